@@ -1,0 +1,30 @@
+// What the finish step of an analysis can do with all the mapped rows. The worker implements it.
+// Failed reads and writes are sticky: the worker checks for them afterwards.
+#pragma once
+
+#include "analysis/base/arena.h"
+#include "analysis/table/groups.h"
+
+typedef struct {
+  const void *settings;
+  Schema mapped_columns;
+  Arena *arena; // Freed when the finish step returns.
+} Finishing;
+
+// The next mapped row in the order of the inputs, ORIGIN_COLUMNS included, or NULL after the last.
+// It is valid until the next call. The rows of map_bytes are ORIGIN_COLUMNS and the bytes.
+const Value *finish_next(Finishing *finishing);
+void finish_rewind(Finishing *finishing);
+// Adds all the mapped rows to `groups`, whose schema is `mapped_columns`.
+MUST_CHECK bool finish_group(Finishing *finishing, Groups *groups, Error *error);
+int64_t finish_tally(const Finishing *finishing, const char *name);
+
+// Replaces the descriptor's columns. Call it before the first row, with columns that last the step.
+void finish_columns(Finishing *finishing, Schema columns);
+// A value for each column, ORIGIN_COLUMNS included. The row is copied.
+void finish_row(Finishing *finishing, const Value *row);
+void finish_bytes(Finishing *finishing, Text bytes);
+void finish_warning(Finishing *finishing, const char *format, ...) PRINTF_LIKE(2);
+
+// A ready-made finish step: merges the rows by their keys, in order of first appearance.
+MUST_CHECK bool finish_by_merging(Finishing *finishing, Error *error);

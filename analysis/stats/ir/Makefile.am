@@ -1,0 +1,2 @@
+readers +=
+analyses +=

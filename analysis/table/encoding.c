@@ -1,0 +1,69 @@
+#include "analysis/table/encoding.h"
+
+enum { LONGEST_NUMBER = 10, MORE = 0x80 };
+
+static inline void encode_number(Buffer *buffer, uint64_t number) {
+  char *out = buffer_reserve(buffer, LONGEST_NUMBER);
+  if (!out)
+    return;
+  size_t size = 0;
+  for (; number >= MORE; number >>= 7)
+    out[size++] = (char)(number | MORE);
+  out[size++] = (char)number;
+  buffer->size += size;
+}
+
+void value_encode(Buffer *buffer, ColumnType type, const Value *value) {
+  if (value->is_null) {
+    buffer_append(buffer, TEXT("\x80\x00"));
+  } else if (type_is_text(type)) {
+    encode_number(buffer, value->text.size);
+    buffer_append(buffer, value->text);
+  } else if (type == TYPE_INTEGER) {
+    encode_number(buffer, value->natural << 1 ^ (0 - (value->natural >> 63)));
+  } else {
+    encode_number(buffer, value->natural);
+  }
+}
+
+void row_encode(Buffer *buffer, Schema schema, const Value *row) {
+  for (size_t i = 0; i < schema.count; i++)
+    value_encode(buffer, schema.columns[i].type, &row[i]);
+}
+
+// Returns the number of bytes read, or 0.
+static inline size_t decode_number(const unsigned char *bytes, size_t available, uint64_t *number) {
+  *number = 0;
+  for (size_t i = 0; i < available && i < LONGEST_NUMBER; i++) {
+    *number |= (uint64_t)(bytes[i] & (MORE - 1)) << (7 * i);
+    if (bytes[i] < MORE)
+      return i + 1;
+  }
+  return 0;
+}
+
+bool row_decode(Text *bytes, Schema schema, Value *row) {
+  const char *data = bytes->data;
+  size_t available = bytes->size;
+  for (size_t i = 0; i < schema.count; i++) {
+    uint64_t number = 0;
+    size_t used = decode_number((const unsigned char *)data, available, &number);
+    if (used == 0)
+      return false;
+    ColumnType type = schema.columns[i].type;
+    if (number == 0 && used == 2) {
+      row[i] = value_null();
+    } else if (type_is_text(type)) {
+      if (number > available - used)
+        return false;
+      row[i] = value_text((Text){data + used, number});
+      used += number;
+    } else {
+      row[i] = value_unsigned(type == TYPE_INTEGER ? number >> 1 ^ (0 - (number & 1)) : number);
+    }
+    data += used;
+    available -= used;
+  }
+  *bytes = (Text){data, available};
+  return true;
+}

@@ -1,0 +1,107 @@
+// Typed tables: columns, and the values in a row.
+#pragma once
+
+#include "analysis/base/error.h"
+#include "analysis/base/text.h"
+
+// The numbers of these three enums are part of the row file format: add only at the end.
+typedef enum {
+  TYPE_TEXT,
+  TYPE_SYMBOL, // Text that `demangle=1` rewrites.
+  TYPE_INTEGER,
+  TYPE_UNSIGNED, // Merges by MERGE_MAX, MERGE_MIN or MERGE_SAME only.
+  TYPE_REAL,
+  TYPE_BOOLEAN,
+  TYPE_COUNT
+} ColumnType;
+
+// What becomes of a column when rows are grouped. Nulls take no part.
+typedef enum {
+  MERGE_KEY, // It identifies the row.
+  MERGE_SUM, // For a boolean: the number of rows where it is true.
+  MERGE_MAX,
+  MERGE_MIN,
+  MERGE_SAME, // The value that all the rows share, else null.
+  MERGE_COUNT
+} MergeRule;
+
+// What `names=joined` does with a column.
+typedef enum { JOINED_KEPT, JOINED_DROPPED, JOINED_IN_NAME, JOINED_COUNT } JoinedRole;
+
+typedef struct {
+  const char *name;
+  ColumnType type;
+  MergeRule merge;
+  const char *help;
+  JoinedRole joined;
+} Column;
+
+typedef struct {
+  const Column *columns;
+  size_t count;
+} Schema;
+
+enum { SCHEMA_MAX_COLUMNS = 1000 };
+
+#define SCHEMA_OF(array) {array, COUNT_OF(array)}
+#define COLUMN(name, type, merge, help) {name, TYPE_##type, MERGE_##merge, help, JOINED_KEPT}
+
+// A table that starts with these two says which input each row came from. They are stored once per
+// input and not in the rows, so that a cached row serves the same bytes under any name.
+#define ORIGIN_COLUMNS                                                                             \
+  {"project", TYPE_TEXT, MERGE_KEY, "The project; empty for an upload", JOINED_IN_NAME}, {         \
+    "module", TYPE_TEXT, MERGE_KEY, "The input's path in the project or upload", JOINED_IN_NAME    \
+  }
+enum { ORIGIN_COLUMN_COUNT = 2 };
+
+// The column's type says which member holds the value. A boolean is the integer 0 or 1.
+typedef struct {
+  union {
+    Text text;
+    int64_t integer;
+    uint64_t natural;
+    double real;
+  };
+  bool is_null;
+} Value;
+
+static inline Value value_text(Text text) {
+  return (Value){.text = text};
+}
+
+static inline Value value_string(const char *string) {
+  return value_text(text_of(string));
+}
+
+static inline Value value_integer(int64_t integer) {
+  return (Value){.integer = integer};
+}
+
+static inline Value value_unsigned(uint64_t natural) {
+  return (Value){.natural = natural};
+}
+
+static inline Value value_real(double real) {
+  return (Value){.real = real};
+}
+
+static inline Value value_null(void) {
+  return (Value){.is_null = true};
+}
+
+static inline bool type_is_text(ColumnType type) {
+  return type == TYPE_TEXT || type == TYPE_SYMBOL;
+}
+
+// Nulls come first; text is in bytewise order.
+int value_compare(ColumnType type, const Value *a, const Value *b);
+
+const char *column_type_name(ColumnType type);
+const char *merge_rule_name(MergeRule rule);
+
+// ORIGIN_COLUMN_COUNT if the schema starts with ORIGIN_COLUMNS, else 0.
+size_t schema_origin_count(Schema schema);
+// The columns that are stored in each row.
+Schema schema_without_origin(Schema schema);
+// An unknown name is ERROR_UNKNOWN_COLUMN, and the message offers the nearest one.
+MUST_CHECK bool schema_find(Schema schema, Text name, size_t *index, Error *error);

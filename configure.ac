@@ -1,0 +1,43 @@
+AC_PREREQ([2.69])
+AC_INIT([irstatd], [0.1.0])
+AC_CONFIG_SRCDIR([analysis/stats/analysis.h])
+AC_CONFIG_AUX_DIR([.autotools])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+PKG_PROG_PKG_CONFIG
+
+PKG_CHECK_MODULES([BASE], [jansson >= 2.14 libxxhash >= 0.8 libpcre2-8])
+PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.37 inih])
+PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto])
+
+AC_ARG_WITH([llvm-config],
+  [AS_HELP_STRING([--with-llvm-config=PROGRAM], [the LLVM to build against, 19 or later])],
+  [LLVM_CONFIG=$withval],
+  [AC_PATH_PROGS([LLVM_CONFIG],
+    [llvm-config-22 llvm-config-21 llvm-config-20 llvm-config-19 llvm-config], [llvm-config])])
+AC_MSG_CHECKING([LLVM's version])
+llvm_version=$("$LLVM_CONFIG" --version) ||
+  AC_MSG_ERROR([cannot run $LLVM_CONFIG; install LLVM 22 or give --with-llvm-config])
+AC_MSG_RESULT([$llvm_version])
+AS_VERSION_COMPARE([$llvm_version], [19], [AC_MSG_ERROR([LLVM 19 or later is needed])])
+AC_SUBST([LLVM_BINDIR], [$("$LLVM_CONFIG" --bindir)])
+AC_SUBST([LLVM_CFLAGS], ["-isystem $("$LLVM_CONFIG" --includedir)"])
+llvm_libdir=$("$LLVM_CONFIG" --libdir)
+AC_SUBST([LLVM_LIBS],
+  ["-L$llvm_libdir -Wl,-rpath,$llvm_libdir $("$LLVM_CONFIG" --link-shared --libs)"])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
+
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers=LIST], [build with -fsanitize=LIST])],
+  [AC_SUBST([SANITIZE],
+    ["-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
