@@ -1,0 +1,40 @@
+#include "analysis/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+void file_close(int *file) {
+  if (*file >= 0)
+    close(file_take(file));
+}
+
+bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error) {
+  for (size_t done = 0; done < size;) {
+    ssize_t count = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));
+    if (count == 0)
+      return FAIL(error, ERROR_IO, "the file ends early, at byte %" PRIu64, offset + done);
+    if (count < 0 && errno != EINTR)
+      return FAIL_SYSTEM(error, "cannot read");
+    done += count > 0 ? (size_t)count : 0;
+  }
+  return true;
+}
+
+bool file_write_at(int file, uint64_t offset, Text bytes, Error *error) {
+  for (size_t done = 0; done < bytes.size;) {
+    ssize_t count = pwrite(file, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+    if (count < 0 && errno != EINTR)
+      return FAIL_SYSTEM(error, "cannot write");
+    done += count > 0 ? (size_t)count : 0;
+  }
+  return true;
+}
+
+int file_scratch(const char *directory, Error *error) {
+  int file = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (file < 0)
+    FAIL_SYSTEM(error, "cannot make a scratch file in %s", directory);
+  return file;
+}

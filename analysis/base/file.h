@@ -1,0 +1,21 @@
+// Whole reads and writes on descriptors.
+#pragma once
+
+#include "analysis/base/error.h"
+#include "analysis/base/text.h"
+
+// For SCOPED(file_close) int file = open(...). It does nothing for -1, and leaves -1.
+void file_close(int *file);
+
+// Hands a SCOPED descriptor to a new owner.
+static inline int file_take(int *file) {
+  int taken = *file;
+  *file = -1;
+  return taken;
+}
+
+// A file that ends early is an error.
+MUST_CHECK bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error);
+MUST_CHECK bool file_write_at(int file, uint64_t offset, Text bytes, Error *error);
+// A read-write file with no name, which vanishes when it is closed. Returns -1 on failure.
+MUST_CHECK int file_scratch(const char *directory, Error *error);

@@ -1,0 +1,33 @@
+// What jansson lacks: strings of any bytes, and failures as an Error.
+#pragma once
+
+#include "analysis/base/arena.h"
+
+#include <jansson.h>
+
+// For SCOPED(json_release) json_t *value.
+static inline void json_release(json_t **value) {
+  json_decref(*value);
+  *value = NULL;
+}
+
+// A string of escaped bytes (see escape.h). NULL when out of memory, which json_pack passes on.
+json_t *json_bytes(Text bytes);
+// The reverse, with a NUL after the bytes. A value that is no string is an error.
+MUST_CHECK bool json_to_bytes(const json_t *string, Arena *arena, Text *bytes, Error *error);
+
+// json_pack and json_unpack, for documents of the project's own making.
+MUST_CHECK json_t *json_build(Error *error, const char *format, ...);
+MUST_CHECK bool json_read(const json_t *document, Error *error, const char *format, ...);
+// These take over `value`, which may be the NULL of a failed constructor.
+MUST_CHECK bool json_put(json_t *object, const char *key, json_t *value, Error *error);
+MUST_CHECK bool json_push(json_t *array, json_t *value, Error *error);
+
+// A mistake is ERROR_BAD_JSON, with its line and column. A BOM is allowed; a repeated key is not.
+MUST_CHECK json_t *json_parse(Text text, Error *error);
+// Compact text, in the arena.
+MUST_CHECK const char *json_print(const json_t *value, Arena *arena, Error *error);
+
+// {"code": ..., "message": ...}
+json_t *json_of_error(const Error *error);
+void json_to_error(const json_t *document, Error *error);

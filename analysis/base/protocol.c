@@ -1,0 +1,61 @@
+#include "analysis/base/protocol.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <time.h>
+
+#define LARGEST_MESSAGE (64 * MIB)
+
+static bool send_bytes(int socket, Text bytes, Error *error) {
+  while (bytes.size > 0) {
+    ssize_t count = send(socket, bytes.data, bytes.size, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR)
+      return FAIL(error, ERROR_UNAVAILABLE, "the other process has gone");
+    bytes = text_from(bytes, count > 0 ? (size_t)count : 0);
+  }
+  return true;
+}
+
+static bool receive_bytes(int socket, void *bytes, size_t size, Error *error) {
+  for (size_t done = 0; done < size;) {
+    ssize_t count = recv(socket, (char *)bytes + done, size - done, MSG_WAITALL);
+    if (count == 0 || (count < 0 && errno != EINTR))
+      return FAIL(error, ERROR_UNAVAILABLE, "the other process has gone");
+    done += count > 0 ? (size_t)count : 0;
+  }
+  return true;
+}
+
+static bool check_size(size_t size, Error *error) {
+  return size <= LARGEST_MESSAGE ||
+         FAIL(error, ERROR_TOO_LARGE, "a task or its reply is larger than 64 MiB");
+}
+
+bool message_send(int socket, const json_t *message, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *printed = json_print(message, &arena, error);
+  if (!printed)
+    return false;
+  Text text = text_of(printed);
+  uint32_t size = (uint32_t)text.size;
+  return check_size(text.size, error) &&
+         send_bytes(socket, (Text){(const char *)&size, sizeof size}, error) &&
+         send_bytes(socket, text, error);
+}
+
+json_t *message_receive(int socket, Error *error) {
+  uint32_t size = 0;
+  if (!receive_bytes(socket, &size, sizeof size, error) || !check_size(size, error))
+    return NULL;
+  SCOPED(arena_free) Arena arena = {0};
+  char *text = ARENA_NEW(&arena, char, size, error);
+  if (!text || !receive_bytes(socket, text, size, error))
+    return NULL;
+  return json_parse((Text){text, size}, error);
+}
+
+uint64_t clock_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

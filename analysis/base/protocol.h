@@ -1,0 +1,45 @@
+// How the daemon drives a worker. docs/architecture.md lists the tasks and their replies.
+//
+// A worker has a stream socket on WORKER_SOCKET, and a Cursor to map on WORKER_CURSOR. The daemon
+// sends a task, and the worker sends one reply. Each is a 32-bit size and that much JSON. Rows
+// never pass through the socket: a task names the row files to read and write.
+#pragma once
+
+#include "analysis/base/json.h"
+
+#include <stdatomic.h>
+
+enum { PROTOCOL_VERSION = 1, WORKER_SOCKET = 3, WORKER_CURSOR = 4 };
+
+MUST_CHECK bool message_send(int socket, const json_t *message, Error *error);
+// Blocks for a whole message. A closed socket is ERROR_UNAVAILABLE.
+MUST_CHECK json_t *message_receive(int socket, Error *error);
+
+typedef struct {
+  uint64_t succeeded;
+  uint64_t failed;
+  uint64_t cached;
+} InputCounts;
+
+// Memory that the two share. The worker notes what it is doing at no system call's cost, so that
+// the daemon can time each step and, after a death, knows which step to blame and where to go on.
+// The daemon zeroes it before each task, and trusts nothing in it.
+typedef struct {
+  // When the running step began, by clock_nanoseconds; 0 between steps.
+  _Atomic uint64_t step_started;
+  uint64_t unit;      // The step's unit of work, counted from the start of the shard.
+  uint64_t step;      // Tells the step from the unit's others, and is the same in each attempt.
+  char activity[256]; // For the error table: "reading the module".
+
+  // A map task's first `done_units` units are whole in the first `done_bytes` of its output.
+  // The worker fills the spare checkpoint and then flips `current`, so a death never tears one.
+  struct Checkpoint {
+    uint64_t done_units;
+    uint64_t done_bytes;
+    InputCounts counts; // Of those units, leaving out the ones that this attempt resumed after.
+  } checkpoints[2];
+  _Atomic unsigned current;
+} Cursor;
+
+// The monotonic clock.
+uint64_t clock_nanoseconds(void);

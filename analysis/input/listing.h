@@ -1,0 +1,72 @@
+// Lists a job's inputs: walks trees, archives and objects, and tells each file's kind by content.
+#pragma once
+
+#include "analysis/base/arena.h"
+#include "analysis/base/array.h"
+#include "analysis/read/input.h"
+
+// Bytes of a file on disk.
+typedef struct {
+  const char *path; // Absolute, with no symlink in it.
+  uint64_t stamp;   // Changes when a corpus file does. 0 for the daemon's own files.
+  uint64_t offset;
+  uint64_t size;
+} Extent;
+
+// Where to find an Input, or why it cannot be had.
+typedef struct {
+  const char *project;
+  const char *module;
+  InputKind kind;
+  bool continues; // It is a later piece of the same input as the unit before it.
+  Extent stream;
+  uint64_t begin;
+  uint64_t end;
+  const Extent *companion; // Or NULL.
+  const Error *failure;    // If set, the input has failed, and only its names count.
+} Unit;
+
+typedef struct {
+  const char *name;
+  Extent extent;
+} UploadedFile;
+
+typedef struct {
+  // The source: uploaded files, or else a path that the daemon has resolved.
+  const UploadedFile *uploads;
+  size_t upload_count;
+  const char *corpus_dir;
+  const char *const *corpus_roots; // Resolved paths. Nothing outside them is read.
+  size_t corpus_root_count;
+  // If not 0: a corpus file or directory with a later ctime (ns) is ERROR_CORPUS_CHANGED.
+  uint64_t unchanged_since;
+
+  InputKinds wanted;
+  const char *project_filter;  // Or NULL.
+  const char *language_filter; // Or NULL.
+  uint64_t max_projects;       // Or 0.
+
+  // Wanted members of compressed archives are unpacked into this one file, made on first need.
+  const char *spool_path;
+  uint64_t max_unpacked_bytes;
+  uint64_t max_members;
+  uint64_t max_nesting;
+
+  // Called as each file is reached and as data is unpacked, to show that the walk is alive.
+  void (*on_progress)(const char *name);
+} ListingRequest;
+
+typedef struct {
+  ARRAY(Unit) units; // By project, then by module name, bytewise.
+  uint64_t skipped;
+  ARRAY(const char *) warnings; // A bounded number.
+  // The project that is `corpus_dir` itself, not something in it; or NULL.
+  const char *own_project;
+  // The `unchanged_since` for a later job: the newest ctime seen, or the start of the walk.
+  uint64_t newest_change;
+  Arena arena;
+} Listing;
+
+void listing_free(Listing *listing);
+// One bad file is a Unit with a failure. This fails only where the whole job must.
+MUST_CHECK bool listing_make(const ListingRequest *request, Listing *listing, Error *error);

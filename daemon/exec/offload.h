@@ -1,0 +1,30 @@
+// Moves blocking work from the event loop to libuv's thread pool.
+//
+// The pool has a thread for each place in each lane, so work in one lane never waits for another's.
+#pragma once
+
+#include "analysis/base/error.h"
+
+#include <uv.h>
+
+typedef enum {
+  LANE_DISK,  // Short reads and writes: a chunk of an upload or a download, a commit.
+  LANE_QUERY, // Work that grows with the data: sorting a table, deleting a job.
+  LANE_TASK,  // Driving a worker process.
+  LANE_COUNT
+} Lane;
+
+// Embed it in whatever the work is about. It must live until `done`.
+typedef struct Offload {
+  void (*work)(void *context); // On a pool thread.
+  void (*done)(void *context); // Afterwards, on the loop.
+  void *context;
+  Lane lane;
+  struct Offload *next;
+  uv_work_t request;
+} Offload;
+
+// Sizes the pool, so it must come before any other use of libuv's.
+MUST_CHECK bool offload_start(uv_loop_t *loop, unsigned task_places, Error *error);
+// On the loop only. A full lane queues the work, first come first served.
+void offload(Offload *item, Lane lane, void (*work)(void *), void (*done)(void *), void *context);
