@@ -1,0 +1,27 @@
+// Writes rows as CSV, JSON or NDJSON, a row at a time. A failed allocation sticks to the output.
+#pragma once
+
+#include "analysis/base/arena.h"
+#include "analysis/base/buffer.h"
+#include "analysis/table/schema.h"
+
+typedef enum {
+  FORMAT_JSON,
+  FORMAT_CSV,
+  FORMAT_NDJSON,
+  FORMAT_RAW, // A file result: the cells of its one text column, end to end and unescaped.
+} TableFormat;
+
+typedef struct {
+  TableFormat format;
+  bool exact;            // CSV: no ' before text that a spreadsheet would run as a formula.
+  bool capital_booleans; // CSV: True and False.
+} TableStyle;
+
+typedef struct Formatter Formatter;
+
+// The schema must live as long as the arena.
+MUST_CHECK Formatter *formatter_new(Schema schema, TableStyle style, Arena *arena, Error *error);
+void formatter_begin(Formatter *formatter, Buffer *out);
+void formatter_row(Formatter *formatter, const Value *row, Buffer *out);
+void formatter_end(Formatter *formatter, uint64_t total_rows, Buffer *out);

@@ -1,0 +1,59 @@
+// What a client asks of a table: which rows, grouped and ordered how, and which columns.
+#pragma once
+
+#include "analysis/base/pattern.h"
+
+typedef enum {
+  OPERATOR_EQ,
+  OPERATOR_NE,
+  OPERATOR_LT,
+  OPERATOR_LE,
+  OPERATOR_GT,
+  OPERATOR_GE,
+  OPERATOR_CONTAINS,
+  OPERATOR_MATCHES,
+} Operator;
+
+typedef struct Condition {
+  Text column;
+  Operator test;
+  Text value;             // Unescaped, and followed by NUL. The column's type says how to read it.
+  const Pattern *pattern; // For OPERATOR_MATCHES.
+  struct Condition *next;
+} Condition;
+
+typedef struct {
+  Text name;
+  bool descending; // In `sort` only.
+} ColumnName;
+
+typedef struct {
+  ColumnName *items;
+  size_t count;
+} ColumnNames;
+
+// A zeroed shape is the whole table. A shape serves one thread at a time.
+typedef struct {
+  ColumnNames columns;
+  Condition *conditions;
+  bool has_rollup;
+  ColumnNames rollup;
+  ColumnNames sort;
+  bool has_limit;
+  uint64_t limit;
+  uint64_t offset;
+  bool exact;
+  bool joined;
+  bool demangle;  // Only recorded: a worker rewrites the table before it is shaped.
+  unsigned given; // A bit for each of shape_parameter_names.
+} Shape;
+
+// Ends with NULL.
+extern const char *const shape_parameter_names[];
+
+bool shape_has_parameter(Text name);
+// Checks all that can be checked without the table, and copies what it keeps into the arena. Only
+// `where` may be given twice. Any other name is ERROR_UNKNOWN_PARAMETER, with the nearest one.
+MUST_CHECK bool shape_set(Shape *shape, Arena *arena, Text name, Text value, Error *error);
+// Whether table_stream_open will read the whole table through SQLite, which may take long.
+bool shape_needs_query(const Shape *shape);
