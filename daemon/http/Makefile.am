@@ -1,1 +1,1 @@
-daemon_sources +=
+daemon_sources += daemon/log.c

@@ -1,0 +1,17 @@
+// The daemon's log: one line a call on standard error, from any thread.
+//
+// Control characters and bytes that are not UTF-8 are escaped, so users' text may be passed as is.
+#pragma once
+
+#include "analysis/base/common.h"
+
+typedef enum { LOG_LEVEL_ERROR, LOG_LEVEL_WARNING, LOG_LEVEL_INFO, LOG_LEVEL_DEBUG } LogLevel;
+
+// Drops lines that are less important than `level`. It starts at LOG_LEVEL_INFO.
+void log_set_level(LogLevel level);
+void log_line(LogLevel level, const char *format, ...) PRINTF_LIKE(2);
+
+#define log_error(...) log_line(LOG_LEVEL_ERROR, __VA_ARGS__)
+#define log_warning(...) log_line(LOG_LEVEL_WARNING, __VA_ARGS__)
+#define log_info(...) log_line(LOG_LEVEL_INFO, __VA_ARGS__)
+#define log_debug(...) log_line(LOG_LEVEL_DEBUG, __VA_ARGS__)
