@@ -10,3 +10,20 @@ AM_MAKEFLAGS = --no-print-directory
 # make check PYTEST_FLAGS='-k cancel' runs some of the tests.
 check-local:
 	@$(run_python) -m pytest -q -rfEs -p no:cacheprovider $(PYTEST_FLAGS) '$(abs_top_srcdir)/tests'
+
+# make bench BENCH_FLAGS='--runs 1 remark' runs the rows whose name holds a word.
+IRSTATD_CORPUS ?= $(abs_top_builddir)/corpus
+bench: all
+	@'$(top_srcdir)/tests/bench/build-corpus' '$(IRSTATD_CORPUS)'
+	@$(run_python) -m bench --corpus '$(IRSTATD_CORPUS)' $(BENCH_FLAGS)
+
+find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers'
+
+check-format:
+	@$(find_code) -name '*.[ch]' -exec clang-format-22 --dry-run --Werror {} +
+
+check-tidy: all
+	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I FILE \
+		clang-tidy-22 --quiet FILE -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
+
+.PHONY: bench check-format check-tidy

@@ -1,0 +1,112 @@
+"""What a row is made of: timing both sides, and comparing their answers."""
+
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from harness.client import Reply
+from harness.daemon import Daemon
+
+CORES = 2
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+CsvRow = dict[str, str]
+
+
+class Disagreement(Exception):
+    """The daemon's answer is not the peer's."""
+
+
+@dataclass
+class Outcome:
+    """The cells of one printed line."""
+    checked: str
+    peer: str = ""
+    daemon: str = ""
+    ratio: str = ""
+    first_target: str = ""
+    final_target: str = ""
+    verdict: str = ""
+
+
+@dataclass
+class Bench:
+    daemon: Daemon
+    corpus: Path
+    runs: int
+
+    def _median_seconds(self, work: Callable[[], object]) -> float:
+        seconds = []
+        for _ in range(self.runs):
+            started = time.perf_counter()
+            work()
+            seconds.append(time.perf_counter() - started)
+        return statistics.median(seconds)
+
+    def _analyze(self, analysis: str, path: Path, query: Mapping[str, Any]) -> Reply:
+        return self.daemon.post(f"/v1/analyze/{analysis}.csv", corpus_dir=path, cache=0, **query)
+
+    def rows(self, analysis: str, path: Path, **query: Any) -> list[CsvRow]:
+        return self._analyze(analysis, path, query).csv_rows()
+
+    def time_daemon(self, analysis: str, path: Path, **query: Any) -> float:
+        return self._median_seconds(lambda: self._analyze(analysis, path, query).expect(200))
+
+    def time_peer(self, command: Sequence[object], calls: Sequence[Sequence[object]]) -> float:
+        """Runs the command once for each list of arguments in `calls`, discarding its output."""
+        xargs = ["xargs", "-0", f"-P{CORES}", f"-n{len(calls[0])}", *map(str, command)]
+        words = "".join(f"{word}\0" for call in calls for word in call).encode()
+        return self._median_seconds(lambda: subprocess.run(
+            xargs, input=words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True))
+
+
+Benchmark = Callable[[Bench], Outcome]
+BENCHMARKS: dict[str, Benchmark] = {}
+
+
+def benchmark(name: str) -> Callable[[Benchmark], Benchmark]:
+    return lambda function: BENCHMARKS.setdefault(name, function)
+
+
+def speedup(checked: str, peer: float, daemon: float, first: int, final: int) -> Outcome:
+    ratio = peer / daemon
+    verdict = "final met" if ratio >= final else "first met" if ratio >= first else "MISSED"
+    return Outcome(checked, f"{peer:.3f} s", f"{daemon:.3f} s", f"{ratio:.1f}x", f"{first}x",
+                   f"{final}x", verdict)
+
+
+def files_in(path: Path, pattern: str) -> list[Path]:
+    return [path] if path.is_file() else sorted(path.rglob(pattern))
+
+
+def file_of(row: CsvRow, corpus_dir: Path) -> Path:
+    """The input that a row came from."""
+    if corpus_dir.is_file():
+        return corpus_dir
+    in_project = corpus_dir / row["project"] / row["module"]
+    return in_project if in_project.exists() else corpus_dir / row["module"]
+
+
+def ask(oracle: Callable[[Key], Value], questions: Sequence[Key]) -> dict[Key, Value]:
+    with ThreadPoolExecutor(CORES) as pool:
+        return dict(zip(questions, pool.map(oracle, questions)))
+
+
+def require_equal(ours: Iterable[tuple[Key, Value]], theirs: Mapping[Key, Value]) -> None:
+    """Raises unless the daemon gave each of the peer's keys once, with its value, and no other."""
+    if not theirs:
+        raise Disagreement("the peer gave nothing to compare with")
+    unseen = dict(theirs)
+    for key, value in ours:
+        if key not in unseen:
+            raise Disagreement(f"{key} is repeated, or unknown to the peer")
+        if value != (expected := unseen.pop(key)):
+            raise Disagreement(f"{key} is {value}, and the peer says {expected}")
+    if unseen:
+        raise Disagreement(f"{len(unseen)} rows are missing, such as {next(iter(unseen))}")
