@@ -1,0 +1,16 @@
+// The BLOCKINFO block, which gives other blocks their names and their first abbreviations.
+#pragma once
+
+#include "analysis/read/bitstream.h"
+
+enum { INFO_SET_SUBJECT = 1, INFO_BLOCK_NAME = 2, INFO_RECORD_NAME = 3 };
+
+void block_info_free(BlockInfo *info);
+
+// Takes in the record that the cursor stands before, and leaves the cursor there.
+void block_info_take_record(Bitstream *cursor);
+void block_info_take_abbreviation(Bitstream *cursor, const Abbreviation *abbreviation);
+
+// Empty if BLOCKINFO gives no name.
+Text block_info_block_name(const BlockInfo *info, uint32_t block_id);
+Text block_info_record_name(const BlockInfo *info, uint32_t block_id, uint32_t code);

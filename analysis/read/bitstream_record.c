@@ -1,0 +1,160 @@
+// Skips and reads the records of a bitstream. Skipping is where statistics spend their time.
+#include "analysis/read/bitstream_abbreviation.h"
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+static const Abbreviation unabbreviated_layout = {
+    .code = {.kind = FIELD_VARIABLE, .width = RUN_WIDTH},
+    .tail = TAIL_ARRAY,
+    .element = {.kind = FIELD_VARIABLE, .width = RUN_WIDTH},
+};
+
+// One peek holds nine chunks of RUN_WIDTH bits, which the arithmetic below treats as lanes.
+enum { LANES = BITS_PEEKED / RUN_WIDTH, LANE_TOP = 1 << (RUN_WIDTH - 1) };
+static const uint64_t LANE_ONES = 0x1041041041041;
+
+// Skips `count` numbers without decoding them, by counting the chunks that end one. A
+// multiplication gives each lane the count so far, and needs no instruction that some processors
+// lack.
+static ALWAYS_INLINE void skip_run(Bits *bits, uint64_t count) {
+  while (count) {
+    uint64_t ended = (~bits_peek(bits) >> (RUN_WIDTH - 1) & LANE_ONES) * LANE_ONES;
+    uint64_t total = ended >> (LANES - 1) * RUN_WIDTH & (LANE_TOP - 1);
+    if (total >= count) {
+      // The sum carries into the top bit of each lane that has reached `count`.
+      uint64_t reached = (ended + (LANE_TOP - count) * LANE_ONES) & LANE_TOP * LANE_ONES;
+      bits->position += (unsigned)__builtin_ctzll(reached) + 1;
+      return;
+    }
+    count -= total;
+    bits->position += (uint64_t)LANES * RUN_WIDTH;
+  }
+}
+
+static ALWAYS_INLINE void skip_stride(Bits *bits, const Stride *stride) {
+  bits->position += stride->fixed_bits;
+  if (stride->count > 1) {
+    skip_run(bits, stride->count);
+    return;
+  }
+  uint64_t last_chunks = ~bits_peek(bits) & stride->more_bits;
+  if (last_chunks)
+    bits->position += (unsigned)__builtin_ctzll(last_chunks) + 1;
+  else
+    bits_variable(bits, stride->width);
+}
+
+static ALWAYS_INLINE void skip_array(Bits *bits, const Field *element, uint64_t count) {
+  if (element->kind != FIELD_VARIABLE)
+    bits->position += count * element->width;
+  else if (element->width == RUN_WIDTH)
+    skip_run(bits, count);
+  else
+    while (count--)
+      bits_variable(bits, element->width);
+}
+
+static ALWAYS_INLINE uint64_t read_scalar(Bits *bits, const Field *field) {
+  static const char char6[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
+  if (field->kind == FIELD_LITERAL)
+    return field->literal;
+  if (field->kind == FIELD_VARIABLE)
+    return bits_variable(bits, field->width);
+  uint32_t value = bits_fixed(bits, field->width);
+  return field->kind == FIELD_CHAR6 ? (unsigned char)char6[value] : value;
+}
+
+// The number of items in an array or blob. If that many cannot fit before `end`, it gives 0 and
+// moves past `end`, so that a damaged count costs no time or memory.
+static ALWAYS_INLINE uint64_t read_count(Bits *bits, unsigned item_width, uint64_t end) {
+  uint64_t count = bits_variable(bits, RUN_WIDTH);
+  if (count <= end && bits->position + count * item_width <= end)
+    return count;
+  bits->position = end + 1;
+  return 0;
+}
+
+static ALWAYS_INLINE Text read_blob(Bits *bits, uint64_t end) {
+  uint64_t size = read_count(bits, 8, end);
+  bits_align_to_word(bits);
+  Text blob =
+      text_slice((Text){bits->data, bits->size}, bits->position / 8, bits->position / 8 + size);
+  bits->position += size * 8;
+  bits_align_to_word(bits);
+  return blob;
+}
+
+static ALWAYS_INLINE const Abbreviation *defined_layout(const Bitstream *cursor) {
+  size_t index = cursor->abbreviation_id - ID_FIRST_DEFINED;
+  return cursor->abbreviations.items[cursor->block.first_abbreviation + index];
+}
+
+static ALWAYS_INLINE bool check_record(Bitstream *cursor, uint64_t code) {
+  if (cursor->bits.position <= cursor->block.end && code <= UINT32_MAX)
+    return true;
+  bitstream_fail(cursor, code <= UINT32_MAX ? "a record runs past the end of its block"
+                                            : "a record's code is over 32 bits long");
+  return false;
+}
+
+static ALWAYS_INLINE uint64_t skip_laid_out(Bits *bits, const Abbreviation *layout, uint64_t end) {
+  uint64_t code = read_scalar(bits, &layout->code);
+  for (size_t i = 0; i < layout->stride_count; i++)
+    skip_stride(bits, &layout->strides[i]);
+  bits->position += layout->last_fixed_bits;
+  if (layout->tail == TAIL_ARRAY)
+    skip_array(bits, &layout->element, read_count(bits, layout->element.width, end));
+  else if (layout->tail == TAIL_BLOB)
+    read_blob(bits, end);
+  return code;
+}
+
+uint32_t bitstream_skip_record(Bitstream *cursor) {
+  // A copy stays in registers, and the constant layout gets code of its own.
+  Bits bits = cursor->bits;
+  uint64_t code = cursor->abbreviation_id == ID_UNABBREVIATED
+                      ? skip_laid_out(&bits, &unabbreviated_layout, cursor->block.end)
+                      : skip_laid_out(&bits, defined_layout(cursor), cursor->block.end);
+  cursor->bits.position = bits.position;
+  return check_record(cursor, code) ? (uint32_t)code : 0;
+}
+
+// Appends `count` operands: one for each field, or with `step` 0 all of the same field.
+static bool read_operands(Bitstream *cursor, const Field *fields, size_t step, size_t count) {
+  if (!ARRAY_RESERVE(&cursor->operands, cursor->operands.count + count, &cursor->error))
+    return false;
+  for (size_t i = 0; i < count; i++)
+    cursor->operands.items[cursor->operands.count++] =
+        read_scalar(&cursor->bits, &fields[i * step]);
+  return true;
+}
+
+BitstreamRecord bitstream_read_record(Bitstream *cursor) {
+  const Abbreviation *layout =
+      cursor->abbreviation_id == ID_UNABBREVIATED ? &unabbreviated_layout : defined_layout(cursor);
+  Bits *bits = &cursor->bits;
+  uint64_t code = read_scalar(bits, &layout->code);
+  Text blob = {0};
+  cursor->operands.count = 0;
+  bool stored = read_operands(cursor, layout->scalars, 1, layout->scalar_count);
+  if (stored && layout->tail == TAIL_ARRAY)
+    stored = read_operands(cursor, &layout->element, 0,
+                           read_count(bits, layout->element.width, cursor->block.end));
+  else if (layout->tail == TAIL_BLOB)
+    blob = read_blob(bits, cursor->block.end);
+  if (!stored || !check_record(cursor, code))
+    return (BitstreamRecord){0};
+  return (BitstreamRecord){(uint32_t)code, cursor->operands.items, cursor->operands.count, blob};
+}
+
+bool bitstream_record_text(const BitstreamRecord *record, size_t first, Arena *arena, Text *text,
+                           Error *error) {
+  size_t size = record->count - smaller(first, record->count);
+  char *bytes = ARENA_NEW(arena, char, size + 1, error);
+  if (!bytes)
+    return false;
+  for (size_t i = 0; i < size; i++)
+    bytes[i] = (char)record->operands[first + i];
+  *text = (Text){bytes, size};
+  return true;
+}
