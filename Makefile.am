@@ -21,6 +21,8 @@ libbase_a_SOURCES = \
 	analysis/base/protocol.c \
 	analysis/base/text.c \
 	analysis/table/encoding.c \
+	analysis/table/format.c \
+	analysis/table/format_cell.c \
 	analysis/table/groups.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \

@@ -21,5 +21,5 @@ typedef struct TableStream TableStream;
 // afterwards. Freeing the arena, on any thread, releases the stream.
 MUST_CHECK TableStream *table_stream_open(TableSource source, const Shape *shape,
                                           TableFormat format, Arena *arena, Error *error);
-// Appends about 256 KiB of a TableStream, and sets `*done` with the last bytes.
-MUST_CHECK bool table_stream_fill(void *stream, Buffer *out, bool *done, Error *error);
+// Appends about 256 KiB of the TableStream `context`, and sets `*done` with the last bytes.
+MUST_CHECK bool table_stream_fill(void *context, Buffer *out, bool *done, Error *error);

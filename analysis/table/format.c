@@ -1,0 +1,176 @@
+#include "analysis/table/format.h"
+
+#include "analysis/table/format_cell.h"
+
+#include <math.h>
+
+struct Formatter {
+  Schema schema;
+  TableStyle style;
+  Text null;
+  Text booleans[2];
+  Text *keys; // For JSON: each column's name, quoted, with its colon.
+  bool has_rows;
+  Buffer scratch;
+};
+
+static void release(void *resource) {
+  buffer_free(&((Formatter *)resource)->scratch);
+}
+
+static bool prepare_keys(Formatter *formatter, Arena *arena, Error *error) {
+  formatter->keys = ARENA_NEW(arena, Text, formatter->schema.count, error);
+  if (!formatter->keys)
+    return false;
+  SCOPED(buffer_free) Buffer key = {0};
+  for (size_t i = 0; i < formatter->schema.count; i++) {
+    key.size = 0;
+    format_json_text(&key, text_of(formatter->schema.columns[i].name), &formatter->scratch);
+    buffer_append_byte(&key, ':');
+    formatter->keys[i] = buffer_text(&key);
+    if (!buffer_check(&key, error) || !arena_keep(arena, &formatter->keys[i], error))
+      return false;
+  }
+  return true;
+}
+
+Formatter *formatter_new(Schema schema, TableStyle style, Arena *arena, Error *error) {
+  if (style.format == FORMAT_RAW && (schema.count != 1 || !type_is_text(schema.columns[0].type))) {
+    FAIL(error, ERROR_STORE_DAMAGED, "a file result is not a table of one text column");
+    return NULL;
+  }
+  Formatter *formatter = ARENA_NEW(arena, Formatter, 1, error);
+  if (!formatter || !arena_adopt(arena, formatter, release, error))
+    return NULL;
+  bool is_csv = style.format == FORMAT_CSV;
+  bool capital = is_csv && style.capital_booleans;
+  *formatter = (Formatter){
+      .schema = schema,
+      .style = style,
+      .null = is_csv ? TEXT("") : TEXT("null"),
+      .booleans = {text_of(capital ? "False" : "false"), text_of(capital ? "True" : "true")}};
+  return prepare_keys(formatter, arena, error) ? formatter : NULL;
+}
+
+static void append_text(Formatter *formatter, Text text, Buffer *out) {
+  if (formatter->style.format == FORMAT_CSV)
+    format_csv_text(out, text, !formatter->style.exact, &formatter->scratch);
+  else
+    format_json_text(out, text, &formatter->scratch);
+}
+
+static void append_value(Formatter *formatter, ColumnType type, const Value *value, Buffer *out) {
+  if (value->is_null || (type == TYPE_REAL && !isfinite(value->real)))
+    buffer_append(out, formatter->null);
+  else if (type_is_text(type))
+    append_text(formatter, value->text, out);
+  else if (type == TYPE_INTEGER)
+    buffer_append_integer(out, value->integer);
+  else if (type == TYPE_UNSIGNED)
+    buffer_append_unsigned(out, value->natural);
+  else if (type == TYPE_REAL)
+    format_real(out, value->real);
+  else
+    buffer_append(out, formatter->booleans[value->integer != 0]);
+}
+
+// Readers pass over a blank line, so a lone empty cell is written in quotes.
+static void end_csv_line(Buffer *out, size_t line_start) {
+  buffer_append(out, out->size == line_start ? TEXT("\"\"\n") : TEXT("\n"));
+}
+
+static void append_csv_header(Formatter *formatter, Buffer *out) {
+  size_t start = out->size;
+  for (size_t i = 0; i < formatter->schema.count; i++) {
+    if (i > 0)
+      buffer_append_byte(out, ',');
+    append_text(formatter, text_of(formatter->schema.columns[i].name), out);
+  }
+  end_csv_line(out, start);
+}
+
+// Most cells of a wide table are counts of one digit. This writes a run of them, each with its
+// comma, after one check for room, and returns how many there were.
+static size_t append_digit_cells(const Column *columns, const Value *row, size_t count,
+                                 Buffer *out) {
+  char *end = buffer_reserve(out, 2 * count);
+  size_t i = 0;
+  for (; end && i < count && columns[i].type == TYPE_INTEGER && !row[i].is_null &&
+         row[i].natural < 10;
+       i++) {
+    end[2 * i] = (char)('0' + row[i].natural);
+    end[2 * i + 1] = ',';
+  }
+  out->size += 2 * i;
+  return i;
+}
+
+static void append_csv_row(Formatter *formatter, const Value *row, Buffer *out) {
+  const Column *columns = formatter->schema.columns;
+  size_t count = formatter->schema.count;
+  size_t start = out->size;
+  for (size_t i = 0; i < count; i++) {
+    i += append_digit_cells(columns + i, row + i, count - 1 - i, out);
+    append_value(formatter, columns[i].type, &row[i], out);
+    if (i + 1 < count)
+      buffer_append_byte(out, ',');
+  }
+  end_csv_line(out, start);
+}
+
+static void append_json_header(Formatter *formatter, Buffer *out) {
+  buffer_append(out, TEXT("{\"columns\":["));
+  for (size_t i = 0; i < formatter->schema.count; i++) {
+    const Column *column = &formatter->schema.columns[i];
+    buffer_append(out, i > 0 ? TEXT(",{\"name\":") : TEXT("{\"name\":"));
+    append_text(formatter, text_of(column->name), out);
+    buffer_printf(out, ",\"type\":\"%s\"}", column_type_name(column->type));
+  }
+  buffer_append(out, TEXT("],\"rows\":["));
+}
+
+static void append_json_row(Formatter *formatter, const Value *row, Buffer *out) {
+  buffer_append_byte(out, '{');
+  for (size_t i = 0; i < formatter->schema.count; i++) {
+    if (i > 0)
+      buffer_append_byte(out, ',');
+    buffer_append(out, formatter->keys[i]);
+    append_value(formatter, formatter->schema.columns[i].type, &row[i], out);
+  }
+  buffer_append_byte(out, '}');
+}
+
+void formatter_begin(Formatter *formatter, Buffer *out) {
+  if (formatter->style.format == FORMAT_CSV)
+    append_csv_header(formatter, out);
+  else if (formatter->style.format == FORMAT_JSON)
+    append_json_header(formatter, out);
+}
+
+void formatter_row(Formatter *formatter, const Value *row, Buffer *out) {
+  switch (formatter->style.format) {
+  case FORMAT_CSV:
+    append_csv_row(formatter, row, out);
+    break;
+  case FORMAT_JSON:
+    buffer_append(out, formatter->has_rows ? TEXT(",\n") : TEXT("\n"));
+    append_json_row(formatter, row, out);
+    break;
+  case FORMAT_NDJSON:
+    append_json_row(formatter, row, out);
+    buffer_append_byte(out, '\n');
+    break;
+  case FORMAT_RAW:
+    buffer_append(out, row[0].is_null ? TEXT("") : row[0].text);
+    break;
+  }
+  formatter->has_rows = true;
+}
+
+void formatter_end(Formatter *formatter, uint64_t total_rows, Buffer *out) {
+  if (formatter->style.format != FORMAT_JSON)
+    return;
+  buffer_append(out, TEXT("\n],\"total_rows\":"));
+  buffer_append_unsigned(out, total_rows);
+  buffer_append(out, TEXT("}\n"));
+}

@@ -1,0 +1,157 @@
+#include "daemon/store/query_engine.h"
+
+#include "daemon/store/query_spill.h"
+
+static const char pattern_tag[] = "Pattern";
+// The cache's size, in KiB when negative, is also how much a sort holds before it spills.
+static const char settings[] =
+    "PRAGMA page_size = 16384; PRAGMA cache_size = -4096; PRAGMA temp_store = FILE";
+
+// Its own inverse.
+static int64_t flip_unsigned(ColumnType type, int64_t integer) {
+  return type == TYPE_UNSIGNED ? integer ^ INT64_MIN : integer;
+}
+
+// To SQLite, a blob at NULL is null and not empty.
+static const char *blob_of(Text text) {
+  return text.size ? text.data : "";
+}
+
+int query_bind(sqlite3_stmt *statement, int place, ColumnType type, const Value *value) {
+  if (value->is_null)
+    return sqlite3_bind_null(statement, place);
+  if (type_is_text(type))
+    return sqlite3_bind_blob64(statement, place, blob_of(value->text), value->text.size,
+                               SQLITE_STATIC);
+  if (type == TYPE_REAL)
+    return sqlite3_bind_double(statement, place, value->real);
+  return sqlite3_bind_int64(statement, place, flip_unsigned(type, value->integer));
+}
+
+int query_bind_pattern(sqlite3_stmt *statement, int place, const Pattern *pattern) {
+  return sqlite3_bind_pointer(statement, place, (void *)pattern, pattern_tag, NULL);
+}
+
+static Text text_of_blob(sqlite3_value *blob) {
+  const char *data = sqlite3_value_blob(blob);
+  return data ? (Text){data, (size_t)sqlite3_value_bytes(blob)} : TEXT("");
+}
+
+Value query_column(sqlite3_stmt *statement, int index, ColumnType type) {
+  sqlite3_value *value = sqlite3_column_value(statement, index);
+  if (sqlite3_value_type(value) == SQLITE_NULL)
+    return value_null();
+  if (type_is_text(type))
+    return value_text(text_of_blob(value));
+  if (type == TYPE_REAL)
+    return value_real(sqlite3_value_double(value));
+  return value_integer(flip_unsigned(type, sqlite3_value_int64(value)));
+}
+
+void query_return(sqlite3_context *context, ColumnType type, const Value *value) {
+  if (value->is_null)
+    sqlite3_result_null(context);
+  else if (type_is_text(type))
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
+    sqlite3_result_blob64(context, blob_of(value->text), value->text.size, SQLITE_TRANSIENT);
+  else if (type == TYPE_REAL)
+    sqlite3_result_double(context, value->real);
+  else
+    sqlite3_result_int64(context, flip_unsigned(type, value->integer));
+}
+
+static void call_matches(sqlite3_context *context, UNUSED int count, sqlite3_value **arguments) {
+  QueryEngine *engine = sqlite3_user_data(context);
+  bool matched = false;
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL ||
+      pattern_match(sqlite3_value_pointer(arguments[1], pattern_tag), text_of_blob(arguments[0]),
+                    &matched, &engine->failure))
+    sqlite3_result_int(context, matched);
+  else
+    sqlite3_result_error_code(context, SQLITE_ERROR);
+}
+
+static void call_tally(sqlite3_context *context, UNUSED int count, sqlite3_value **arguments) {
+  QueryEngine *engine = sqlite3_user_data(context);
+  bool holds = sqlite3_value_int(arguments[0]) != 0;
+  engine->tally += holds;
+  sqlite3_result_int(context, holds);
+}
+
+static void add_to_sum(sqlite3_context *context, UNUSED int count, sqlite3_value **arguments) {
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL)
+    return;
+  int64_t *sum = sqlite3_aggregate_context(context, sizeof *sum);
+  if (!sum) {
+    sqlite3_result_error_nomem(context);
+  } else if (__builtin_add_overflow(*sum, sqlite3_value_int64(arguments[0]), sum)) {
+    QueryEngine *engine = sqlite3_user_data(context);
+    Text name = text_of_blob(arguments[1]);
+    FAIL(&engine->failure, ERROR_OVERFLOW,
+         "the sum of '%.*s' does not fit in a signed 64-bit integer", TEXT_ARGS(name));
+    sqlite3_result_error_code(context, SQLITE_ERROR);
+  }
+}
+
+static void finish_sum(sqlite3_context *context) {
+  const int64_t *sum = sqlite3_aggregate_context(context, 0);
+  if (sum)
+    sqlite3_result_int64(context, *sum);
+}
+
+static bool add_functions(QueryEngine *engine, Error *error) {
+  // None is declared deterministic, so SQLite calls each once a row, and where it is written.
+  static const struct {
+    const char *name;
+    int arity;
+    void (*call)(sqlite3_context *, int, sqlite3_value **);
+    void (*step)(sqlite3_context *, int, sqlite3_value **);
+    void (*finish)(sqlite3_context *);
+  } functions[] = {{"matches", 2, .call = call_matches},
+                   {"tally", 1, .call = call_tally},
+                   {"exact_sum", 2, .step = add_to_sum, .finish = finish_sum}};
+  int status = SQLITE_OK;
+  for (size_t i = 0; status == SQLITE_OK && i < COUNT_OF(functions); i++)
+    status = sqlite3_create_function(engine->connection, functions[i].name, functions[i].arity,
+                                     SQLITE_UTF8, engine, functions[i].call, functions[i].step,
+                                     functions[i].finish);
+  return query_check(engine, status, error);
+}
+
+bool query_check(const QueryEngine *engine, int status, Error *error) {
+  if (!error_check(&engine->failure, error))
+    return false;
+  if (status == SQLITE_NOMEM)
+    return FAIL_MEMORY(error);
+  return status == SQLITE_OK || status == SQLITE_DONE ||
+         FAIL(error, ERROR_INTERNAL, "a query failed: %s", sqlite3_errmsg(engine->connection));
+}
+
+static void close_engine(void *engine) {
+  sqlite3_close(((QueryEngine *)engine)->connection);
+}
+
+QueryEngine *query_engine_open(const char *scratch_directory, Arena *arena, Error *error) {
+  QueryEngine *engine = ARENA_NEW(arena, QueryEngine, 1, error);
+  const char *vfs =
+      engine ? query_spill_register(scratch_directory, &engine->failure, arena, error) : NULL;
+  if (!vfs || !arena_adopt(arena, engine, close_engine, error))
+    return NULL;
+  int status = sqlite3_open_v2(":memory:", &engine->connection,
+                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, vfs);
+  if (status == SQLITE_OK)
+    status = sqlite3_exec(engine->connection, settings, NULL, NULL, NULL);
+  return query_check(engine, status, error) && add_functions(engine, error) ? engine : NULL;
+}
+
+static void finalize(void *statement) {
+  sqlite3_finalize(statement);
+}
+
+sqlite3_stmt *query_prepare(QueryEngine *engine, const char *sql, Arena *arena, Error *error) {
+  sqlite3_stmt *statement = NULL;
+  int status = sqlite3_prepare_v2(engine->connection, sql, -1, &statement, NULL);
+  return arena_adopt(arena, statement, finalize, error) && query_check(engine, status, error)
+             ? statement
+             : NULL;
+}
