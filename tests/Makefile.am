@@ -23,7 +23,7 @@ check-format:
 	@$(find_code) -name '*.[ch]' -exec clang-format-22 --dry-run --Werror {} +
 
 check-tidy: all
-	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I FILE \
-		clang-tidy-22 --quiet FILE -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
+	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I {} \
+		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
 
 .PHONY: bench check-format check-tidy
