@@ -261,6 +261,11 @@ def claim_many_operands(writer):
     writer.variable(1 << 60, 6)
 
 
+def use_array_of_nothing(writer):
+    writer.define(1, (ARRAY,), (FIXED, 0))
+    writer.fixed(4, writer.id_width)
+
+
 def define_for_no_block(writer):
     with writer.block(0):
         writer.define(1)
@@ -275,7 +280,7 @@ def define_for_no_block(writer):
     (lambda writer: writer.define(), "has 0 fields"),
     (lambda writer: writer.define(1, (7,)), "unknown encoding 7"),
     (lambda writer: writer.define(1, (FIXED, 33)), "width 33"),
-    (lambda writer: writer.define(1, (ARRAY,), (FIXED, 0)), "misplaced array"),
+    (use_array_of_nothing, "misplaced array"),
     (lambda writer: writer.record(1 << 32), "over 32 bits"),
 ])
 def test_damage_is_named_with_its_offset(daemon, write, cause):

@@ -28,8 +28,8 @@ static Field read_field(Bitstream *cursor) {
   return (Field){.kind = width ? kind : FIELD_LITERAL, .width = (uint32_t)width};
 }
 
-// Sorts the fields into code, scalars and tail. False if they are in no valid order.
-static bool arrange(Abbreviation *abbreviation, const Field *fields, size_t count) {
+// Sorts the fields into code, scalars and tail.
+static void arrange(Abbreviation *abbreviation, const Field *fields, size_t count) {
   if (count >= 2 && fields[count - 1].kind == FIELD_BLOB) {
     abbreviation->tail = TAIL_BLOB;
     count -= 1;
@@ -38,13 +38,15 @@ static bool arrange(Abbreviation *abbreviation, const Field *fields, size_t coun
     abbreviation->element = fields[count - 1];
     count -= 2;
   }
-  for (size_t i = 0; i < count; i++)
-    if (fields[i].kind == FIELD_ARRAY || fields[i].kind == FIELD_BLOB)
-      return false;
+  for (size_t i = 0; i < count; i++) {
+    if (fields[i].kind == FIELD_ARRAY || fields[i].kind == FIELD_BLOB) {
+      *abbreviation = (Abbreviation){.tail = TAIL_MISPLACED};
+      return;
+    }
+  }
   abbreviation->code = fields[0];
   abbreviation->scalars = fields + 1;
   abbreviation->scalar_count = count - 1;
-  return true;
 }
 
 static uint64_t more_bits_of(unsigned width) {
@@ -86,10 +88,7 @@ static const Abbreviation *compile(Bitstream *cursor, const Field *fields, size_
   if (!abbreviation || !kept || !strides)
     return NULL;
   memcpy(kept, fields, count * sizeof *fields);
-  if (!arrange(abbreviation, kept, count)) {
-    bitstream_fail(cursor, "an abbreviation has a misplaced array or blob");
-    return NULL;
-  }
+  arrange(abbreviation, kept, count);
   plan_strides(abbreviation, strides);
   return ARRAY_PUSH(&cursor->compiled, abbreviation, &cursor->error) ? abbreviation : NULL;
 }

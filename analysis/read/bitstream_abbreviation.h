@@ -31,7 +31,9 @@ typedef struct {
 // Nearly all runs of variable-width numbers have chunks of this width.
 enum { RUN_WIDTH = 6 };
 
-typedef enum { TAIL_NONE, TAIL_ARRAY, TAIL_BLOB } TailKind;
+// An array or blob anywhere else makes an abbreviation unusable. Clang's .pch files define some
+// such, so it is only their use that is damage.
+typedef enum { TAIL_NONE, TAIL_ARRAY, TAIL_BLOB, TAIL_MISPLACED } TailKind;
 
 struct Abbreviation {
   Field code;

@@ -89,34 +89,39 @@ static ALWAYS_INLINE const Abbreviation *defined_layout(const Bitstream *cursor)
   return cursor->abbreviations.items[cursor->block.first_abbreviation + index];
 }
 
-static ALWAYS_INLINE bool check_record(Bitstream *cursor, uint64_t code) {
-  if (cursor->bits.position <= cursor->block.end && code <= UINT32_MAX)
+static ALWAYS_INLINE bool check_record(Bitstream *cursor, const Abbreviation *layout,
+                                       uint64_t code) {
+  if (layout->tail == TAIL_MISPLACED)
+    bitstream_fail(cursor, "a record's abbreviation has a misplaced array or blob");
+  else if (cursor->bits.position > cursor->block.end)
+    bitstream_fail(cursor, "a record runs past the end of its block");
+  else if (code > UINT32_MAX)
+    bitstream_fail(cursor, "a record's code is over 32 bits long");
+  else
     return true;
-  bitstream_fail(cursor, code <= UINT32_MAX ? "a record runs past the end of its block"
-                                            : "a record's code is over 32 bits long");
   return false;
 }
 
-static ALWAYS_INLINE uint64_t skip_laid_out(Bits *bits, const Abbreviation *layout, uint64_t end) {
-  uint64_t code = read_scalar(bits, &layout->code);
+static ALWAYS_INLINE uint32_t skip_laid_out(Bitstream *cursor, const Abbreviation *layout) {
+  Bits bits = cursor->bits; // A copy stays in registers.
+  uint64_t end = cursor->block.end;
+  uint64_t code = read_scalar(&bits, &layout->code);
   for (size_t i = 0; i < layout->stride_count; i++)
-    skip_stride(bits, &layout->strides[i]);
-  bits->position += layout->last_fixed_bits;
+    skip_stride(&bits, &layout->strides[i]);
+  bits.position += layout->last_fixed_bits;
   if (layout->tail == TAIL_ARRAY)
-    skip_array(bits, &layout->element, read_count(bits, layout->element.width, end));
+    skip_array(&bits, &layout->element, read_count(&bits, layout->element.width, end));
   else if (layout->tail == TAIL_BLOB)
-    read_blob(bits, end);
-  return code;
+    read_blob(&bits, end);
+  cursor->bits.position = bits.position;
+  return check_record(cursor, layout, code) ? (uint32_t)code : 0;
 }
 
 uint32_t bitstream_skip_record(Bitstream *cursor) {
-  // A copy stays in registers, and the constant layout gets code of its own.
-  Bits bits = cursor->bits;
-  uint64_t code = cursor->abbreviation_id == ID_UNABBREVIATED
-                      ? skip_laid_out(&bits, &unabbreviated_layout, cursor->block.end)
-                      : skip_laid_out(&bits, defined_layout(cursor), cursor->block.end);
-  cursor->bits.position = bits.position;
-  return check_record(cursor, code) ? (uint32_t)code : 0;
+  // With two calls, the compiler gives the constant layout code of its own.
+  if (cursor->abbreviation_id == ID_UNABBREVIATED)
+    return skip_laid_out(cursor, &unabbreviated_layout);
+  return skip_laid_out(cursor, defined_layout(cursor));
 }
 
 // Appends `count` operands: one for each field, or with `step` 0 all of the same field.
@@ -142,7 +147,7 @@ BitstreamRecord bitstream_read_record(Bitstream *cursor) {
                            read_count(bits, layout->element.width, cursor->block.end));
   else if (layout->tail == TAIL_BLOB)
     blob = read_blob(bits, cursor->block.end);
-  if (!stored || !check_record(cursor, code))
+  if (!stored || !check_record(cursor, layout, code))
     return (BitstreamRecord){0};
   return (BitstreamRecord){(uint32_t)code, cursor->operands.items, cursor->operands.count, blob};
 }
