@@ -1,0 +1,128 @@
+#include "analysis/input/contents.h"
+
+#include "analysis/input/object.h"
+
+#include <inttypes.h>
+
+bool window_content(Window *window, Content *content, Error *error) {
+  Text head;
+  if (!window_read(window, 0, WINDOW_SIZE, &head, error))
+    return false;
+  *content = content_of(head);
+  if (*content != CONTENT_COMMENTS || head.size == window->source.extent.size)
+    return true;
+  SCOPED(arena_free) Arena scratch = {0};
+  Source longer = source_slice(&window->source, 0, CONTENT_HEAD_SIZE);
+  if (!source_map(&longer, &scratch, &head, error))
+    return false;
+  *content = content_of(head);
+  return true;
+}
+
+static bool list_object(Walk *walk, const Place *place, Window *window, Content content,
+                        Error *error) {
+  bool wanted = walk_wants(walk, KIND_BITCODE);
+  if (!wanted && place->role == ROLE_FOUND)
+    return walk_refuse(walk, place, content, error);
+  Source section;
+  if (!object_find_bitcode(window, content, &section, error))
+    return false;
+  if (section.extent.size == 0)
+    return walk_refuse(walk, place, content, error);
+  if (!wanted)
+    return walk_refuse(walk, place, CONTENT_BITCODE, error);
+  window_open(window, &section);
+  return list_modules(walk, place, window, error);
+}
+
+// The architectures share the file's name, so their modules are numbered like any others.
+static bool list_universal(Walk *walk, const Place *place, Window *window, Error *error) {
+  enum { HEADER = 8, ENTRY = 20 };
+  Text table;
+  if (!window_read(window, 0, WINDOW_SIZE, &table, error))
+    return false;
+  Place inner = *place;
+  inner.depth++;
+  for (size_t i = 0; i < number_at(table, 4, 4, true); i++) {
+    uint64_t offset = number_at(table, HEADER + i * ENTRY + 8, 4, true);
+    uint64_t size = number_at(table, HEADER + i * ENTRY + 12, 4, true);
+    Source slice = source_slice(&window->source, offset, size);
+    if (offset == 0 || slice.extent.size < size)
+      return FAIL(error, ERROR_BAD_ARCHIVE,
+                  "the universal file is damaged or cut: its entry at byte %zu points outside it",
+                  HEADER + i * ENTRY);
+    if (!list_file(walk, &inner, &slice, error))
+      return false;
+  }
+  return true;
+}
+
+static bool list_container(Walk *walk, const Place *place, Window *window, Content content,
+                           Error *error) {
+  if (place->depth >= walk->request->max_nesting)
+    return FAIL(error, ERROR_UNPACK_LIMIT,
+                "archives nest deeper than the limit of %" PRIu64 " (max-nesting) at %s",
+                walk->request->max_nesting, place->name);
+  return content == CONTENT_UNIVERSAL ? list_universal(walk, place, window, error)
+                                      : list_archive(walk, place, &window->source, content, error);
+}
+
+static bool list_content(Walk *walk, const Place *place, Window *window, Content content,
+                         Error *error) {
+  if (content_is_container(content))
+    return list_container(walk, place, window, content, error);
+  if (content == CONTENT_ELF || content == CONTENT_MACH_O)
+    return list_object(walk, place, window, content, error);
+  // A listed module that is unrecognizable is a damaged one, and the readers say how.
+  if (place->role == ROLE_LISTED &&
+      (content == CONTENT_UNKNOWN || content == CONTENT_COMMENTS || content == CONTENT_EMPTY))
+    content = CONTENT_BITCODE;
+  InputKind kind = content_kind(content);
+  if (kind == KIND_COUNT || !walk_wants(walk, kind))
+    return walk_refuse(walk, place, content, error);
+  if (kind == KIND_BITCODE || kind == KIND_THINLTO_INDEX)
+    return list_modules(walk, place, window, error);
+  if (kind == KIND_YAML_REMARKS)
+    return list_remark_pieces(walk, place, &window->source, error);
+  return walk_add_whole(walk, place, kind, &window->source, error);
+}
+
+// A module whose language cannot be read stays in, so that its damage is reported.
+static bool filter_language(const Walk *walk, const Place *place, int file, Unit *unit,
+                            Error *error) {
+  if (unit->failure || !(KIND_BIT(unit->kind) & READS_IR))
+    return true;
+  Language language = place->language;
+  if (language == LANGUAGE_UNKNOWN) {
+    SCOPED(arena_free) Arena scratch = {0};
+    Input module = {.kind = unit->kind, .begin = unit->begin, .end = unit->end};
+    if (!source_map(&(Source){file, unit->stream}, &scratch, &module.stream, error))
+      return false;
+    language = language_of_module(&module);
+  }
+  if (language != LANGUAGE_UNKNOWN && language != walk->language)
+    unit->kind = KIND_DROPPED;
+  return true;
+}
+
+static bool list_filtered(Walk *walk, const Place *place, const Source *source, Error *error) {
+  Window window;
+  window_open(&window, source);
+  Content content;
+  size_t first = walk->listing->units.count;
+  if (!window_content(&window, &content, error) ||
+      !list_content(walk, place, &window, content, error))
+    return false;
+  // The members of a container have each been through here.
+  if (walk->language == LANGUAGE_UNKNOWN || content_is_container(content))
+    return true;
+  for (size_t i = first; i < walk->listing->units.count; i++)
+    if (!filter_language(walk, place, source->file, &walk->listing->units.items[i], error))
+      return false;
+  return true;
+}
+
+bool list_file(Walk *walk, const Place *place, const Source *source, Error *error) {
+  walk_progress(walk, place->name);
+  return list_filtered(walk, place, source, error) || walk_fail(walk, place->name, error);
+}

@@ -1,0 +1,157 @@
+#include "analysis/input/decoder.h"
+
+#include "analysis/base/file.h"
+
+#include <archive_entry.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+// Of a plain tar or ar only the headers are read.
+enum { HEADER_READ_SIZE = 2048, DATA_READ_SIZE = 64 * 1024, TAR_BLOCK_SIZE = 512 };
+
+static la_ssize_t on_read(struct archive *archive, void *context, const void **bytes) {
+  Decoder *decoder = context;
+  walk_progress(decoder->walk, decoder->name);
+  Extent next = source_slice(&decoder->source, decoder->offset, decoder->read_size).extent;
+  Error error;
+  if (!file_read_at(decoder->source.file, next.offset, decoder->input, next.size, &error)) {
+    archive_set_error(archive, EIO, "%s", error.message);
+    return ARCHIVE_FATAL;
+  }
+  decoder->offset += next.size;
+  *bytes = decoder->input;
+  return (la_ssize_t)next.size;
+}
+
+static la_int64_t on_skip(UNUSED struct archive *archive, void *context, la_int64_t request) {
+  Decoder *decoder = context;
+  uint64_t size = source_slice(&decoder->source, decoder->offset, (uint64_t)request).extent.size;
+  decoder->offset += size;
+  return (la_int64_t)size;
+}
+
+static la_int64_t on_seek(UNUSED struct archive *archive, void *context, la_int64_t offset,
+                          int whence) {
+  Decoder *decoder = context;
+  uint64_t size = decoder->source.extent.size;
+  uint64_t base = whence == SEEK_END ? size : whence == SEEK_CUR ? decoder->offset : 0;
+  if (base + (uint64_t)offset > size)
+    return ARCHIVE_FATAL;
+  decoder->offset = base + (uint64_t)offset;
+  return (la_int64_t)decoder->offset;
+}
+
+static bool damaged(Decoder *decoder, Error *error) {
+  const char *cause = archive_error_string(decoder->archive);
+  return FAIL(error, ERROR_BAD_ARCHIVE, "the archive is damaged or cut near byte %" PRIu64 ": %s",
+              decoder->offset, cause ? cause : "it ends early");
+}
+
+// A filter that libarchive would run as an outside program gives ARCHIVE_WARN, and is refused.
+static bool enable_formats(struct archive *archive, Content content) {
+  if (content == CONTENT_TAR)
+    return archive_read_support_format_tar(archive) == ARCHIVE_OK;
+  if (content == CONTENT_AR)
+    return archive_read_support_format_ar(archive) == ARCHIVE_OK;
+  if (content == CONTENT_ZIP)
+    return archive_read_support_format_zip(archive) == ARCHIVE_OK;
+  return archive_read_support_filter_gzip(archive) == ARCHIVE_OK &&
+         archive_read_support_filter_zstd(archive) == ARCHIVE_OK &&
+         archive_read_support_filter_xz(archive) == ARCHIVE_OK &&
+         archive_read_support_filter_bzip2(archive) == ARCHIVE_OK &&
+         archive_read_support_format_tar(archive) == ARCHIVE_OK &&
+         archive_read_support_format_raw(archive) == ARCHIVE_OK;
+}
+
+bool decoder_open(Decoder *decoder, const Walk *walk, const char *name, const Source *source,
+                  Content content, Error *error) {
+  bool is_plain = content == CONTENT_TAR || content == CONTENT_AR;
+  *decoder = (Decoder){.archive = archive_read_new(),
+                       .walk = walk,
+                       .name = name,
+                       .source = *source,
+                       .read_size = is_plain ? HEADER_READ_SIZE : DATA_READ_SIZE,
+                       .input = malloc(DATA_READ_SIZE),
+                       .output = malloc(CONTENT_HEAD_SIZE),
+                       .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
+  struct archive *archive = decoder->archive;
+  if (!archive || !decoder->input || !decoder->output)
+    return FAIL_MEMORY(error);
+  if (!enable_formats(archive, content) ||
+      archive_read_set_seek_callback(archive, on_seek) != ARCHIVE_OK)
+    return FAIL(error, ERROR_INTERNAL, "libarchive was built without gzip, zstd, xz or bzip2");
+  return archive_read_open2(archive, decoder, NULL, on_read, on_skip, NULL) == ARCHIVE_OK ||
+         damaged(decoder, error);
+}
+
+void decoder_free(Decoder *decoder) {
+  archive_read_free(decoder->archive);
+  free(decoder->input);
+  free(decoder->output);
+  if (decoder->utf8)
+    freelocale(decoder->utf8);
+}
+
+int decoder_format(const Decoder *decoder) {
+  return archive_format(decoder->archive) & ARCHIVE_FORMAT_BASE_MASK;
+}
+
+uint64_t decoder_position(const Decoder *decoder) {
+  return (uint64_t)archive_filter_bytes(decoder->archive, 0);
+}
+
+// Even the stored members of a zip are copied, because that is what checks their CRC.
+bool decoder_is_verbatim(const Decoder *decoder, struct archive_entry *entry) {
+  return archive_filter_count(decoder->archive) == 1 && archive_entry_sparse_count(entry) == 0 &&
+         decoder_format(decoder) != ARCHIVE_FORMAT_ZIP;
+}
+
+// libarchive takes a tar that is cut between members, or an ar cut in a header, for a whole one.
+static bool check_end(const Decoder *decoder, Error *error) {
+  uint64_t position = decoder_position(decoder);
+  uint64_t last_header = (uint64_t)archive_read_header_position(decoder->archive);
+  int format = decoder_format(decoder);
+  if ((format == ARCHIVE_FORMAT_TAR && position < last_header + TAR_BLOCK_SIZE) ||
+      (format == ARCHIVE_FORMAT_AR && position < decoder->source.extent.size))
+    return FAIL(error, ERROR_BAD_ARCHIVE,
+                "the archive is cut: a header should follow at byte %" PRIu64, position);
+  return true;
+}
+
+bool decoder_next(Decoder *decoder, struct archive_entry **entry, Error *error) {
+  // libarchive converts names to the locale's encoding, and loses those that do not fit it.
+  locale_t previous = uselocale(decoder->utf8);
+  int status = archive_read_next_header(decoder->archive, entry);
+  uselocale(previous);
+  if (status == ARCHIVE_EOF) {
+    *entry = NULL;
+    return check_end(decoder, error);
+  }
+  if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+    return damaged(decoder, error);
+  decoder->member_size = (uint64_t)archive_entry_size(*entry);
+  decoder->member_read = 0;
+  decoder->is_sparse = archive_entry_sparse_count(*entry) > 0;
+  return true;
+}
+
+bool decoder_read(Decoder *decoder, Text *chunk, Error *error) {
+  size_t size = 0;
+  for (la_ssize_t count = 1; count > 0 && size < CONTENT_HEAD_SIZE; size += (size_t)count) {
+    count = archive_read_data(decoder->archive, decoder->output + size, CONTENT_HEAD_SIZE - size);
+    if (count < 0) {
+      decoder->is_lost = count == ARCHIVE_FATAL;
+      return damaged(decoder, error);
+    }
+  }
+  // libarchive fills the holes of a sparse member, except for one at its end.
+  if (decoder->is_sparse && decoder->member_read + size < decoder->member_size) {
+    size_t filled = smaller(decoder->member_size - decoder->member_read, CONTENT_HEAD_SIZE);
+    memset(decoder->output + size, 0, filled - size);
+    size = filled;
+  }
+  decoder->member_read += size;
+  *chunk = (Text){decoder->output, size};
+  return true;
+}

@@ -1,0 +1,81 @@
+#include "analysis/input/listing.h"
+
+#include "analysis/base/file.h"
+#include "analysis/input/contents.h"
+#include "analysis/input/naming.h"
+#include "analysis/input/tree.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <time.h>
+
+void listing_free(Listing *listing) {
+  array_free(&listing->units);
+  array_free(&listing->warnings);
+  arena_free(&listing->arena);
+  *listing = (Listing){0};
+}
+
+static bool choose_language(const char *filter, Language *language, Error *error) {
+  if (!filter || strcmp(filter, "none") == 0)
+    *language = LANGUAGE_UNKNOWN;
+  else if (strcmp(filter, "c") == 0)
+    *language = LANGUAGE_C;
+  else if (strcmp(filter, "cpp") == 0)
+    *language = LANGUAGE_CPP;
+  else
+    return FAIL(error, ERROR_BAD_PARAMETER, "language_filter is c, cpp or none, not %s", filter);
+  return true;
+}
+
+static bool list_uploads(Walk *walk, Error *error) {
+  const ListingRequest *request = walk->request;
+  if (!project_is_asked_for(request, walk->project))
+    return true;
+  bool alone = request->upload_count == 1;
+  for (size_t i = 0; i < request->upload_count; i++) {
+    const UploadedFile *upload = &request->uploads[i];
+    SCOPED(file_close) int file = open(upload->extent.path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+      return FAIL_SYSTEM(error, "cannot open the upload %s", upload->name);
+    Place place = {
+        .name = upload->name, .role = alone ? ROLE_ONLY : ROLE_LOOSE, .is_project = alone};
+    if (!list_file(walk, &place, &(Source){file, upload->extent}, error))
+      return false;
+  }
+  return true;
+}
+
+static void remove_dropped(Listing *listing) {
+  size_t kept = 0;
+  for (size_t i = 0; i < listing->units.count; i++)
+    if (listing->units.items[i].kind != KIND_DROPPED)
+      listing->units.items[kept++] = listing->units.items[i];
+  listing->skipped += listing->units.count - kept;
+  listing->units.count = kept;
+}
+
+static bool count_unsaid_warnings(const Walk *walk, Error *error) {
+  if (walk->unsaid_warnings == 0)
+    return true;
+  const char *warning =
+      arena_printf(&walk->listing->arena, error, "skipped %" PRIu64 " more files for such reasons",
+                   walk->unsaid_warnings);
+  return warning && ARRAY_PUSH(&walk->listing->warnings, warning, error);
+}
+
+bool listing_make(const ListingRequest *request, Listing *listing, Error *error) {
+  // Files take their ctime from the coarse clock, which lags the exact one.
+  struct timespec now;
+  if (clock_gettime(CLOCK_REALTIME_COARSE, &now) != 0)
+    return FAIL_SYSTEM(error, "cannot read the clock");
+  listing->newest_change = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+  SCOPED(walk_free)
+  Walk walk = {.request = request, .listing = listing, .project = "", .spool = -1};
+  if (!choose_language(request->language_filter, &walk.language, error) ||
+      !(request->corpus_dir ? list_corpus(&walk, error) : list_uploads(&walk, error)) ||
+      !name_and_sort_units(listing, error))
+    return false;
+  remove_dropped(listing);
+  return count_unsaid_warnings(&walk, error);
+}

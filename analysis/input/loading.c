@@ -1,0 +1,88 @@
+#include "analysis/input/loading.h"
+
+#include "analysis/base/file.h"
+#include "analysis/input/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+// Up to this size, a copy into warm memory costs less than making and removing a mapping.
+enum { COPY_LIMIT = 256 * 1024 };
+
+// The buffer of the last small extent, kept so that the next one faults in no new pages.
+static void *_Atomic spare_buffer;
+
+static void keep_spare(void *buffer) {
+  free(atomic_exchange(&spare_buffer, buffer));
+}
+
+static bool copy_source(const Source *source, Arena *arena, Text *bytes, Error *error) {
+  char *buffer = atomic_exchange(&spare_buffer, NULL);
+  if (!buffer && !(buffer = malloc(COPY_LIMIT)))
+    return FAIL_MEMORY(error);
+  *bytes = (Text){buffer, source->extent.size};
+  return arena_adopt(arena, buffer, keep_spare, error) &&
+         file_read_at(source->file, source->extent.offset, buffer, bytes->size, error);
+}
+
+// One call maps the pages for less than their faults would cost. It is only a hint.
+static void populate(Text bytes) {
+  size_t lead = (uintptr_t)bytes.data % (size_t)getpagesize();
+  if (bytes.size)
+    (void)madvise((char *)bytes.data - lead, lead + bytes.size, MADV_POPULATE_READ);
+}
+
+static bool changed(Error *error) {
+  return FAIL(error, ERROR_CORPUS_CHANGED, "the file has changed since the job listed it");
+}
+
+// The stamp covers the inode, so a link that has taken the place of a directory leads nowhere.
+static bool open_extent(const Extent *extent, int *file, Error *error) {
+  *file = open(extent->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  if (*file < 0 && extent->stamp && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
+    return changed(error);
+  struct stat status;
+  if (*file < 0 || fstat(*file, &status) != 0)
+    return FAIL_SYSTEM(error, "cannot open the file");
+  if (extent->stamp && extent->stamp != stamp_of(&status))
+    return changed(error);
+  uint64_t size = (uint64_t)status.st_size;
+  return (extent->offset <= size && extent->size <= size - extent->offset) ||
+         FAIL(error, ERROR_STORE_DAMAGED, "the stored file is shorter than it was");
+}
+
+// The bytes from `begin` up to `end` are the ones that are sure to be read.
+static bool load(const Extent *extent, uint64_t begin, uint64_t end, Arena *arena, Text *bytes,
+                 Error *error) {
+  SCOPED(file_close) int file = -1;
+  if (!open_extent(extent, &file, error))
+    return false;
+  Source source = {file, *extent};
+  if (extent->size <= COPY_LIMIT)
+    return copy_source(&source, arena, bytes, error);
+  if (!source_map(&source, arena, bytes, error))
+    return false;
+  populate(text_slice(*bytes, begin, end));
+  return true;
+}
+
+bool extent_load(const Extent *extent, Arena *arena, Text *bytes, Error *error) {
+  return load(extent, 0, extent->size, arena, bytes, error);
+}
+
+bool unit_load(const Unit *unit, Arena *arena, Input *input, Error *error) {
+  if (unit->failure)
+    return error_check(unit->failure, error);
+  *input = (Input){.kind = unit->kind,
+                   .project = text_of(unit->project),
+                   .module = text_of(unit->module),
+                   .begin = unit->begin,
+                   .end = unit->end,
+                   .companion = TEXT("")};
+  return load(&unit->stream, unit->begin, unit->end, arena, &input->stream, error) &&
+         (!unit->companion || extent_load(unit->companion, arena, &input->companion, error));
+}

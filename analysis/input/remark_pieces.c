@@ -1,0 +1,52 @@
+// Cuts a large YAML remark file between functions, so that all the cores can read it.
+#include "analysis/input/contents.h"
+
+#define PIECE_SIZE (2 * MIB)
+#define LARGEST_PIECE (3 * MIB)
+
+// Where the first remark after `position` starts, or the end of the text.
+static size_t next_remark(Text text, size_t position) {
+  Text marker = TEXT("\n--- !");
+  const char *found = memmem(text.data + position, text.size - position, marker.data, marker.size);
+  return found ? (size_t)(found - text.data) + 1 : text.size;
+}
+
+static Text function_of(Text remark) {
+  for (Text line; text_next(&remark, '\n', &line);) {
+    line = text_trim(line);
+    if (text_consume(&line, TEXT("Function:")))
+      return text_trim(line);
+  }
+  return TEXT("");
+}
+
+// The first change of function after `position`, or the end of the text.
+static size_t next_cut(Text text, size_t position) {
+  size_t begin = next_remark(text, position);
+  size_t end = next_remark(text, begin);
+  Text function = function_of(text_slice(text, begin, end));
+  do {
+    begin = end;
+    end = next_remark(text, begin);
+  } while (begin < text.size && text_equal(function, function_of(text_slice(text, begin, end))));
+  return begin;
+}
+
+bool list_remark_pieces(Walk *walk, const Place *place, const Source *source, Error *error) {
+  if (source->extent.size <= LARGEST_PIECE)
+    return walk_add_whole(walk, place, KIND_YAML_REMARKS, source, error);
+  SCOPED(arena_free) Arena scratch = {0};
+  Text text;
+  if (!source_map(source, &scratch, &text, error))
+    return false;
+  for (Unit unit = {.kind = KIND_YAML_REMARKS, .stream = source->extent}; unit.end < text.size;) {
+    unit.begin = unit.end;
+    unit.continues = unit.begin > 0;
+    unit.end = text.size - unit.begin > LARGEST_PIECE ? next_cut(text, unit.begin + PIECE_SIZE)
+                                                      : text.size;
+    walk_progress(walk, place->name);
+    if (!walk_add(walk, place, unit, error))
+      return false;
+  }
+  return true;
+}

@@ -1,0 +1,108 @@
+#include "analysis/input/walk.h"
+
+#include "analysis/base/file.h"
+
+enum { MAX_WARNINGS = 20 };
+
+void walk_free(Walk *walk) {
+  file_close(&walk->spool);
+  interner_free(&walk->followed_links);
+}
+
+void walk_progress(const Walk *walk, const char *name) {
+  if (walk->request->on_progress)
+    walk->request->on_progress(name);
+}
+
+// The units of one file share its path, and a module's name is most often the end of that path.
+static bool keep_names(Listing *listing, Unit *unit, const char *name, Error *error) {
+  const char *last =
+      listing->units.count ? listing->units.items[listing->units.count - 1].stream.path : NULL;
+  Text path = text_of(unit->stream.path);
+  if (last && text_is(path, last))
+    path.data = last;
+  else if (!arena_keep(&listing->arena, &path, error))
+    return false;
+  unit->stream.path = path.data;
+  unit->module = text_ends_with(path, text_of(name))
+                     ? path.data + path.size - strlen(name)
+                     : arena_string(&listing->arena, text_of(name), error);
+  return unit->module != NULL;
+}
+
+bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error) {
+  Listing *listing = walk->listing;
+  unit.project = walk->project;
+  if (!keep_names(listing, &unit, place->name, error))
+    return false;
+  if (unit.companion) {
+    Extent *companion = ARENA_NEW(&listing->arena, Extent, 1, error);
+    if (!companion)
+      return false;
+    *companion = *unit.companion;
+    companion->path = unit.stream.path;
+    unit.companion = companion;
+  }
+  return ARRAY_PUSH(&listing->units, unit, error);
+}
+
+bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source *source,
+                    Error *error) {
+  Unit unit = {.kind = kind, .stream = source->extent, .end = source->extent.size};
+  return walk_add(walk, place, unit, error);
+}
+
+static bool ends_job(ErrorCode code) {
+  return code == ERROR_INTERNAL || code == ERROR_MEMORY_LIMIT || code == ERROR_DISK_FULL ||
+         code == ERROR_UNPACK_LIMIT || code == ERROR_CORPUS_CHANGED;
+}
+
+bool walk_fail(Walk *walk, const char *name, Error *error) {
+  if (ends_job(error->code))
+    return false;
+  Error *cause = ARENA_NEW(&walk->listing->arena, Error, 1, error);
+  if (!cause)
+    return false;
+  *cause = *error;
+  error->code = ERROR_NONE;
+  return walk_add(walk, &(Place){.name = name}, (Unit){.stream.path = "", .failure = cause}, error);
+}
+
+bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error) {
+  Listing *listing = walk->listing;
+  listing->skipped++;
+  if (listing->warnings.count == MAX_WARNINGS) {
+    walk->unsaid_warnings++;
+    return true;
+  }
+  const char *warning =
+      arena_printf(&listing->arena, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(name)),
+                   *walk->project ? " in project " : "", walk->project, reason);
+  return warning && ARRAY_PUSH(&listing->warnings, warning, error);
+}
+
+bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error) {
+  if (place->role == ROLE_LOOSE)
+    return walk_skip_and_warn(walk, place->name, content_advice(content), error);
+  bool should_be_read =
+      place->role == ROLE_ONLY || (place->role == ROLE_LISTED && walk_wants(walk, KIND_BITCODE) &&
+                                   content_kind(content) == KIND_COUNT);
+  if (should_be_read) {
+    error_set(error, ERROR_WRONG_KIND, "%s", content_advice(content));
+    return walk_fail(walk, place->name, error);
+  }
+  walk->listing->skipped++;
+  return true;
+}
+
+const char *path_join(Arena *arena, const char *directory, Text name, Error *error) {
+  size_t size = strlen(directory);
+  char *path = ARENA_NEW(arena, char, size + name.size + 2, error);
+  if (!path)
+    return NULL;
+  char *end = stpcpy(path, directory);
+  if (size && end[-1] != '/')
+    *end++ = '/';
+  memcpy(end, name.data, name.size);
+  return path;
+}

@@ -1,0 +1,61 @@
+// The state of one listing, and the ways in which a file can end up in it.
+#pragma once
+
+#include "analysis/base/interner.h"
+#include "analysis/input/language.h"
+#include "analysis/input/source.h"
+#include "analysis/read/kind.h"
+
+typedef struct {
+  const ListingRequest *request;
+  Listing *listing;
+  const char *project; // In the listing's arena.
+  Language language;   // The one that language_filter asks for, or LANGUAGE_UNKNOWN.
+
+  int spool; // Or -1.
+  uint64_t spool_size;
+  uint64_t unpacked_bytes;
+  uint64_t members;
+
+  Interner followed_links;
+  uint64_t unsaid_warnings;
+} Walk;
+
+// How a file came into the job, which decides what becomes of it if no analysis reads it.
+typedef enum {
+  ROLE_FOUND,  // In a tree or an archive: it is skipped.
+  ROLE_LOOSE,  // One of several uploads: it is skipped with a warning.
+  ROLE_ONLY,   // All that the job was given: it fails.
+  ROLE_LISTED, // A corpus description says that it is a module.
+} Role;
+
+typedef struct {
+  const char *name;
+  Role role;
+  bool is_project;   // If it is an archive, its members' names do not start with its own.
+  uint64_t depth;    // The number of archives around it.
+  Language language; // If its compiler arguments tell.
+} Place;
+
+// A unit of this kind only holds its number among a file's modules, and is counted as skipped.
+#define KIND_DROPPED KIND_COUNT
+
+void walk_free(Walk *walk);
+void walk_progress(const Walk *walk, const char *name);
+
+static inline bool walk_wants(const Walk *walk, InputKind kind) {
+  return walk->request->wanted & KIND_BIT(kind);
+}
+
+// Adds a unit with the place's name, and copies of the stream's path and the companion.
+MUST_CHECK bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error);
+MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source *source,
+                               Error *error);
+// Makes a failed unit of `error`. It returns false if the error is one that ends the job.
+MUST_CHECK bool walk_fail(Walk *walk, const char *name, Error *error);
+MUST_CHECK bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error);
+// Deals with a file that no analysis reads, as its role asks.
+MUST_CHECK bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error);
+
+// "DIRECTORY/NAME", or "NAME" if the directory is empty.
+MUST_CHECK const char *path_join(Arena *arena, const char *directory, Text name, Error *error);

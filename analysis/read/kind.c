@@ -1,0 +1,230 @@
+#include "analysis/read/kind.h"
+
+#include <ctype.h>
+
+#define MAGIC(literal, content) {{literal, sizeof(literal) - 1}, content}
+
+static const struct {
+  Text magic;
+  Content content;
+} magics[] = {
+    MAGIC("BC\xC0\xDE", CONTENT_BITCODE),
+    MAGIC("\xDE\xC0\x17\x0B", CONTENT_BITCODE),
+    MAGIC("RMRK\x01", CONTENT_BITSTREAM_REMARKS),
+    MAGIC("CPCH\x01", CONTENT_CLANG_BITSTREAM),
+    MAGIC("DIAG\x01", CONTENT_CLANG_BITSTREAM),
+    MAGIC("\177ELF", CONTENT_ELF),
+    MAGIC("\xCF\xFA\xED\xFE", CONTENT_MACH_O),
+    MAGIC("\xCE\xFA\xED\xFE", CONTENT_MACH_O),
+    MAGIC("!<arch>\n", CONTENT_AR),
+    MAGIC("!<thin>\n", CONTENT_THIN_ARCHIVE),
+    MAGIC("PK\x03\x04", CONTENT_ZIP),
+    MAGIC("PK\x05\x06", CONTENT_ZIP),
+    MAGIC("\x1F\x8B\x08", CONTENT_COMPRESSED),
+    MAGIC("\x28\xB5\x2F\xFD", CONTENT_COMPRESSED),
+    MAGIC("\x50\x2A\x4D\x18", CONTENT_COMPRESSED), // pzstd starts with a skippable frame.
+    MAGIC("\3757zXZ\0", CONTENT_COMPRESSED),
+    MAGIC("\xFF\xFE", CONTENT_UTF16),
+    MAGIC("\xFE\xFF", CONTENT_UTF16),
+};
+
+static bool has_at(Text head, size_t offset, Text bytes) {
+  return text_starts_with(text_from(head, offset), bytes);
+}
+
+// An index has no identification block. Its module block starts with the version record, and goes
+// on with the table of module paths (a combined index) or an abbreviation (-fthin-link-bitcode),
+// where a module with IR has a block info block.
+static bool is_thinlto_index(Text head) {
+  return has_at(head, 0, TEXT("BC\xC0\xDE\x21\x0C\0\0")) &&
+         (has_at(head, 12, TEXT("\x0B\x02\x21\x13")) || has_at(head, 12, TEXT("\x0B\x02\x41")));
+}
+
+// The oldest tar format has no magic number, but every format has the header's checksum.
+static bool has_tar_checksum(Text head) {
+  enum { HEADER = 512, FIELD = 148, FIELD_END = 156 };
+  if (head.size < HEADER)
+    return false;
+  Text field = text_trim(text_slice(head, FIELD, FIELD_END));
+  unsigned stated = 0;
+  for (size_t i = 0; i < field.size && field.data[i] >= '0' && field.data[i] <= '7'; i++)
+    stated = stated * 8 + (unsigned)(field.data[i] - '0');
+  if (stated == 0 || !memchr(head.data, '\0', HEADER))
+    return false;
+  unsigned sum = 0;
+  for (size_t i = 0; i < HEADER; i++)
+    sum += i >= FIELD && i < FIELD_END ? ' ' : (unsigned char)head.data[i];
+  return sum == stated;
+}
+
+static bool is_one_of(Text word, const char *words) {
+  Text rest = text_of(words);
+  for (Text candidate; text_next(&rest, ' ', &candidate);)
+    if (text_equal(word, candidate))
+      return true;
+  return false;
+}
+
+static Text first_word(Text text) {
+  size_t size = 0;
+  while (size < text.size && (isalpha((unsigned char)text.data[size]) || text.data[size] == '_'))
+    size++;
+  return text_slice(text, 0, size);
+}
+
+// Whether the line defines a global, a type, a comdat or metadata. Scripts have such sigils too.
+static bool is_ir_definition(Text line) {
+  const char *equals = memchr(line.data, '=', line.size);
+  if (!equals)
+    return false;
+  Text value = text_trim(text_from(line, (size_t)(equals - line.data) + 1));
+  switch (line.data[0]) {
+  case '@':
+    return is_one_of(first_word(value),
+                     "global constant alias ifunc private internal external weak weak_odr linkonce "
+                     "linkonce_odr common appending extern_weak available_externally dso_local "
+                     "dso_preemptable default hidden protected dllimport dllexport thread_local "
+                     "unnamed_addr local_unnamed_addr addrspace externally_initialized");
+  case '%':
+    return text_is(first_word(value), "type");
+  case '$':
+    return text_is(first_word(value), "comdat");
+  case '!':
+    return text_starts_with(value, TEXT("!")) || text_is(first_word(value), "distinct");
+  default:
+    return false;
+  }
+}
+
+static bool is_ir_line(Text line) {
+  Text word = first_word(line);
+  Text rest = text_trim(text_from(line, word.size));
+  if (is_one_of(word, "define declare"))
+    return text_contains(rest, TEXT("@")) && text_contains(rest, TEXT("(")) &&
+           !text_starts_with(rest, TEXT("-"));
+  if (text_is(word, "target"))
+    return is_one_of(first_word(rest), "datalayout triple");
+  if (text_is(word, "module"))
+    return text_is(first_word(rest), "asm");
+  if (text_is(word, "attributes"))
+    return text_starts_with(rest, TEXT("#"));
+  if (text_is(word, "source_filename"))
+    return text_starts_with(rest, TEXT("="));
+  return is_ir_definition(line);
+}
+
+// Other tools tag their YAML documents too, so a tag that is new to us needs a remark's key.
+static bool is_remark_start(Text line, Text rest) {
+  if (!text_consume(&line, TEXT("---")))
+    return false;
+  line = text_trim(line);
+  return text_consume(&line, TEXT("!")) &&
+         (is_one_of(first_word(line),
+                    "Passed Missed Analysis AnalysisFPCommute AnalysisAliasing Failure") ||
+          text_starts_with(text_trim(rest), TEXT("Pass:")));
+}
+
+static Content text_content(Text head) {
+  Text rest = text_without_bom(head);
+  for (Text line; text_next(&rest, '\n', &line);) {
+    line = text_trim(line);
+    if (text_starts_with(line, TEXT("; ModuleID = ")))
+      return CONTENT_TEXT_IR;
+    if (line.size == 0 || line.data[0] == ';' || line.data[0] == '#' ||
+        text_starts_with(line, TEXT("%YAML")))
+      continue;
+    if (is_remark_start(line, rest))
+      return CONTENT_YAML_REMARKS;
+    if (is_ir_line(line))
+      return CONTENT_TEXT_IR;
+    // The end of the head may have cut the line short.
+    return rest.size == 0 ? CONTENT_COMMENTS : CONTENT_UNKNOWN;
+  }
+  return CONTENT_COMMENTS;
+}
+
+static bool is_bytecode(Text head) {
+  if (has_at(head, 0, TEXT("llvm\x01\0\0\0")))
+    return true;
+  // The compressed form has a digit for the method, and then binary data.
+  return has_at(head, 0, TEXT("llvc")) && head.size > 4 && head.data[4] >= '0' &&
+         head.data[4] <= '2';
+}
+
+Content content_of(Text head) {
+  if (head.size == 0)
+    return CONTENT_EMPTY;
+  if (is_thinlto_index(head))
+    return CONTENT_THINLTO_INDEX;
+  for (size_t i = 0; i < COUNT_OF(magics); i++)
+    if (text_starts_with(head, magics[i].magic))
+      return magics[i].content;
+  if (has_at(head, 257, TEXT("ustar\0")) || has_at(head, 257, TEXT("ustar  \0")) ||
+      has_tar_checksum(head))
+    return CONTENT_TAR;
+  if (has_at(head, 0, TEXT("BZh")) &&
+      (has_at(head, 4, TEXT("1AY&SY")) || has_at(head, 4, TEXT("\x17\x72\x45\x38\x50\x90"))))
+    return CONTENT_COMPRESSED;
+  // Java's classes share the magic number, and have a version of 45 or more in the count's place.
+  if (has_at(head, 0, TEXT("\xCA\xFE\xBA\xBE\0\0\0")) && head.size > 7 &&
+      (unsigned char)head.data[7] < 45)
+    return CONTENT_UNIVERSAL;
+  return is_bytecode(head) ? CONTENT_BYTECODE : text_content(head);
+}
+
+InputKind content_kind(Content content) {
+  switch (content) {
+  case CONTENT_EMPTY:
+    return KIND_EMPTY;
+  case CONTENT_BITCODE:
+    return KIND_BITCODE;
+  case CONTENT_THINLTO_INDEX:
+    return KIND_THINLTO_INDEX;
+  case CONTENT_TEXT_IR:
+    return KIND_TEXT_IR;
+  case CONTENT_YAML_REMARKS:
+    return KIND_YAML_REMARKS;
+  case CONTENT_BITSTREAM_REMARKS:
+    return KIND_BITSTREAM_REMARKS;
+  case CONTENT_CLANG_BITSTREAM:
+    return KIND_OTHER_BITSTREAM;
+  default:
+    return KIND_COUNT;
+  }
+}
+
+const char *content_advice(Content content) {
+  switch (content) {
+  case CONTENT_EMPTY:
+    return "the file is empty; check the step that wrote it";
+  case CONTENT_BITCODE:
+    return "the file is LLVM bitcode, which no requested analysis reads; ask for a type such as "
+           "properties, or send the remarks that -fsave-optimization-record writes";
+  case CONTENT_THINLTO_INDEX:
+    return "the file is a ThinLTO index, which holds no IR; send the modules that it lists, or ask "
+           "for bitstream_blocks";
+  case CONTENT_TEXT_IR:
+    return "the file is textual IR, which no requested analysis reads; ask for a type such as "
+           "properties, or make bitcode of it with llvm-as";
+  case CONTENT_YAML_REMARKS:
+  case CONTENT_BITSTREAM_REMARKS:
+    return "the file holds optimization remarks, which no requested analysis reads; ask for a type "
+           "such as remark_count";
+  case CONTENT_CLANG_BITSTREAM:
+    return "the file is a precompiled header or diagnostics from Clang, and holds no IR; ask for "
+           "bitstream_blocks or bitstream_records";
+  case CONTENT_ELF:
+  case CONTENT_MACH_O:
+    return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
+           "-fembed-bitcode=all, or for remarks with -fsave-optimization-record";
+  case CONTENT_THIN_ARCHIVE:
+    return "the file is a thin archive, which only names its members; send the members";
+  case CONTENT_BYTECODE:
+    return "the file is LLVM 1.x bytecode, which no LLVM since 2.0 reads; compile its source again";
+  case CONTENT_UTF16:
+    return "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
+  default:
+    return "the file is not LLVM bitcode, textual IR, optimization remarks, an object or an "
+           "archive; send what clang -emit-llvm or -fsave-optimization-record writes";
+  }
+}

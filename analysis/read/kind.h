@@ -1,0 +1,47 @@
+// Tells what a file holds from its first bytes.
+#pragma once
+
+#include "analysis/read/input.h"
+
+typedef enum {
+  CONTENT_UNKNOWN,
+  CONTENT_COMMENTS, // Only comments and blank lines so far; more of the file may tell.
+  CONTENT_EMPTY,
+  CONTENT_BITCODE, // Plain or wrapped.
+  CONTENT_THINLTO_INDEX,
+  CONTENT_TEXT_IR,
+  CONTENT_YAML_REMARKS,
+  CONTENT_BITSTREAM_REMARKS,
+  CONTENT_CLANG_BITSTREAM,
+  CONTENT_ELF,
+  CONTENT_MACH_O,
+  CONTENT_UNIVERSAL, // Apple's files for several architectures.
+  CONTENT_TAR,
+  CONTENT_AR,
+  CONTENT_ZIP,
+  CONTENT_COMPRESSED,
+  CONTENT_THIN_ARCHIVE,
+  CONTENT_BYTECODE, // Of LLVM 1.x.
+  CONTENT_UTF16,
+} Content;
+
+#define BITCODE_MAGIC TEXT("BC\xC0\xDE")
+#define WRAPPER_MAGIC TEXT("\xDE\xC0\x17\x0B")
+
+// How much of a file content_of needs at most.
+enum { CONTENT_HEAD_SIZE = 256 * 1024 };
+
+Content content_of(Text head);
+// The kind of unit that the content gives by itself, or KIND_COUNT.
+InputKind content_kind(Content content);
+// For a user whose file no analysis reads: what it is, and what to do.
+const char *content_advice(Content content);
+
+static inline bool content_is_archive(Content content) {
+  return content == CONTENT_TAR || content == CONTENT_AR || content == CONTENT_ZIP;
+}
+
+static inline bool content_is_container(Content content) {
+  return content_is_archive(content) || content == CONTENT_COMPRESSED ||
+         content == CONTENT_UNIVERSAL;
+}
