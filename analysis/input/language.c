@@ -1,5 +1,7 @@
 #include "analysis/input/language.h"
 
+#include "analysis/read/bitstream.h"
+
 static Language language_named(Text name) {
   if (text_is(name, "c") || text_is(name, "cpp-output") || text_is(name, "c-header"))
     return LANGUAGE_C;
@@ -39,5 +41,13 @@ static Language language_of_text(Text text) {
 }
 
 Language language_of_module(const Input *module) {
-  return module->kind == KIND_TEXT_IR ? language_of_text(module->stream) : LANGUAGE_UNKNOWN;
+  if (module->kind == KIND_TEXT_IR)
+    return language_of_text(module->stream);
+  SCOPED(arena_free) Arena scratch = {0};
+  ModuleIdentity identity;
+  Error damage;
+  return bitstream_identify(module->stream, module->begin, module->end, &scratch, &identity,
+                            &damage)
+             ? language_of_file_name(identity.source_filename)
+             : LANGUAGE_UNKNOWN;
 }

@@ -1,8 +1,8 @@
 // Finds the modules in bitcode by stepping over its top-level blocks.
 #include "analysis/input/contents.h"
+#include "analysis/read/bitstream.h"
 
-enum { MAGIC_SIZE = 4, BLOCK_HEADER_SIZE = 8, WRAPPER_SIZE = 20 };
-enum { MODULE_BLOCK = 8, IDENTIFICATION_BLOCK = 13 };
+enum { BLOCK_HEADER_SIZE = 8, WRAPPER_SIZE = 20 };
 
 typedef struct {
   Walk *walk;
@@ -36,7 +36,7 @@ static bool settle_end(Window *window, uint64_t *end, uint64_t limit, Error *err
     return false;
   if (next == limit)
     return true;
-  if (!window_read(window, next, MAGIC_SIZE, &magic, error))
+  if (!window_read(window, next, BITSTREAM_MAGIC_SIZE, &magic, error))
     return false;
   if (!text_equal(magic, BITCODE_MAGIC) && !text_equal(magic, WRAPPER_MAGIC))
     *end = limit;
@@ -46,19 +46,19 @@ static bool settle_end(Window *window, uint64_t *end, uint64_t limit, Error *err
 static bool scan_blocks(Splitter *splitter, uint64_t start, uint64_t limit, uint64_t *end,
                         Error *error) {
   bool in_module = false;
-  for (*end = start + MAGIC_SIZE; limit - *end >= BLOCK_HEADER_SIZE;) {
+  for (*end = start + BITSTREAM_MAGIC_SIZE; limit - *end >= BLOCK_HEADER_SIZE;) {
     Text header;
     if (!window_read(splitter->window, *end, BLOCK_HEADER_SIZE, &header, error))
       return false;
     // Two bits say ENTER_SUBBLOCK, the next eight are the block, and the second word is its length.
     uint64_t word = number_at(header, 0, 4, false);
-    if ((word & 3) != 1)
+    if ((word & 3) != ID_ENTER_BLOCK)
       break;
     uint64_t block = word >> 2 & 0xFF;
-    if (block == IDENTIFICATION_BLOCK || block == MODULE_BLOCK) {
+    if (block == BLOCK_IDENTIFICATION || block == BLOCK_MODULE) {
       if (in_module && !ARRAY_PUSH(&splitter->cuts, *end - start, error))
         return false;
-      in_module = block == MODULE_BLOCK;
+      in_module = block == BLOCK_MODULE;
     }
     *end = smaller(*end + BLOCK_HEADER_SIZE + 4 * number_at(header, 4, 4, false), limit);
   }

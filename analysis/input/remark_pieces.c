@@ -6,9 +6,11 @@
 
 // Where the first remark after `position` starts, or the end of the text.
 static size_t next_remark(Text text, size_t position) {
-  Text marker = TEXT("\n--- !");
-  const char *found = memmem(text.data + position, text.size - position, marker.data, marker.size);
-  return found ? (size_t)(found - text.data) + 1 : text.size;
+  Text rest = text_from(text, position);
+  for (Text line; text_next(&rest, '\n', &line);)
+    if (text_starts_with(rest, TEXT("--- !")))
+      break;
+  return text.size - rest.size;
 }
 
 static Text function_of(Text remark) {
