@@ -1,0 +1,111 @@
+// The finish task: turns the shards' outputs into the job's results and its error table.
+#include "analysis/base/file.h"
+#include "analysis/worker/fields.h"
+#include "analysis/worker/finisher.h"
+#include "analysis/worker/tasks.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static void finisher_free(Finisher *finisher) {
+  for (size_t i = 0; finisher->results && i < finisher->job.count; i++) {
+    groups_free(&finisher->results[i].tallies);
+    json_release(&finisher->results[i].first_faults);
+  }
+  warnings_free(&finisher->warnings);
+  warnings_free(&finisher->input_warnings);
+  file_close(&finisher->output);
+}
+
+bool finisher_end_table(Finisher *finisher, RowWriter *writer, StoredTable *table, Error *error) {
+  if (!row_writer_end(writer, error))
+    return false;
+  table->offset = finisher->output_size;
+  table->size = writer->flushed - table->offset;
+  finisher->output_size = writer->flushed;
+  return true;
+}
+
+static bool read_task(const json_t *task, Arena *arena, Finisher *finisher, Error *error) {
+  Shards *shards = &finisher->shards;
+  const char *const *warnings = NULL;
+  size_t warning_count = 0;
+  if (!job_read(task, arena, &finisher->job, error) ||
+      !field_string(task, "directory", arena, &shards->directory, error) ||
+      !field_strings(task, "shards", arena, &shards->names, &shards->count, error) ||
+      !field_strings(task, "warnings", arena, &warnings, &warning_count, error) ||
+      !(finisher->results = ARENA_NEW(arena, Result, finisher->job.count, error)))
+    return false;
+  for (size_t i = 0; i < warning_count; i++)
+    warnings_add(&finisher->warnings, text_of(warnings[i]));
+  for (size_t i = 0; i < finisher->job.count; i++) {
+    finisher->results[i].tallies.schema = note_schema;
+    if (!(finisher->results[i].first_faults = json_build(error, "[]")))
+      return false;
+  }
+  finisher->output = field_open_output(task, O_TRUNC, arena, error);
+  return finisher->output >= 0;
+}
+
+static bool settle_result(Finisher *finisher, size_t number, Error *error) {
+  Result *result = &finisher->results[number];
+  const Analysis *analysis = finisher->job.analyses[number].analysis;
+  if (result->ending == RESULT_FINISH_FAILED)
+    return true;
+  // A finish step over nothing would give zeros that look like an answer.
+  if (result->succeeded_inputs > 0 || result->mapped_rows > 0)
+    return finisher_write_result(finisher, number, error);
+  if (result->failed_inputs > 0) {
+    result->ending = RESULT_INPUTS_FAILED;
+  } else {
+    result->ending = RESULT_NO_INPUT;
+    error_set(&result->failure, ERROR_NO_USABLE_INPUT, "%s reads %s, and no input is of that kind",
+              analysis->name, analysis_input_name(analysis));
+  }
+  return true;
+}
+
+static bool write_output(Finisher *finisher, Error *error) {
+  for (size_t i = 0; i < finisher->job.count; i++)
+    if (!settle_result(finisher, i, error))
+      return false;
+  // A result that failed may have left rows past the end.
+  return finisher_write_errors(finisher, error) &&
+         (ftruncate(finisher->output, (off_t)finisher->output_size) == 0 ||
+          FAIL_SYSTEM(error, "cannot shorten the results"));
+}
+
+static json_t *result_to_json(const Result *result) {
+  bool failed = result->ending != RESULT_WRITTEN;
+  const char *state = result->failed_inputs ? "partial" : "succeeded";
+  return json_pack("{s:s, s:I, s:I, s:I, s:o, s:O}", "state", failed ? "failed" : state, "rows",
+                   (json_int_t)result->table.rows, "offset", (json_int_t)result->table.offset,
+                   "size", (json_int_t)result->table.size, "error",
+                   failed ? json_of_error(&result->failure) : json_null(), "failures",
+                   result->first_faults);
+}
+
+static json_t *make_reply(const Finisher *finisher, Error *error) {
+  SCOPED(json_release) json_t *results = json_object();
+  for (size_t i = 0; i < finisher->job.count; i++)
+    if (!json_put(results, finisher->job.analyses[i].analysis->name,
+                  result_to_json(&finisher->results[i]), error))
+      return NULL;
+  const InputCounts *inputs = &finisher->inputs;
+  const StoredTable *errors = &finisher->errors;
+  return json_build(error, "{s:{s:I, s:I, s:I}, s:o, s:{s:I, s:I, s:I}, s:O}", "inputs",
+                    "succeeded", (json_int_t)inputs->succeeded, "failed",
+                    (json_int_t)inputs->failed, "cached", (json_int_t)inputs->cached, "warnings",
+                    warnings_to_json(&finisher->warnings), "errors", "offset",
+                    (json_int_t)errors->offset, "size", (json_int_t)errors->size, "rows",
+                    (json_int_t)errors->rows, "results", results);
+}
+
+json_t *finish_task(const json_t *task, Arena *arena, Error *error) {
+  SCOPED(finisher_free) Finisher finisher = {.output = -1};
+  if (!read_task(task, arena, &finisher, error) || !job_prepare(&finisher.job, arena, error) ||
+      !finisher_survey(&finisher, error) || !write_output(&finisher, error))
+    return NULL;
+  warnings_add_all(&finisher.warnings, &finisher.input_warnings);
+  return make_reply(&finisher, error);
+}

@@ -1,0 +1,174 @@
+// The second stage of a finish task: writes one result. It implements analysis/stats/finishing.h.
+#include "analysis/worker/finisher.h"
+#include "analysis/worker/step.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { ROWS_PER_CLOCK_RESTART = 256 };
+
+typedef struct {
+  Finishing finishing; // First, so that the analysis's pointer to it leads back here.
+  Finisher *finisher;
+  const Analysis *analysis;
+  Result *result;
+  Channel channel;
+  ShardReader reader;
+  Value *mapped_row;
+  RowWriter writer;
+  Schema columns;
+  uint64_t rows_written;
+  uint64_t rows_moved; // Read or written.
+} FinishRun;
+
+static void finish_run_free(FinishRun *run) {
+  shard_reader_free(&run->reader);
+  row_writer_free(&run->writer);
+}
+
+static FinishRun *run_of(Finishing *finishing) {
+  return (FinishRun *)finishing;
+}
+
+// The time limit is for a step that is stuck, and not for one that has many rows.
+static void note_row_moved(FinishRun *run) {
+  if (++run->rows_moved % ROWS_PER_CLOCK_RESTART == 0)
+    step_restart_clock();
+}
+
+const Value *finish_next(Finishing *finishing) {
+  FinishRun *run = run_of(finishing);
+  note_row_moved(run);
+  return shard_reader_row(&run->reader, run->channel, finishing->mapped_columns, run->mapped_row)
+             ? run->mapped_row
+             : NULL;
+}
+
+void finish_rewind(Finishing *finishing) {
+  ShardReader *reader = &run_of(finishing)->reader;
+  if (reader->rows.failure.code == ERROR_NONE)
+    shard_reader_free(reader);
+}
+
+bool finish_group(Finishing *finishing, Groups *groups, Error *error) {
+  finish_rewind(finishing);
+  for (const Value *row; (row = finish_next(finishing));)
+    if (!groups_add(groups, row, error))
+      return false;
+  return true;
+}
+
+int64_t finish_tally(const Finishing *finishing, const char *name) {
+  const Groups *tallies = &((const FinishRun *)finishing)->result->tallies;
+  for (size_t i = 0; i < tallies->rows.count; i++)
+    if (text_is(tallies->rows.items[i][NOTE_TEXT].text, name))
+      return tallies->rows.items[i][NOTE_COUNT].integer;
+  return 0;
+}
+
+void finish_columns(Finishing *finishing, Schema columns) {
+  run_of(finishing)->columns = columns;
+}
+
+void finish_row(Finishing *finishing, const Value *row) {
+  FinishRun *run = run_of(finishing);
+  if (run->rows_written++ == 0)
+    row_writer_schema(&run->writer, run->columns);
+  row_writer_row(&run->writer, CHANNEL_ROWS, run->columns, row);
+  note_row_moved(run);
+}
+
+void finish_bytes(Finishing *finishing, Text bytes) {
+  for (; bytes.size > 0; bytes = text_from(bytes, FILE_CHUNK_SIZE))
+    finish_row(finishing, (Value[]){value_text(text_slice(bytes, 0, FILE_CHUNK_SIZE))});
+}
+
+void finish_warning(Finishing *finishing, const char *format, ...) {
+  char warning[KIB];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(warning, sizeof warning, format, arguments);
+  va_end(arguments);
+  warnings_add(&run_of(finishing)->finisher->warnings, text_of(warning));
+}
+
+static void finish_groups(Finishing *finishing, Groups *groups) {
+  for (size_t i = 0; i < groups->rows.count; i++)
+    finish_row(finishing, groups->rows.items[i]);
+  groups_free(groups);
+  *groups = (Groups){.schema = finishing->mapped_columns};
+}
+
+static bool same_origin(const Value *a, const Value *b) {
+  return text_equal(a[1].text, b[1].text) && text_equal(a[0].text, b[0].text);
+}
+
+bool finish_by_merging(Finishing *finishing, Error *error) {
+  SCOPED(groups_free) Groups groups = {.schema = finishing->mapped_columns};
+  // Inputs come in order of their names. Where those are keys, one input in memory is enough.
+  bool by_input = schema_origin_count(groups.schema) > 0;
+  finish_rewind(finishing);
+  for (const Value *row; (row = finish_next(finishing));) {
+    if (by_input && groups.rows.count > 0 && !same_origin(row, groups.rows.items[0]))
+      finish_groups(finishing, &groups);
+    if (!groups_add(&groups, row, error))
+      return false;
+  }
+  finish_groups(finishing, &groups);
+  return true;
+}
+
+// The finish step of an analysis that has none.
+static bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
+  FinishRun *run = run_of(finishing);
+  const Value *origin = run->reader.rows.origin;
+  bool has_origin = schema_origin_count(run->columns) > 0;
+  for (Frame frame; shard_reader_frame(&run->reader, &frame); note_row_moved(run)) {
+    if (frame.channel != run->channel)
+      continue;
+    if (run->rows_written == 0)
+      row_writer_schema(&run->writer, run->columns);
+    if (has_origin)
+      row_writer_origin(&run->writer, origin[0].text, origin[1].text);
+    row_writer_frame(&run->writer, (Frame){CHANNEL_ROWS, frame.rows, frame.payload});
+    run->rows_written += frame.rows;
+  }
+  return true;
+}
+
+static bool call_finish(void *context, Error *error) {
+  FinishRun *run = context;
+  Finishing *finishing = &run->finishing;
+  run->mapped_row = ARENA_NEW(finishing->arena, Value, finishing->mapped_columns.count, error);
+  bool succeeded = run->mapped_row && (run->analysis->finish ? run->analysis->finish
+                                                             : finish_by_copying)(finishing, error);
+  if (succeeded && run->rows_written == 0)
+    row_writer_schema(&run->writer, run->columns);
+  arena_free(finishing->arena);
+  return succeeded && shard_reader_check(&run->reader, error) &&
+         finisher_end_table(run->finisher, &run->writer, &run->result->table, error);
+}
+
+bool finisher_write_result(Finisher *finisher, size_t number, Error *error) {
+  const JobAnalysis *entry = &finisher->job.analyses[number];
+  Result *result = &finisher->results[number];
+  SCOPED(finish_run_free)
+  FinishRun run = {
+      .finishing = {entry->settings, analysis_mapped_columns(entry->analysis), &(Arena){0}},
+      .finisher = finisher,
+      .analysis = entry->analysis,
+      .result = result,
+      .channel = CHANNEL_ROWS + (Channel)number,
+      .reader.shards = &finisher->shards,
+      .columns = analysis_result_columns(entry->analysis)};
+  row_writer_start(&run.writer, finisher->output, finisher->output_size);
+  if (step_run(step_id(0, text_of(entry->activity)), "finishing the result", call_finish, &run,
+               &result->failure)) {
+    result->table.rows = run.rows_written;
+    return true;
+  }
+  result->ending = RESULT_FINISH_FAILED;
+  if (run.reader.rows.failure.code == ERROR_STORE_DAMAGED)
+    return shard_reader_check(&run.reader, error);
+  return !is_storage_failure(&run.writer.failure) || error_check(&run.writer.failure, error);
+}

@@ -1,0 +1,22 @@
+// The analyses of a task's job, and their settings.
+#pragma once
+
+#include "analysis/base/json.h"
+#include "analysis/worker/registry.h"
+
+typedef struct {
+  const Analysis *analysis;
+  const json_t *arguments;
+  const char *activity; // "running NAME"
+  const void *settings; // Set by job_prepare.
+} JobAnalysis;
+
+// An analysis's place in `analyses` is its number in the shards.
+typedef struct {
+  JobAnalysis *analyses;
+  size_t count;
+} Job;
+
+MUST_CHECK bool job_read(const json_t *task, Arena *arena, Job *job, Error *error);
+// Reads the arguments, and runs each plan.prepare. The error starts with the analysis's name.
+MUST_CHECK bool job_prepare(Job *job, Arena *arena, Error *error);

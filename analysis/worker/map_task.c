@@ -1,0 +1,94 @@
+// The map task: goes through the units of one shard, with checkpoints to resume from after a death.
+#include "analysis/base/file.h"
+#include "analysis/worker/fields.h"
+#include "analysis/worker/map_unit.h"
+#include "analysis/worker/step.h"
+#include "analysis/worker/tasks.h"
+#include "analysis/worker/unit_rows.h"
+
+#include <fcntl.h>
+
+enum { CHECKPOINT_NANOSECONDS = 20 * 1000 * 1000 };
+
+typedef struct {
+  Job job;
+  RowReader plan;
+  RowWriter writer;
+  struct Checkpoint progress;
+  uint64_t published_at;
+} Mapper;
+
+static void mapper_free(Mapper *mapper) {
+  row_reader_free(&mapper->plan);
+  row_writer_free(&mapper->writer);
+}
+
+static bool save_checkpoint(Mapper *mapper, Error *error) {
+  if (!row_writer_flush(&mapper->writer, error))
+    return false;
+  mapper->progress.done_bytes = mapper->writer.flushed;
+  mapper->published_at = clock_nanoseconds();
+  steps_publish(mapper->progress);
+  return true;
+}
+
+static bool advance(Mapper *mapper, const Unit *unit, Error *error) {
+  bool failed = false;
+  steps_start_unit(mapper->progress.done_units);
+  if (!map_unit(&mapper->job, unit, &mapper->writer, &failed, error))
+    return false;
+  mapper->progress.done_units++;
+  mapper->progress.counts.succeeded += !unit->continues && !failed;
+  mapper->progress.counts.failed += !unit->continues && failed;
+  bool due = clock_nanoseconds() - mapper->published_at >= CHECKPOINT_NANOSECONDS;
+  return !(due || steps_unit_was_fatal()) || save_checkpoint(mapper, error);
+}
+
+static bool map_units(Mapper *mapper, Error *error) {
+  for (uint64_t index = 0;; index++) {
+    SCOPED(arena_free) Arena arena = {0};
+    const Unit *unit = NULL;
+    if (!unit_read(&mapper->plan, &arena, &unit, error))
+      return false;
+    if (!unit)
+      return save_checkpoint(mapper, error) && row_writer_end(&mapper->writer, error);
+    if (index == mapper->progress.done_units && !advance(mapper, unit, error))
+      return false;
+  }
+}
+
+static bool read_resume(const json_t *resume, Mapper *mapper, Error *error) {
+  if (!field_number(resume, "units", &mapper->progress.done_units, error) ||
+      !field_number(resume, "bytes", &mapper->progress.done_bytes, error))
+    return false;
+  if (mapper->progress.done_bytes == 0)
+    mapper->progress.done_units = 0;
+  mapper->published_at = clock_nanoseconds();
+  steps_publish(mapper->progress);
+  return true;
+}
+
+json_t *map_task(const json_t *task, Arena *arena, Error *error) {
+  SCOPED(mapper_free) Mapper mapper = {0};
+  Extent plan;
+  if (!read_resume(json_object_get(task, "resume"), &mapper, error) ||
+      !fields_extent(json_object_get(task, "plan"), arena, &plan, error) ||
+      !job_read(task, arena, &mapper.job, error) || !job_prepare(&mapper.job, arena, error))
+    return NULL;
+  SCOPED(file_close) int plan_file = open(plan.path, O_RDONLY | O_CLOEXEC);
+  if (plan_file < 0) {
+    FAIL_SYSTEM(error, "cannot read the plan %s", plan.path);
+    return NULL;
+  }
+  row_reader_start(&mapper.plan, (Section){plan_file, plan.offset, plan.size});
+
+  uint64_t resumed = mapper.progress.done_bytes;
+  SCOPED(file_close) int output = field_open_output(task, resumed ? 0 : O_TRUNC, arena, error);
+  if (output < 0)
+    return NULL;
+  if (resumed)
+    row_writer_resume(&mapper.writer, output, resumed);
+  else
+    row_writer_start(&mapper.writer, output, 0);
+  return map_units(&mapper, error) ? json_build(error, "{}") : NULL;
+}

@@ -1,0 +1,188 @@
+// The plan task: lists a job's inputs, and cuts them into shards.
+#include "analysis/base/file.h"
+#include "analysis/worker/fields.h"
+#include "analysis/worker/job.h"
+#include "analysis/worker/step.h"
+#include "analysis/worker/tasks.h"
+#include "analysis/worker/unit_rows.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+// Costs are in nanoseconds.
+enum {
+  COST_PER_UNIT = 20 * 1000,
+  SMALLEST_SHARD_COST = 2 * 1000 * 1000,
+  LARGEST_SHARD_COST = 2 * 1000 * 1000 * 1000,
+  LARGEST_SHARD_UNITS = 2000,
+};
+
+typedef struct {
+  Job job;
+  ListingRequest request;
+  Listing listing;
+  uint64_t workers;
+  uint64_t cost_per_byte[KIND_COUNT];
+} Planner;
+
+static void planner_free(Planner *planner) {
+  listing_free(&planner->listing);
+}
+
+static bool read_uploads(const json_t *list, Arena *arena, ListingRequest *request, Error *error) {
+  request->upload_count = json_array_size(list);
+  UploadedFile *uploads = ARENA_NEW(arena, UploadedFile, request->upload_count, error);
+  if (!uploads)
+    return false;
+  request->uploads = uploads;
+  for (size_t i = 0; i < request->upload_count; i++) {
+    const json_t *item = json_array_get(list, i);
+    if (!field_string(item, "name", arena, &uploads[i].name, error) ||
+        !fields_extent(item, arena, &uploads[i].extent, error))
+      return false;
+  }
+  return true;
+}
+
+static bool read_source(const json_t *source, Arena *arena, ListingRequest *request, Error *error) {
+  if (field_given(source, "uploads"))
+    return read_uploads(json_object_get(source, "uploads"), arena, request, error);
+  return field_string(source, "corpus_dir", arena, &request->corpus_dir, error) &&
+         (!field_given(source, "unchanged_since") ||
+          field_number(source, "unchanged_since", &request->unchanged_since, error));
+}
+
+static bool read_filters(const json_t *job, Arena *arena, ListingRequest *request, Error *error) {
+  return (!field_given(job, "project_filter") ||
+          field_string(job, "project_filter", arena, &request->project_filter, error)) &&
+         (!field_given(job, "language_filter") ||
+          field_string(job, "language_filter", arena, &request->language_filter, error)) &&
+         (!field_given(job, "max_projects") ||
+          field_number(job, "max_projects", &request->max_projects, error));
+}
+
+static bool read_request(const json_t *task, Arena *arena, ListingRequest *request, Error *error) {
+  const json_t *job = json_object_get(task, "job");
+  const json_t *limits = json_object_get(task, "limits");
+  request->on_progress = step_restart_as;
+  return read_source(json_object_get(job, "source"), arena, request, error) &&
+         read_filters(job, arena, request, error) &&
+         field_strings(task, "corpus_roots", arena, &request->corpus_roots,
+                       &request->corpus_root_count, error) &&
+         field_string(task, "spool", arena, &request->spool_path, error) &&
+         field_number(limits, "unpacked_bytes", &request->max_unpacked_bytes, error) &&
+         field_number(limits, "members", &request->max_members, error) &&
+         field_number(limits, "nesting", &request->max_nesting, error);
+}
+
+static bool fail_without_inputs(const Planner *planner, Error *error) {
+  SCOPED(buffer_free) Buffer wanted = {0};
+  for (size_t i = 0; i < planner->job.count; i++) {
+    const Analysis *analysis = planner->job.analyses[i].analysis;
+    buffer_printf(&wanted, "%s%s reads %s", i ? ", " : "", analysis->name,
+                  analysis_input_name(analysis));
+  }
+  const Listing *listing = &planner->listing;
+  if (listing->warnings.count)
+    buffer_printf(&wanted, "; %s", listing->warnings.items[0]);
+  const char *explanation = buffer_string(&wanted, error);
+  return explanation &&
+         FAIL(error, ERROR_NO_USABLE_INPUT, "no usable input: %" PRIu64 " %s skipped; %s",
+              listing->skipped, listing->skipped == 1 ? "file was" : "files were", explanation);
+}
+
+static bool list_inputs(void *context, Error *error) {
+  Planner *planner = context;
+  for (size_t i = 0; i < planner->job.count; i++) {
+    const Analysis *analysis = planner->job.analyses[i].analysis;
+    planner->request.wanted |= analysis->plan.reads;
+    for (InputKind kind = 0; kind < KIND_COUNT; kind++)
+      planner->cost_per_byte[kind] += analysis_reads(analysis, kind) ? analysis->plan.cost : 0;
+  }
+  return listing_make(&planner->request, &planner->listing, error) &&
+         (planner->listing.units.count > 0 || fail_without_inputs(planner, error));
+}
+
+static uint64_t unit_cost(const Planner *planner, size_t index) {
+  // An estimate past an hour tells nothing more, and the cap keeps the sums far from overflow.
+  const double largest = 3600e9;
+  const Unit *unit = &planner->listing.units.items[index];
+  if (unit->failure)
+    return COST_PER_UNIT;
+  double cost = (double)(unit->end - unit->begin) * (double)planner->cost_per_byte[unit->kind];
+  return COST_PER_UNIT + (uint64_t)(cost < largest ? cost : largest);
+}
+
+// Shards shrink with the work that remains, so that the workers end at about the same time.
+static size_t shard_end(const Planner *planner, size_t begin, uint64_t *remaining) {
+  uint64_t wanted = larger(*remaining / larger(planner->workers, 1) / 2, SMALLEST_SHARD_COST);
+  size_t last = smaller(planner->listing.units.count, begin + LARGEST_SHARD_UNITS);
+  uint64_t cost = unit_cost(planner, begin);
+  size_t end = begin + 1;
+  while (end < last && cost < wanted && cost + unit_cost(planner, end) <= LARGEST_SHARD_COST)
+    cost += unit_cost(planner, end++);
+  *remaining -= cost;
+  return end;
+}
+
+static json_t *describe_shard(Section section, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  char *bytes = ARENA_NEW(&arena, char, section.size, error);
+  if (!bytes || !file_read_at(section.file, section.offset, bytes, section.size, error))
+    return NULL;
+  char hash[sizeof "0123456789abcdef"];
+  (void)snprintf(hash, sizeof hash, "%016" PRIx64, XXH3_64bits(bytes, section.size));
+  return json_build(error, "[I, I, s]", (json_int_t)section.offset, (json_int_t)section.size, hash);
+}
+
+static bool write_shards(const Planner *planner, uint64_t cost, int file, json_t *shards,
+                         Error *error) {
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  for (size_t next = 0; next < planner->listing.units.count;) {
+    uint64_t offset = writer.flushed;
+    row_writer_start(&writer, file, offset);
+    for (size_t end = shard_end(planner, next, &cost); next < end; next++)
+      unit_write(&writer, &planner->listing.units.items[next]);
+    if (!row_writer_end(&writer, error))
+      return false;
+    json_t *shard = describe_shard((Section){file, offset, writer.flushed - offset}, error);
+    if (!shard || !json_push(shards, shard, error))
+      return false;
+  }
+  return true;
+}
+
+static json_t *write_plan(const Planner *planner, int file, Error *error) {
+  const Listing *listing = &planner->listing;
+  uint64_t inputs = 0;
+  uint64_t cost = 0;
+  for (size_t i = 0; i < listing->units.count; i++) {
+    inputs += !listing->units.items[i].continues;
+    cost += unit_cost(planner, i);
+  }
+  SCOPED(json_release) json_t *warnings = json_array();
+  for (size_t i = 0; i < listing->warnings.count; i++)
+    if (!json_push(warnings, json_bytes(text_of(listing->warnings.items[i])), error))
+      return NULL;
+  SCOPED(json_release) json_t *shards = json_array();
+  if (!write_shards(planner, cost, file, shards, error))
+    return NULL;
+  return json_build(error, "{s:I, s:I, s:O, s:o, s:I, s:I, s:O}", "inputs", (json_int_t)inputs,
+                    "skipped", (json_int_t)listing->skipped, "warnings", warnings, "own_project",
+                    listing->own_project ? json_bytes(text_of(listing->own_project)) : json_null(),
+                    "newest_change", (json_int_t)listing->newest_change, "cost", (json_int_t)cost,
+                    "shards", shards);
+}
+
+json_t *plan_task(const json_t *task, Arena *arena, Error *error) {
+  SCOPED(planner_free) Planner planner = {0};
+  if (!job_read(task, arena, &planner.job, error) ||
+      !read_request(task, arena, &planner.request, error) ||
+      !field_number(task, "workers", &planner.workers, error) ||
+      !step_run(step_id(0, TEXT("list")), "listing the inputs", list_inputs, &planner, error))
+    return NULL;
+  SCOPED(file_close) int file = field_open_output(task, O_TRUNC, arena, error);
+  return file < 0 ? NULL : write_plan(&planner, file, error);
+}

@@ -1,0 +1,85 @@
+#include "analysis/worker/shard.h"
+
+#include "analysis/base/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+static const Column fault_columns[FAULT_WIDTH] = {
+    ORIGIN_COLUMNS,
+    COLUMN("function", SYMBOL, KEY, "The function that failed; empty if the whole input did"),
+    COLUMN("analysis", TEXT, KEY, "The analysis that failed; empty if none could start"),
+    COLUMN("code", TEXT, KEY, "The error's stable code"),
+    COLUMN("message", TEXT, KEY, "The cause")};
+const Schema fault_schema = SCHEMA_OF(fault_columns);
+
+static const Column note_columns[NOTE_WIDTH] = {
+    {.name = "analysis"},
+    {.name = "text"},
+    {.name = "count", .type = TYPE_INTEGER, .merge = MERGE_SUM}};
+const Schema note_schema = SCHEMA_OF(note_columns);
+
+static const Column outcome_columns[OUTCOME_WIDTH] = {{.name = "continues", .type = TYPE_BOOLEAN},
+                                                      {.name = "hash", .type = TYPE_UNSIGNED},
+                                                      {.name = "verdicts"}};
+const Schema outcome_schema = SCHEMA_OF(outcome_columns);
+
+void shard_reader_free(ShardReader *reader) {
+  if (reader->opened)
+    file_close(&reader->rows.unread.file);
+  row_reader_free(&reader->rows);
+  reader->opened = 0;
+}
+
+static bool open_shard(const Shards *shards, size_t index, Section *section, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = arena_printf(&arena, error, "%s/%s", shards->directory, shards->names[index]);
+  if (!path)
+    return false;
+  struct stat status;
+  SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0 || fstat(file, &status) != 0) {
+    FAIL_SYSTEM(error, "cannot read the shard %s", path);
+    error->code = ERROR_STORE_DAMAGED;
+    return false;
+  }
+  *section = (Section){file_take(&file), 0, (uint64_t)status.st_size};
+  return true;
+}
+
+static bool next_shard(ShardReader *reader) {
+  Section section;
+  size_t index = reader->opened;
+  if (reader->rows.failure.code != ERROR_NONE || index == reader->shards->count ||
+      !open_shard(reader->shards, index, &section, &reader->rows.failure))
+    return false;
+  shard_reader_free(reader);
+  reader->opened = index + 1;
+  row_reader_start(&reader->rows, section);
+  return true;
+}
+
+bool shard_reader_frame(ShardReader *reader, Frame *frame) {
+  while (!reader->opened || !row_reader_frame(&reader->rows, frame))
+    if (!next_shard(reader))
+      return false;
+  return true;
+}
+
+bool shard_reader_row(ShardReader *reader, Channel channel, Schema schema, Value *row) {
+  while (!reader->opened || !row_reader_row(&reader->rows, channel, schema, row))
+    if (!next_shard(reader))
+      return false;
+  return true;
+}
+
+bool shard_reader_check(const ShardReader *reader, Error *error) {
+  return row_reader_check(&reader->rows, error);
+}
+
+void origin_append(Buffer *buffer, const Value *origin) {
+  buffer_append(buffer, origin[0].text);
+  if (origin[0].text.size)
+    buffer_append_byte(buffer, '/');
+  buffer_append(buffer, origin[1].text);
+}

@@ -1,0 +1,10 @@
+// The tasks of docs/worker-protocol.md. Each returns its reply; the arena lasts until that is sent.
+#pragma once
+
+#include "analysis/base/json.h"
+
+MUST_CHECK json_t *describe_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *check_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *plan_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *map_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *finish_task(const json_t *task, Arena *arena, Error *error);
