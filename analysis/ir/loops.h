@@ -1,0 +1,11 @@
+// Natural loops, as LLVM's LoopInfo finds them: one per header, and none for an irreducible cycle.
+#pragma once
+
+#include "analysis/ir/flow_graph.h"
+
+typedef struct {
+  uint32_t outermost;
+  uint32_t max_depth;
+} LoopCounts;
+
+MUST_CHECK bool loops_count(const FlowGraph *graph, LoopCounts *counts, Error *error);
