@@ -3,6 +3,7 @@ readers += \
 	analysis/input/contents.c \
 	analysis/input/decoder.c \
 	analysis/input/description.c \
+	analysis/input/gunzip.c \
 	analysis/input/language.c \
 	analysis/input/listing.c \
 	analysis/input/loading.c \
@@ -16,3 +17,5 @@ readers += \
 	analysis/input/unpacking.c \
 	analysis/input/walk.c \
 	analysis/read/kind.c
+
+WORKER_LIBS += -lz

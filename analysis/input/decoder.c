@@ -3,25 +3,29 @@
 #include "analysis/base/file.h"
 
 #include <archive_entry.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 // Of a plain tar or ar only the headers are read.
 enum { HEADER_READ_SIZE = 2048, DATA_READ_SIZE = 64 * 1024, TAR_BLOCK_SIZE = 512 };
 
-static la_ssize_t on_read(struct archive *archive, void *context, const void **bytes) {
-  Decoder *decoder = context;
+static bool read_source(Decoder *decoder, Text *bytes, Error *error) {
   walk_progress(decoder->walk, decoder->name);
+  if (decoder->gunzip)
+    return gunzip_read(decoder->gunzip, bytes, error);
   Extent next = source_slice(&decoder->source, decoder->offset, decoder->read_size).extent;
-  Error error;
-  if (!file_read_at(decoder->source.file, next.offset, decoder->input, next.size, &error)) {
-    archive_set_error(archive, EIO, "%s", error.message);
-    return ARCHIVE_FATAL;
-  }
   decoder->offset += next.size;
-  *bytes = decoder->input;
-  return (la_ssize_t)next.size;
+  *bytes = (Text){decoder->input, next.size};
+  return file_read_at(decoder->source.file, next.offset, decoder->input, next.size, error);
+}
+
+static la_ssize_t on_read(UNUSED struct archive *archive, void *context, const void **data) {
+  Decoder *decoder = context;
+  Text bytes;
+  if (!read_source(decoder, &bytes, &decoder->read_error))
+    return ARCHIVE_FATAL;
+  *data = bytes.data;
+  return (la_ssize_t)bytes.size;
 }
 
 static la_int64_t on_skip(UNUSED struct archive *archive, void *context, la_int64_t request) {
@@ -42,7 +46,9 @@ static la_int64_t on_seek(UNUSED struct archive *archive, void *context, la_int6
   return (la_int64_t)decoder->offset;
 }
 
-static bool damaged(Decoder *decoder, Error *error) {
+static bool damaged(const Decoder *decoder, Error *error) {
+  if (!error_check(&decoder->read_error, error))
+    return false;
   const char *cause = archive_error_string(decoder->archive);
   return FAIL(error, ERROR_BAD_ARCHIVE, "the archive is damaged or cut near byte %" PRIu64 ": %s",
               decoder->offset, cause ? cause : "it ends early");
@@ -56,12 +62,21 @@ static bool enable_formats(struct archive *archive, Content content) {
     return archive_read_support_format_ar(archive) == ARCHIVE_OK;
   if (content == CONTENT_ZIP)
     return archive_read_support_format_zip(archive) == ARCHIVE_OK;
-  return archive_read_support_filter_gzip(archive) == ARCHIVE_OK &&
-         archive_read_support_filter_zstd(archive) == ARCHIVE_OK &&
+  return archive_read_support_filter_zstd(archive) == ARCHIVE_OK &&
          archive_read_support_filter_xz(archive) == ARCHIVE_OK &&
          archive_read_support_filter_bzip2(archive) == ARCHIVE_OK &&
          archive_read_support_format_tar(archive) == ARCHIVE_OK &&
-         archive_read_support_format_raw(archive) == ARCHIVE_OK;
+         archive_read_support_format_raw(archive) == ARCHIVE_OK &&
+         archive_read_support_format_empty(archive) == ARCHIVE_OK;
+}
+
+static bool open_if_gzip(Decoder *decoder, Error *error) {
+  Window window;
+  window_open(&window, &decoder->source);
+  Text magic;
+  return window_read(&window, 0, GZIP_MAGIC.size, &magic, error) &&
+         (!text_equal(magic, GZIP_MAGIC) ||
+          (decoder->gunzip = gunzip_open(&decoder->source, &decoder->arena, error)));
 }
 
 bool decoder_open(Decoder *decoder, const Walk *walk, const char *name, const Source *source,
@@ -71,6 +86,7 @@ bool decoder_open(Decoder *decoder, const Walk *walk, const char *name, const So
                        .walk = walk,
                        .name = name,
                        .source = *source,
+                       .is_compressed = content == CONTENT_COMPRESSED,
                        .read_size = is_plain ? HEADER_READ_SIZE : DATA_READ_SIZE,
                        .input = malloc(DATA_READ_SIZE),
                        .output = malloc(CONTENT_HEAD_SIZE),
@@ -79,14 +95,18 @@ bool decoder_open(Decoder *decoder, const Walk *walk, const char *name, const So
   if (!archive || !decoder->input || !decoder->output)
     return FAIL_MEMORY(error);
   if (!enable_formats(archive, content) ||
-      archive_read_set_seek_callback(archive, on_seek) != ARCHIVE_OK)
-    return FAIL(error, ERROR_INTERNAL, "libarchive was built without gzip, zstd, xz or bzip2");
-  return archive_read_open2(archive, decoder, NULL, on_read, on_skip, NULL) == ARCHIVE_OK ||
+      (content == CONTENT_ZIP && archive_read_set_seek_callback(archive, on_seek) != ARCHIVE_OK))
+    return FAIL(error, ERROR_INTERNAL, "libarchive was built without zstd, xz or bzip2");
+  if (decoder->is_compressed && !open_if_gzip(decoder, error))
+    return false;
+  archive_skip_callback *skip = decoder->is_compressed ? NULL : on_skip;
+  return archive_read_open2(archive, decoder, NULL, on_read, skip, NULL) == ARCHIVE_OK ||
          damaged(decoder, error);
 }
 
 void decoder_free(Decoder *decoder) {
   archive_read_free(decoder->archive);
+  arena_free(&decoder->arena);
   free(decoder->input);
   free(decoder->output);
   if (decoder->utf8)
@@ -103,7 +123,7 @@ uint64_t decoder_position(const Decoder *decoder) {
 
 // Even the stored members of a zip are copied, because that is what checks their CRC.
 bool decoder_is_verbatim(const Decoder *decoder, struct archive_entry *entry) {
-  return archive_filter_count(decoder->archive) == 1 && archive_entry_sparse_count(entry) == 0 &&
+  return !decoder->is_compressed && archive_entry_sparse_count(entry) == 0 &&
          decoder_format(decoder) != ARCHIVE_FORMAT_ZIP;
 }
 
@@ -112,6 +132,8 @@ static bool check_end(const Decoder *decoder, Error *error) {
   uint64_t position = decoder_position(decoder);
   uint64_t last_header = (uint64_t)archive_read_header_position(decoder->archive);
   int format = decoder_format(decoder);
+  if (!error_check(&decoder->read_error, error))
+    return false;
   if ((format == ARCHIVE_FORMAT_TAR && position < last_header + TAR_BLOCK_SIZE) ||
       (format == ARCHIVE_FORMAT_AR && position < decoder->source.extent.size))
     return FAIL(error, ERROR_BAD_ARCHIVE,
@@ -134,6 +156,11 @@ bool decoder_next(Decoder *decoder, struct archive_entry **entry, Error *error) 
   decoder->member_read = 0;
   decoder->is_sparse = archive_entry_sparse_count(*entry) > 0;
   return true;
+}
+
+bool decoder_drain(Decoder *decoder, Text *chunk, Error *error) {
+  *chunk = TEXT("");
+  return !decoder->gunzip || read_source(decoder, chunk, error);
 }
 
 bool decoder_read(Decoder *decoder, Text *chunk, Error *error) {

@@ -1,6 +1,7 @@
 // libarchive over a Source, with the checks for a cut archive that it leaves out.
 #pragma once
 
+#include "analysis/input/gunzip.h"
 #include "analysis/input/walk.h"
 
 #include <archive.h>
@@ -20,7 +21,11 @@ typedef struct {
   uint64_t member_read;
   bool is_sparse;
   bool is_lost; // No further member can be read.
+  bool is_compressed;
+  Gunzip *gunzip; // Or NULL.
+  Error read_error;
   locale_t utf8;
+  Arena arena;
 } Decoder;
 
 // Damage is ERROR_BAD_ARCHIVE in all of these.
@@ -31,6 +36,8 @@ void decoder_free(Decoder *decoder);
 MUST_CHECK bool decoder_next(Decoder *decoder, struct archive_entry **entry, Error *error);
 // The member's next CONTENT_HEAD_SIZE bytes, or all that are left.
 MUST_CHECK bool decoder_read(Decoder *decoder, Text *chunk, Error *error);
+// The next bytes after the last member; none at the end. A checksum is tested only there.
+MUST_CHECK bool decoder_drain(Decoder *decoder, Text *chunk, Error *error);
 
 int decoder_format(const Decoder *decoder);
 // The number of decompressed bytes behind us.

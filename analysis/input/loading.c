@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // Up to this size, a copy into warm memory costs less than making and removing a mapping.
-enum { COPY_LIMIT = 256 * 1024 };
+enum { COPY_LIMIT = 64 * 1024 };
 
 // The buffer of the last small extent, kept so that the next one faults in no new pages.
 static void *_Atomic spare_buffer;

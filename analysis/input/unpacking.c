@@ -50,9 +50,8 @@ static bool charge_bytes(Unpacker *unpacker, uint64_t size, Error *error) {
   Walk *walk = unpacker->walk;
   if (walk->request->corpus_dir)
     return true;
-  struct archive *archive = unpacker->decoder.archive;
   unpacker->member_bytes += size;
-  uint64_t decoded = archive_filter_count(archive) > 1 ? decoder_position(&unpacker->decoder) : 0;
+  uint64_t decoded = unpacker->decoder.is_compressed ? decoder_position(&unpacker->decoder) : 0;
   uint64_t total = larger(unpacker->member_bytes, decoded);
   walk->unpacked_bytes += total - unpacker->charged;
   unpacker->charged = total;
@@ -191,10 +190,26 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Error 
   return add_member(unpacked, &member, error);
 }
 
+static bool finish(Unpacker *unpacker, Error *error) {
+  Decoder *decoder = &unpacker->decoder;
+  // libarchive gives no entry for an empty file that was compressed.
+  if (decoder_format(decoder) == ARCHIVE_FORMAT_EMPTY) {
+    unpacker->unpacked->is_one_file = true;
+    Member empty = {.path = "", .kept = true, .source = source_slice(&decoder->source, 0, 0)};
+    return add_member(unpacker->unpacked, &empty, error);
+  }
+  Text chunk;
+  do {
+    if (!decoder_drain(decoder, &chunk, error) || !charge_bytes(unpacker, chunk.size, error))
+      return false;
+  } while (chunk.size > 0);
+  return true;
+}
+
 static bool unpack_entries(Unpacker *unpacker, Error *error) {
   for (struct archive_entry *entry; decoder_next(&unpacker->decoder, &entry, error);) {
     if (!entry)
-      return true;
+      return finish(unpacker, error);
     if (!unpack_entry(unpacker, entry, error))
       return false;
   }
