@@ -1,0 +1,57 @@
+// An optimization remark, whatever format it was read from, and where readers send it.
+#pragma once
+
+#include "analysis/base/error.h"
+#include "analysis/base/text.h"
+
+// The numbers are those of the bitstream format.
+typedef enum {
+  REMARK_UNKNOWN,
+  REMARK_PASSED,
+  REMARK_MISSED,
+  REMARK_ANALYSIS,
+  REMARK_ANALYSIS_FP_COMMUTE,
+  REMARK_ANALYSIS_ALIASING,
+  REMARK_FAILURE,
+  REMARK_TYPE_COUNT
+} RemarkType;
+
+typedef struct {
+  bool present; // The other members mean nothing without it.
+  Text file;
+  uint64_t line;
+  uint64_t column;
+} RemarkLocation;
+
+typedef struct {
+  Text key;
+  Text value;
+  RemarkLocation location;
+} RemarkArgument;
+
+// All of its text is decoded: no quote or escape is left in it.
+typedef struct {
+  RemarkType type;
+  Text pass;
+  Text name;
+  Text function;
+  RemarkLocation location;
+  bool has_hotness;
+  uint64_t hotness;
+  const RemarkArgument *arguments;
+  size_t argument_count;
+} Remark;
+
+// The remark and its text last only for the call. Failing stops the reading.
+typedef bool RemarkVisitor(void *context, const Remark *remark, Error *error);
+
+typedef struct {
+  RemarkVisitor *on_remark;
+  // Something that could not be read, and was skipped.
+  void (*on_damage)(void *context, const Error *damage);
+  void (*on_warning)(void *context, const char *warning);
+  void *context;
+} RemarkSink;
+
+// The type of a YAML tag without its "!", such as "AnalysisAliasing"; else REMARK_UNKNOWN.
+RemarkType remark_type_tagged(Text tag);

@@ -1,0 +1,192 @@
+// Parses a remark in the one layout that LLVM writes, 16 bytes at a time. It looks at every byte,
+// and declines anything unusual: the general parser then reads it, or names the damage.
+#include "analysis/read/remark_yaml_parsers.h"
+#include "analysis/read/yaml_chunk.h"
+
+// Inlining keeps the cursor in registers, and turns each literal into a few word compares.
+#define INLINE static inline __attribute__((always_inline))
+
+typedef struct {
+  const char *at;
+  const char *end;
+  char *unquoted;
+  const char *unquoted_end;
+} Reading;
+
+// What stops a run of text, besides a control character.
+typedef enum { STOP_AT_QUOTE, STOP_AT_COLON, STOP_AT_FLOW_MARK } Stop;
+
+// LLVM pads a key and its colon to this width, or else puts one space after them.
+enum { KEY_WIDTH = 17 };
+
+INLINE bool take(Reading *reading, Text literal) {
+  if ((size_t)(reading->end - reading->at) < literal.size ||
+      memcmp(reading->at, literal.data, literal.size) != 0)
+    return false;
+  reading->at += literal.size;
+  return true;
+}
+
+INLINE unsigned stop_bits(Chunk chunk, Stop stop) {
+  ChunkMatches matches = chunk <= 0x1F;
+  if (stop == STOP_AT_QUOTE)
+    return chunk_bits(matches | (chunk == '\''));
+  matches |= (chunk == ':') | (chunk == '#');
+  if (stop == STOP_AT_FLOW_MARK) {
+    Chunk braces = chunk | ('{' - '[');
+    matches |= (chunk == ',') | (braces == '{') | (braces == '}');
+  }
+  return chunk_bits(matches);
+}
+
+// On success the cursor is on the byte that stopped the run, and the one after it can be read.
+INLINE bool take_run(Reading *reading, Stop stop, Text *run) {
+  for (const char *at = reading->at; reading->end - at > CHUNK_SIZE; at += CHUNK_SIZE) {
+    unsigned bits = stop_bits(chunk_load(at), stop);
+    if (bits) {
+      *run = yaml_span(reading->at, at + __builtin_ctz(bits));
+      reading->at += run->size;
+      return true;
+    }
+  }
+  return false;
+}
+
+// Text that starts with a byte that means nothing to YAML, and has no space at its end.
+INLINE bool take_plain(Reading *reading, Stop stop, Text *text) {
+  if (!take_run(reading, stop, text))
+    return false;
+  char first = text->data[0];
+  bool safe = (first >= 'a' && first <= 'z') || (first >= 'A' && first <= 'Z') || first == '_' ||
+              (first >= '.' && first <= '9') || first == '(' || first == '$';
+  return safe && reading->at[-1] != ' ';
+}
+
+// With the cursor on the first of two quotes, and `text` holding what came before them.
+INLINE bool take_doubled_quotes(Reading *reading, Text *text) {
+  const char *begin = reading->unquoted;
+  for (Text run = *text; *reading->at == '\'';) {
+    if (run.size >= (size_t)(reading->unquoted_end - reading->unquoted))
+      return false;
+    memcpy(reading->unquoted, run.data, run.size + 1);
+    reading->unquoted += run.size;
+    if (!take(reading, TEXT("''"))) {
+      *text = yaml_span(begin, reading->unquoted);
+      return true;
+    }
+    reading->unquoted++;
+    if (!take_run(reading, STOP_AT_QUOTE, &run))
+      return false;
+  }
+  return false;
+}
+
+INLINE bool take_scalar(Reading *reading, Stop stop, Text *text) {
+  if (take(reading, TEXT("'")))
+    return take_run(reading, STOP_AT_QUOTE, text) &&
+           (reading->at[1] != '\'' || take_doubled_quotes(reading, text)) &&
+           take(reading, TEXT("'"));
+  if (take(reading, TEXT("\"\\n\""))) {
+    *text = TEXT("\n");
+    return true;
+  }
+  return take_plain(reading, stop, text);
+}
+
+INLINE bool take_last_scalar(Reading *reading, Text *text) {
+  return take_scalar(reading, STOP_AT_COLON, text) && take(reading, TEXT("\n"));
+}
+
+INLINE bool take_number(Reading *reading, uint64_t *number) {
+  enum { DIGITS_THAT_ALWAYS_FIT = 19 };
+  const char *begin = reading->at;
+  const char *limit = begin + smaller((size_t)(reading->end - begin), DIGITS_THAT_ALWAYS_FIT);
+  uint64_t value = 0;
+  for (; reading->at < limit && *reading->at >= '0' && *reading->at <= '9'; reading->at++)
+    value = value * 10 + (uint64_t)(*reading->at - '0');
+  *number = value;
+  return reading->at != begin;
+}
+
+// LLVM breaks a long location after a comma, and lines the rest up under "File".
+INLINE bool take_comma(Reading *reading, Text line_break) {
+  if (!take(reading, TEXT(", ")))
+    return false;
+  take(reading, line_break);
+  return true;
+}
+
+INLINE bool take_any_location(Reading *reading, Text opening, Text line_break,
+                              RemarkLocation *location) {
+  location->present = take(reading, opening);
+  return !location->present ||
+         (take_scalar(reading, STOP_AT_FLOW_MARK, &location->file) &&
+          take_comma(reading, line_break) && take(reading, TEXT("Line: ")) &&
+          take_number(reading, &location->line) && take_comma(reading, line_break) &&
+          take(reading, TEXT("Column: ")) && take_number(reading, &location->column) &&
+          take(reading, TEXT(" }\n")));
+}
+
+INLINE bool take_key(Reading *reading, Text *key) {
+  if (take(reading, TEXT("String:          "))) {
+    *key = TEXT("String");
+    return true;
+  }
+  if (!take_plain(reading, STOP_AT_COLON, key) || text_equal(*key, TEXT("DebugLoc")))
+    return false;
+  if (key->size + 2 >= KEY_WIDTH)
+    return take(reading, TEXT(": "));
+  // The colon and its padding are in the chunk that take_plain has found to be readable.
+  unsigned spaces = chunk_bits(chunk_load(key->data + 1) == ' ');
+  unsigned padding = 0xFFFFU >> key->size << key->size;
+  bool padded = *reading->at == ':' && (spaces & padding) == padding;
+  reading->at = key->data + KEY_WIDTH;
+  return padded;
+}
+
+INLINE bool take_any_arguments(Reading *reading, ParsedRemark *parsed) {
+  size_t count = 0;
+  if (take(reading, TEXT("Args:\n"))) {
+    for (; take(reading, TEXT("  - ")); count++) {
+      if (count == parsed->arguments.capacity)
+        return false;
+      RemarkArgument *argument = &parsed->arguments.items[count];
+      if (!take_key(reading, &argument->key) || !take_last_scalar(reading, &argument->value) ||
+          !take_any_location(reading, TEXT("    DebugLoc:        { File: "),
+                             TEXT("\n                       "), &argument->location))
+        return false;
+    }
+  }
+  parsed->arguments.count = count;
+  return true;
+}
+
+INLINE bool take_any_hotness(Reading *reading, Remark *remark) {
+  remark->has_hotness = take(reading, TEXT("Hotness:         "));
+  return !remark->has_hotness ||
+         (take_number(reading, &remark->hotness) && take(reading, TEXT("\n")));
+}
+
+INLINE bool take_tag(Reading *reading, RemarkType *type) {
+  Text tag;
+  if (!take(reading, TEXT("--- !")) || !take_run(reading, STOP_AT_COLON, &tag))
+    return false;
+  *type = remark_type_tagged(tag);
+  return *type != REMARK_UNKNOWN && take(reading, TEXT("\n"));
+}
+
+size_t remark_yaml_parse_quickly(Text text, ParsedRemark *parsed) {
+  Reading reading = {text.data, text.data + text.size, parsed->unquoted,
+                     parsed->unquoted + sizeof parsed->unquoted};
+  Remark *remark = &parsed->remark;
+  bool whole =
+      take_tag(&reading, &remark->type) && take(&reading, TEXT("Pass:            ")) &&
+      take_last_scalar(&reading, &remark->pass) && take(&reading, TEXT("Name:            ")) &&
+      take_last_scalar(&reading, &remark->name) &&
+      take_any_location(&reading, TEXT("DebugLoc:        { File: "), TEXT("\n                   "),
+                        &remark->location) &&
+      take(&reading, TEXT("Function:        ")) && take_last_scalar(&reading, &remark->function) &&
+      take_any_hotness(&reading, remark) && take_any_arguments(&reading, parsed) &&
+      take(&reading, TEXT("...\n"));
+  return whole ? (size_t)(reading.at - text.data) : 0;
+}

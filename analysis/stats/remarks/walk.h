@@ -1,0 +1,19 @@
+// How a remark analysis reads an input, and tells the user what its result leaves out.
+#pragma once
+
+#include "analysis/stats/finishing.h"
+#include "analysis/stats/mapping.h"
+#include "analysis/stats/remarks/filter.h"
+
+// The kinds that remarks_walk reads, for `plan.reads`.
+#define REMARKS_WALKED (KIND_BIT(KIND_YAML_REMARKS) | KIND_BIT(KIND_EMPTY))
+
+// Visits each remark of the input that passes the filter. Damage is reported and skipped.
+MUST_CHECK bool remarks_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *visit,
+                             void *context, Error *error);
+
+// Notes how many remarks the map step left out because they have no location.
+void remarks_tally_unlocated(Mapping *mapping, int64_t count);
+
+// For the finish step: warns of a filter that matched nothing, and of remarks that were left out.
+void remarks_warn(Finishing *finishing, const RemarkFilter *filter);
