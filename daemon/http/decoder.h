@@ -1,0 +1,14 @@
+// Undoes a Content-Encoding, a piece at a time.
+#pragma once
+
+#include "analysis/base/arena.h"
+
+typedef struct Decoder Decoder;
+
+// `encoding` is the header's value, or NULL. One that is not supported is ERROR_BAD_ENCODING.
+MUST_CHECK Decoder *decoder_new(Arena *arena, const char *encoding, Error *error);
+// Takes bytes off `input` and gives a piece of bounded size, valid until the next call. An empty
+// piece means that all of `input` has been decoded.
+MUST_CHECK bool decoder_next(Decoder *decoder, Text *input, Text *piece, Error *error);
+// Fails if the input stopped in mid-stream.
+MUST_CHECK bool decoder_finish(const Decoder *decoder, Error *error);

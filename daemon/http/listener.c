@@ -1,0 +1,70 @@
+#include "daemon/http/listener.h"
+
+#include "analysis/base/arena.h"
+#include "analysis/base/file.h"
+
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+
+static bool resolve(const char *wanted, struct addrinfo **addresses, Error *error) {
+  const char *colon = strrchr(wanted, ':');
+  uint64_t port = 0;
+  if (!colon || colon == wanted || !text_to_unsigned(text_of(colon + 1), &port) ||
+      port > UINT16_MAX)
+    return FAIL(error, ERROR_BAD_PARAMETER, "write it as HOST:PORT, with a port up to 65535");
+  Text host = {wanted, (size_t)(colon - wanted)};
+  if (text_starts_with(host, TEXT("[")) && text_ends_with(host, TEXT("]")))
+    host = text_slice(host, 1, host.size - 1);
+  SCOPED(arena_free) Arena arena = {0};
+  if (!arena_keep(&arena, &host, error))
+    return false;
+  struct addrinfo hints = {.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  int status = getaddrinfo(host.data, colon + 1, &hints, addresses);
+  return status == 0 || FAIL(error, ERROR_BAD_PARAMETER, "%s", gai_strerror(status));
+}
+
+static int listen_on(const struct addrinfo *address, Error *error) {
+  const int on = 1;
+  SCOPED(file_close)
+  int listener = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  // Accepted sockets inherit TCP_NODELAY.
+  if (listener < 0 || setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) != 0 ||
+      bind(listener, address->ai_addr, address->ai_addrlen) != 0 ||
+      listen(listener, SOMAXCONN) != 0) {
+    FAIL_SYSTEM(error, "opening the socket");
+    return -1;
+  }
+  return file_take(&listener);
+}
+
+static bool describe(int listener, ListenerAddress *bound, Error *error) {
+  struct sockaddr_storage address = {0};
+  socklen_t size = sizeof address;
+  if (getsockname(listener, (struct sockaddr *)&address, &size) != 0)
+    return FAIL_SYSTEM(error, "reading the socket's address");
+  char host[80];
+  char port[8];
+  int status = getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
+                           NI_NUMERICHOST | NI_NUMERICSERV);
+  if (status != 0)
+    return FAIL(error, ERROR_IO, "%s", gai_strerror(status));
+  (void)snprintf(bound->text, sizeof bound->text,
+                 address.ss_family == AF_INET6 ? "[%s]:%s" : "%s:%s", host, port);
+  return true;
+}
+
+int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
+  SCOPED(file_close) int listener = -1;
+  struct addrinfo *addresses = NULL;
+  if (resolve(wanted, &addresses, error)) {
+    for (const struct addrinfo *each = addresses; each && listener < 0; each = each->ai_next)
+      listener = listen_on(each, error);
+    freeaddrinfo(addresses);
+  }
+  if (listener >= 0 && describe(listener, bound, error))
+    return file_take(&listener);
+  error_add_context(error, "cannot listen on %s", wanted);
+  return -1;
+}

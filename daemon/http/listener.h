@@ -1,0 +1,11 @@
+// Opens the listening socket.
+#pragma once
+
+#include "analysis/base/error.h"
+
+typedef struct {
+  char text[96];
+} ListenerAddress;
+
+// `wanted` is "HOST:PORT" or "[IPV6]:PORT". Returns -1 on failure.
+MUST_CHECK int listener_open(const char *wanted, ListenerAddress *bound, Error *error);

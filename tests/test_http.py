@@ -1,0 +1,271 @@
+"""The HTTP layer: routes, methods, bodies, encodings, limits and clients that leave."""
+
+import gzip
+import http.client
+import json
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.client import Reply
+from harness.inputs import assemble
+from harness.tools import wait_until
+
+ANALYZE = "/v1/analyze/properties"
+FORM = {"Content-Type": "multipart/form-data; boundary=cut"}
+JSON = {"Content-Type": "application/json"}
+LAST_BOUNDARY = b"--cut--\r\n"
+MIB = 1 << 20
+
+
+def zstd(content):
+    return subprocess.run(["zstd", "-q"], input=content, stdout=subprocess.PIPE, check=True).stdout
+
+
+ENCODERS = {"gzip": gzip.compress, "zstd": zstd}
+
+
+def part(disposition, content):
+    head = f"--cut\r\nContent-Disposition: form-data; {disposition}\r\n\r\n"
+    return head.encode() + content + b"\r\n"
+
+
+def chunks(content, size):
+    return (content[start:start + size] for start in range(0, len(content), size))
+
+
+def send_head(connection, path, *headers):
+    connection.sendall("\r\n".join([f"PUT {path} HTTP/1.1", "Host: x", *headers, "", ""]).encode())
+
+
+def read_reply(connection):
+    response = http.client.HTTPResponse(connection)
+    response.begin()
+    return Reply(response.status, response.headers, response.read())
+
+
+def spools(daemon):
+    """The files with no name that the daemon holds open in its state directory."""
+    targets = []
+    for link in Path(f"/proc/{daemon.pid}/fd").iterdir():
+        try:
+            targets.append(os.readlink(link))
+        except FileNotFoundError:
+            continue
+    return [target for target in targets
+            if target.startswith(str(daemon.state_dir.resolve())) and target.endswith("(deleted)")]
+
+
+@pytest.fixture(scope="module")
+def module(tmp_path_factory):
+    path = tmp_path_factory.mktemp("http") / "one.bc"
+    return assemble(path, "define i32 @one() {\n  ret i32 1\n}\n").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def expected(daemon, module):
+    rows = daemon.analyze("properties", module, filename="one.bc")
+    assert [row["module"] for row in rows] == ["one.bc"]
+    return rows
+
+
+@pytest.fixture
+def strict(start_daemon):
+    return start_daemon("--max-upload", "1M", "--max-field", "4K", "--min-free-disk", "1M")
+
+
+@pytest.mark.parametrize("path", ["/v2/jobs", "/healthz/", "/healthz.csv", "/v1//jobs",
+                                  "/v1%2Fjobs", "/v1/../healthz", "/a" * 40])
+def test_unknown_route_is_named(daemon, path):
+    problem = daemon.get(path).problem(404, "not_found")
+    assert path in problem["detail"]
+    assert problem["status"] == 404 and problem["type"] and problem["title"]
+
+
+@pytest.mark.parametrize("method, path, allowed", [
+    ("DELETE", "/healthz", {"GET", "HEAD"}),
+    ("GET", ANALYZE + ".csv", {"POST", "PUT"}),
+    ("PATCH", "/v1/jobs", {"GET", "HEAD", "POST", "PUT"}),
+    ("PUT", "/v1/jobs/any/cancel", {"POST"}),
+])
+def test_wrong_method_lists_the_right_ones(daemon, method, path, allowed):
+    reply = daemon.request(method, path)
+    reply.problem(405, "method_not_allowed")
+    assert set(reply.headers["Allow"].split(", ")) == allowed
+
+
+@pytest.mark.parametrize("target", ["/healthz%00x", "/v1/jobs/%FF", "/v1/jobs?state=a%00b",
+                                    "/v1/jobs?label.%C3=a"])
+def test_nul_and_broken_utf8_are_refused(daemon, target):
+    daemon.get(target).problem(400, "bad_request")
+
+
+def test_query_names_keep_their_case(daemon, module):
+    problem = daemon.post("/v1/jobs", module, TYPE="properties").problem(400, "unknown_parameter")
+    assert "TYPE" in problem["detail"]
+
+
+def test_one_connection_serves_many_requests(daemon, module):
+    connection = http.client.HTTPConnection(daemon.host, daemon.port)
+    for method, path, body, status in [("GET", "/healthz", None, 200), ("GET", "/no", None, 404),
+                                       ("HEAD", "/healthz", None, 200),
+                                       ("PUT", ANALYZE, module, 200)] * 2:
+        connection.request(method, path, body)
+        response = connection.getresponse()
+        response.read()
+        assert (response.status, response.will_close) == (status, False)
+        assert response.headers["X-Content-Type-Options"] == "nosniff"
+    connection.close()
+
+
+def test_line_break_in_a_request_stays_on_its_log_line(daemon):
+    daemon.get("/v1/jobs?first%0Aforged=1").problem(400, "unknown_parameter")
+    wait_until(lambda: "first\\x0Aforged" in daemon.log(), "the request is logged")
+    assert "\nforged" not in daemon.log()
+
+
+@pytest.mark.parametrize("content_type", ["application/x-www-form-urlencoded", "text/plain"])
+def test_any_other_content_type_is_a_raw_file(daemon, module, expected, content_type):
+    reply = daemon.request("PUT", ANALYZE, module, {"Content-Type": content_type},
+                           filename="one.bc")
+    assert reply.rows() == expected
+
+
+def test_chunked_body(daemon, module, expected):
+    assert daemon.request("PUT", ANALYZE, chunks(module, 7), filename="one.bc").rows() == expected
+
+
+@pytest.mark.parametrize("encoding", ENCODERS)
+def test_encoded_body_may_have_several_members(daemon, module, expected, encoding):
+    encode = ENCODERS[encoding]
+    for body in encode(module), encode(module[:100]) + encode(module[100:]):
+        reply = daemon.post(ANALYZE, body, {"Content-Encoding": encoding}, filename="one.bc")
+        assert reply.rows() == expected
+
+
+@pytest.mark.parametrize("encoding", ENCODERS)
+def test_damaged_encoding_is_refused(daemon, module, encoding):
+    whole = ENCODERS[encoding](module)
+    flipped = whole[:-2] + bytes([whole[-2] ^ 1]) + whole[-1:]
+    for body in whole[:-1], whole[:len(whole) // 2], flipped, whole + b"junk", module:
+        reply = daemon.post(ANALYZE, body, {"Content-Encoding": encoding})
+        assert encoding in reply.problem(400, "bad_request")["detail"]
+
+
+def test_unknown_encoding_is_named(daemon, module):
+    reply = daemon.post(ANALYZE, module, {"Content-Encoding": "br"})
+    assert "'br'" in reply.problem(415, "unsupported_encoding")["detail"]
+
+
+@pytest.mark.parametrize("disposition", ['name="file"; filename="one.bc"',
+                                         "FILENAME=one.bc; name=file"])
+def test_form_with_one_file(daemon, module, expected, disposition):
+    no_file_chosen = part('name="more"; filename=""', b"")
+    body = b"preamble\r\n" + part(disposition, module) + no_file_chosen + LAST_BOUNDARY
+    headers = {"Content-Type": 'Multipart/Form-Data; charset=utf-8; boundary="cut"'}
+    assert daemon.post(ANALYZE, body, headers).rows() == expected
+
+
+def test_form_with_fields_and_several_files(daemon, module):
+    noise = b"noise" + random.Random(1).randbytes(2 * MIB) + b"\r\n--cu"
+    files = {"a;b.bc": module, "empty": b"", "noise": noise, "z.bc": module}
+    body = b"".join(part(f'name="file"; filename="{name}"', content)
+                    for name, content in files.items())
+    body += part('name="label.branch"', b"main") + LAST_BOUNDARY
+    job = daemon.wait(daemon.post("/v1/jobs", body, FORM).expect(202).json())
+    assert job["labels"] == {"branch": "main"}
+    assert (job["inputs"]["total"], job["inputs"]["succeeded"]) == (4, 2)
+    assert [row["module"] for row in daemon.result(job, "properties", partial=1)] == [
+        "a;b.bc", "z.bc"]
+
+
+def test_form_may_be_split_at_any_byte_of_a_boundary(daemon, module, expected):
+    """Each gzip member reaches the form's reader by itself."""
+    body = part('name="file"; filename="one.bc"', module) + LAST_BOUNDARY
+    members = b"".join(gzip.compress(byte) for byte in chunks(body, 1))
+    assert daemon.post(ANALYZE, members, {**FORM, "Content-Encoding": "gzip"}).rows() == expected
+
+
+def test_every_cut_form_is_refused(daemon):
+    body = part('name="file"; filename="a"', b"content") + b"--cut--"
+    for size in range(len(body)):
+        daemon.post("/v1/jobs", body[:size], FORM).problem(400, "bad_multipart")
+
+
+@pytest.mark.parametrize("body, headers, cause", [
+    (b"garbage", FORM, "opening boundary"),
+    (part('name="a"', b"") + LAST_BOUNDARY, {"Content-Type": "multipart/form-data"}, "no boundary"),
+    (part('filename="a"', b"x") + LAST_BOUNDARY, FORM, "with a name"),
+    (part('name="a"\r\nContent-Transfer-Encoding: base64', b"") + LAST_BOUNDARY, FORM, "base64"),
+])
+def test_malformed_form_names_the_cause(daemon, body, headers, cause):
+    assert cause in daemon.post("/v1/jobs", body, headers).problem(400, "bad_multipart")["detail"]
+
+
+def test_body_is_asked_for_once_the_query_is_accepted(daemon, module, expected):
+    with daemon.connect() as connection:
+        send_head(connection, ANALYZE + "?filename=one.bc", "Expect: 100-continue",
+                  f"Content-Length: {len(module)}")
+        assert connection.recv(100).startswith(b"HTTP/1.1 100 ")
+        connection.sendall(module)
+        assert read_reply(connection).rows() == expected
+
+
+@pytest.mark.parametrize("path, size, status", [("/v1/analyze/nonsense", MIB, 400),
+                                                (ANALYZE, 1 << 40, 413)])
+def test_refusal_comes_before_the_body(daemon, path, size, status):
+    with daemon.connect() as connection:
+        send_head(connection, path, "Expect: 100-continue", f"Content-Length: {size}")
+        assert connection.recv(100).startswith(b"HTTP/1.1 %d " % status)
+
+
+def test_client_that_sends_before_it_reads_gets_the_refusal(daemon):
+    with daemon.connect() as connection:
+        send_head(connection, "/nowhere", f"Content-Length: {32 * MIB}")
+        connection.sendall(bytes(32 * MIB))
+        read_reply(connection).problem(404, "not_found")
+
+
+def test_upload_limit_is_exact_however_the_body_comes(strict):
+    for size, status in (MIB, 202), (MIB + 1, 413), (5 * MIB, 413):
+        content = bytes(size)
+        strict.post("/v1/jobs", content).expect(status)
+        strict.request("POST", "/v1/jobs", chunks(content, 50_000)).expect(status)
+        for encoding, encode in ENCODERS.items():
+            strict.post("/v1/jobs", encode(content), {"Content-Encoding": encoding}).expect(status)
+
+
+def test_json_and_fields_have_their_own_limit(strict):
+    document = json.dumps({"type": "x" * 5000}).encode()
+    strict.post("/v1/jobs", document, JSON).problem(413, "too_large")
+    strict.request("POST", "/v1/jobs", chunks(document, 100), JSON).problem(413, "too_large")
+    reply = strict.post("/v1/jobs", part('name="type"', b"x" * 5000) + LAST_BOUNDARY, FORM)
+    assert "'type'" in reply.problem(413, "too_large")["detail"]
+
+
+def test_full_disk_refuses_uploads_and_keeps_serving(start_daemon, module):
+    daemon = start_daemon("--min-free-disk", "1000000000G")
+    daemon.post("/v1/jobs", module).problem(507, "disk_full")
+    daemon.request("POST", "/v1/jobs", chunks(module, 100)).problem(507, "disk_full")
+    daemon.get("/v1/jobs").expect(200)
+
+
+def test_dropped_upload_leaves_nothing(strict):
+    before = sorted(strict.state_dir.rglob("*"))
+    with strict.connect() as connection:
+        send_head(connection, "/v1/jobs", f"Content-Length: {MIB}")
+        wait_until(lambda: spools(strict), "the upload has a spool")
+        connection.sendall(bytes(MIB - 1))
+    wait_until(lambda: not spools(strict), "the spool is gone")
+    assert sorted(strict.state_dir.rglob("*")) == before
+
+
+def test_stopping_drops_an_unfinished_upload(strict):
+    with strict.connect() as connection:
+        send_head(connection, "/v1/jobs", f"Content-Length: {MIB}")
+        wait_until(lambda: spools(strict), "the upload has a spool")
+        strict.stop()
+        assert connection.recv(100) == b""
