@@ -11,7 +11,7 @@
 
 // clang-format off
 #define REMARK_TEXT_FILTER(parameter, subject)                                                     \
-  {.name = parameter, .kind = PARAMETER_TEXT, .help = "Only remarks " subject " is this"},         \
+  {.name = (parameter), .kind = PARAMETER_TEXT, .help = "Only remarks " subject " is this"},       \
   {.name = "r" parameter, .kind = PARAMETER_TEXT,                                                  \
    .help = "Only remarks " subject " matches this regular expression"}
 
