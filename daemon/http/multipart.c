@@ -55,7 +55,7 @@ Multipart *multipart_new(Arena *arena, Text content_type, Spool *spool, Error *e
 
 // The offset of `part` in `text`, or the text's size.
 static size_t find(Text text, Text part) {
-  const char *found = memmem(text.data, text.size, part.data, part.size);
+  const char *found = text.size ? memmem(text.data, text.size, part.data, part.size) : NULL;
   return found ? (size_t)(found - text.data) : text.size;
 }
 
@@ -167,9 +167,9 @@ bool multipart_feed(Multipart *multipart, Text bytes, Error *error) {
     return true;
   multipart->fed += bytes.size;
   buffer_append(&multipart->pending, bytes);
-  if (!buffer_check(&multipart->pending, error))
+  Text rest = {buffer_string(&multipart->pending, error), multipart->pending.size};
+  if (!rest.data)
     return false;
-  Text rest = buffer_text(&multipart->pending);
   for (Place before = IN_EPILOGUE; multipart->place != before && multipart->place != IN_EPILOGUE;) {
     before = multipart->place;
     if (!(before == IN_HEAD ? read_head : read_content)(multipart, &rest, error))
