@@ -18,11 +18,11 @@ static const struct {
 // Formats into a copy, because the arguments may point into the message. Long text is cut.
 __attribute__((format(printf, 2, 0))) static void compose(Error *error, const char *format,
                                                           va_list arguments, const char *cause) {
-  char message[sizeof error->message];
+  char message[sizeof error->message] = "";
   int size = vsnprintf(message, sizeof message, format, arguments);
   if (cause && size >= 0 && (size_t)size < sizeof message)
     (void)snprintf(message + size, sizeof message - (size_t)size, ": %s", cause);
-  memcpy(error->message, message, strlen(message) + 1);
+  memcpy(error->message, message, sizeof message);
 }
 
 void error_set(Error *error, ErrorCode code, const char *format, ...) {

@@ -38,3 +38,23 @@ int file_scratch(const char *directory, Error *error) {
     FAIL_SYSTEM(error, "cannot make a scratch file in %s", directory);
   return file;
 }
+
+bool path_is_within(const char *path, const char *directory) {
+  size_t size = strlen(directory);
+  return strncmp(path, directory, size) == 0 &&
+         (path[size] == '\0' || path[size] == '/' || strcmp(directory, "/") == 0);
+}
+
+static void close_adopted(void *file) {
+  file_close(file);
+}
+
+bool file_adopt(Arena *arena, int file, Error *error) {
+  int *kept = file < 0 ? NULL : ARENA_NEW(arena, int, 1, error);
+  if (!kept) {
+    file_close(&file);
+    return false;
+  }
+  *kept = file;
+  return arena_adopt(arena, kept, close_adopted, error);
+}

@@ -1,8 +1,7 @@
 // Whole reads and writes on descriptors.
 #pragma once
 
-#include "analysis/base/error.h"
-#include "analysis/base/text.h"
+#include "analysis/base/arena.h"
 
 // For SCOPED(file_close) int file = open(...). It does nothing for -1, and leaves -1.
 void file_close(int *file);
@@ -14,8 +13,14 @@ static inline int file_take(int *file) {
   return taken;
 }
 
+// Makes the arena close it, or closes it now. It takes the -1 of a failure that set the error.
+MUST_CHECK bool file_adopt(Arena *arena, int file, Error *error);
+
 // A file that ends early is an error.
 MUST_CHECK bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error);
 MUST_CHECK bool file_write_at(int file, uint64_t offset, Text bytes, Error *error);
 // A read-write file with no name, which vanishes when it is closed. Returns -1 on failure.
 MUST_CHECK int file_scratch(const char *directory, Error *error);
+
+// Both paths are absolute and resolved.
+bool path_is_within(const char *path, const char *directory);

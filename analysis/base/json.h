@@ -11,6 +11,21 @@ static inline void json_release(json_t **value) {
   *value = NULL;
 }
 
+// A loop over an array, or over nothing for anything else: JSON_EACH(item, array) { ... }
+#define JSON_EACH(item, array)                                                                     \
+  for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                     \
+    for (json_t * (item) = NULL; ((item) = json_array_get(array, item##_index)); item##_index++)
+
+// An object's member; "" or 0 if there is no such object or member.
+static inline const char *json_string_at(const json_t *object, const char *key) {
+  const char *string = json_string_value(json_object_get(object, key));
+  return string ? string : "";
+}
+
+static inline json_int_t json_integer_at(const json_t *object, const char *key) {
+  return json_integer_value(json_object_get(object, key));
+}
+
 // A string of escaped bytes (see escape.h). NULL when out of memory, which json_pack passes on.
 json_t *json_bytes(Text bytes);
 // The reverse, with a NUL after the bytes. A value that is no string is an error.

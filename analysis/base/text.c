@@ -9,6 +9,12 @@ int text_compare(Text a, Text b) {
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+bool text_is_among(Text text, const char *const *words) {
+  while (*words && !text_is(text, *words))
+    words++;
+  return *words != NULL;
+}
+
 bool text_contains(Text text, Text part) {
   return part.size == 0 ||
          (text.size >= part.size && memmem(text.data, text.size, part.data, part.size));

@@ -54,6 +54,8 @@ static inline bool text_consume(Text *text, Text prefix) {
 
 // Bytewise order, as memcmp.
 int text_compare(Text a, Text b);
+// `words` ends with NULL.
+bool text_is_among(Text text, const char *const *words);
 bool text_contains(Text text, Text part);
 // Without spaces, tabs and line ends on either side.
 Text text_trim(Text text);

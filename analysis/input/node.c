@@ -7,12 +7,6 @@
 #include <limits.h>
 #include <stdlib.h>
 
-bool path_is_within(const char *path, const char *directory) {
-  size_t size = strlen(directory);
-  return strncmp(path, directory, size) == 0 &&
-         (path[size] == '\0' || path[size] == '/' || strcmp(directory, "/") == 0);
-}
-
 static bool unreadable(Error *error) {
   error_set_system(error, "cannot open it");
   if (error->code == ERROR_IO)

@@ -23,5 +23,3 @@ MUST_CHECK bool node_open_below(Walk *walk, const Node *directory, const char *p
 // The path is absolute, and has no link in it.
 MUST_CHECK bool node_open_resolved(Walk *walk, const char *path, Arena *arena, Node *node,
                                    Error *error);
-
-bool path_is_within(const char *path, const char *directory);

@@ -1,5 +1,6 @@
 #include "analysis/input/tree.h"
 
+#include "analysis/base/file.h"
 #include "analysis/input/contents.h"
 #include "analysis/input/description.h"
 #include "analysis/input/node.h"

@@ -10,9 +10,6 @@ static const struct {
 } magics[] = {
     MAGIC("BC\xC0\xDE", CONTENT_BITCODE),
     MAGIC("\xDE\xC0\x17\x0B", CONTENT_BITCODE),
-    MAGIC("RMRK\x01", CONTENT_BITSTREAM_REMARKS),
-    MAGIC("CPCH\x01", CONTENT_CLANG_BITSTREAM),
-    MAGIC("DIAG\x01", CONTENT_CLANG_BITSTREAM),
     MAGIC("\177ELF", CONTENT_ELF),
     MAGIC("\xCF\xFA\xED\xFE", CONTENT_MACH_O),
     MAGIC("\xCE\xFA\xED\xFE", CONTENT_MACH_O),
@@ -30,6 +27,14 @@ static const struct {
 
 static bool has_at(Text head, size_t offset, Text bytes) {
   return text_starts_with(text_from(head, offset), bytes);
+}
+
+// These magic numbers are letters, which text may start with too. A bitstream goes on with a block
+// header, which starts with the byte 1 or is padded with NULs, unless the file was cut there.
+static bool is_bitstream(Text head, Text magic) {
+  Text block_header = text_slice(head, magic.size, magic.size + 4);
+  return has_at(head, 0, magic) && (block_header.size == 0 || block_header.data[0] == 1 ||
+                                    text_contains(block_header, TEXT("\0")));
 }
 
 // An index has no identification block. Its module block starts with the version record, and goes
@@ -156,6 +161,10 @@ Content content_of(Text head) {
     return CONTENT_EMPTY;
   if (is_thinlto_index(head))
     return CONTENT_THINLTO_INDEX;
+  if (is_bitstream(head, TEXT("RMRK")))
+    return CONTENT_BITSTREAM_REMARKS;
+  if (is_bitstream(head, TEXT("CPCH")) || is_bitstream(head, TEXT("DIAG")))
+    return CONTENT_CLANG_BITSTREAM;
   for (size_t i = 0; i < COUNT_OF(magics); i++)
     if (text_starts_with(head, magics[i].magic))
       return magics[i].content;

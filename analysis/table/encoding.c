@@ -33,6 +33,10 @@ void row_encode(Buffer *buffer, Schema schema, const Value *row) {
 
 // Returns the number of bytes read, or 0.
 static inline size_t decode_number(const unsigned char *bytes, size_t available, uint64_t *number) {
+  if (available > 0 && bytes[0] < MORE) {
+    *number = bytes[0];
+    return 1;
+  }
   *number = 0;
   for (size_t i = 0; i < available && i < LONGEST_NUMBER; i++) {
     *number |= (uint64_t)(bytes[i] & (MORE - 1)) << (7 * i);
@@ -51,15 +55,17 @@ bool row_decode(Text *bytes, Schema schema, Value *row) {
     if (used == 0)
       return false;
     ColumnType type = schema.columns[i].type;
-    if (number == 0 && used == 2) {
-      row[i] = value_null();
+    // Member by member: building a whole Value and copying it stalls the processor.
+    row[i].is_null = number == 0 && used == 2;
+    if (row[i].is_null) {
+      row[i].text = (Text){0};
     } else if (type_is_text(type)) {
       if (number > available - used)
         return false;
-      row[i] = value_text((Text){data + used, number});
+      row[i].text = (Text){data + used, number};
       used += number;
     } else {
-      row[i] = value_unsigned(type == TYPE_INTEGER ? number >> 1 ^ (0 - (number & 1)) : number);
+      row[i].natural = type == TYPE_INTEGER ? number >> 1 ^ (0 - (number & 1)) : number;
     }
     data += used;
     available -= used;

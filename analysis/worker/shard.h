@@ -1,17 +1,10 @@
 // A shard's output: what a map task writes beside the analyses' rows, and how to read it back.
 #pragma once
 
+#include "analysis/table/error_table.h"
 #include "analysis/table/row_file.h"
 
-// CHANNEL_ERRORS, and the job's error table. The analysis is empty for a failure in listing.
-enum {
-  FAULT_FUNCTION = ORIGIN_COLUMN_COUNT,
-  FAULT_ANALYSIS,
-  FAULT_CODE,
-  FAULT_MESSAGE,
-  FAULT_WIDTH
-};
-extern const Schema fault_schema;
+// CHANNEL_ERRORS has the rows of the error table.
 
 // CHANNEL_NOTES: a tally's name and count, or else a warning and null. A note names its analysis
 // and not its input, so that the same frames suit any job and any file name.
