@@ -3,9 +3,11 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -pthread $(WERROR) $(SANITIZE)
 
-AR_FLAGS = cr
+bin_PROGRAMS = irstatd irstat-worker
+noinst_LIBRARIES = libbase.a
 
-noinst_LIBRARIES = libbase.a libanalyses.a libdaemon.a
+irstatd_LDADD = libbase.a $(BASE_LIBS) $(DAEMON_LIBS) -lm
+irstat_worker_LDADD = libbase.a $(BASE_LIBS) $(WORKER_LIBS) $(LLVM_LIBS)
 
 # What the daemon and the worker share.
 libbase_a_SOURCES = \
@@ -21,6 +23,7 @@ libbase_a_SOURCES = \
 	analysis/base/protocol.c \
 	analysis/base/text.c \
 	analysis/table/encoding.c \
+	analysis/table/error_table.c \
 	analysis/table/format.c \
 	analysis/table/format_cell.c \
 	analysis/table/groups.c \
@@ -28,20 +31,135 @@ libbase_a_SOURCES = \
 	analysis/table/row_writer.c \
 	analysis/table/schema.c
 
-# The readers, and the analyses that stand on them.
-bin_PROGRAMS =
-readers =
-analyses = analysis/stats/arguments.c
-include analysis/input/Makefile.am
-include analysis/stats/bitstream/Makefile.am
-include analysis/stats/ir/Makefile.am
-include analysis/stats/remarks/Makefile.am
-libanalyses_a_SOURCES = $(readers) $(analyses)
-include analysis/worker/Makefile.am
+irstatd_SOURCES = \
+	daemon/exec/death.c \
+	daemon/exec/offload.c \
+	daemon/exec/process.c \
+	daemon/exec/task.c \
+	daemon/http/body_builder.c \
+	daemon/http/decoder.c \
+	daemon/http/exchange.c \
+	daemon/http/header_value.c \
+	daemon/http/linger.c \
+	daemon/http/listener.c \
+	daemon/http/multipart.c \
+	daemon/http/reply.c \
+	daemon/http/request.c \
+	daemon/http/response.c \
+	daemon/http/router.c \
+	daemon/http/server.c \
+	daemon/http/spool.c \
+	daemon/http/stream.c \
+	daemon/http/upload.c \
+	daemon/jobs/active_job.c \
+	daemon/jobs/admission.c \
+	daemon/jobs/arguments.c \
+	daemon/jobs/catalogue.c \
+	daemon/jobs/corpus_path.c \
+	daemon/jobs/draft.c \
+	daemon/jobs/messages.c \
+	daemon/jobs/reference.c \
+	daemon/jobs/result.c \
+	daemon/jobs/scheduler.c \
+	daemon/jobs/turn.c \
+	daemon/log.c \
+	daemon/main.c \
+	daemon/options.c \
+	daemon/store/database.c \
+	daemon/store/files.c \
+	daemon/store/query_engine.c \
+	daemon/store/query_spill.c \
+	daemon/store/query_table.c \
+	daemon/store/record.c \
+	daemon/store/records.c \
+	daemon/store/shape.c \
+	daemon/store/shape_layout.c \
+	daemon/store/shape_query.c \
+	daemon/store/shape_rollup.c \
+	daemon/store/shape_sql.c \
+	daemon/store/shape_stream.c \
+	handlers/job_document.c \
+	handlers/job_list.c \
+	handlers/jobs.c \
+	handlers/negotiation.c \
+	handlers/results.c \
+	handlers/routes.c \
+	handlers/service.c \
+	handlers/submission.c \
+	handlers/submit.c \
+	handlers/support.c
 
-daemon_sources = daemon/exec/offload.c
-include daemon/http/Makefile.am
-include daemon/store/Makefile.am
-libdaemon_a_SOURCES = $(daemon_sources)
+# Nothing refers to an analysis by name, so these must be linked as objects: an archive drops them.
+irstat_worker_SOURCES = \
+	analysis/input/archive.c \
+	analysis/input/contents.c \
+	analysis/input/decoder.c \
+	analysis/input/description.c \
+	analysis/input/gunzip.c \
+	analysis/input/language.c \
+	analysis/input/listing.c \
+	analysis/input/loading.c \
+	analysis/input/modules.c \
+	analysis/input/naming.c \
+	analysis/input/node.c \
+	analysis/input/object.c \
+	analysis/input/remark_pieces.c \
+	analysis/input/source.c \
+	analysis/input/tree.c \
+	analysis/input/unpacking.c \
+	analysis/input/walk.c \
+	analysis/ir/census.c \
+	analysis/ir/definitions.c \
+	analysis/ir/dominators.c \
+	analysis/ir/flow_graph.c \
+	analysis/ir/loops.c \
+	analysis/ir/module.c \
+	analysis/ir/module_bytes.c \
+	analysis/ir/opcodes.c \
+	analysis/ir/uses.c \
+	analysis/read/bitstream.c \
+	analysis/read/bitstream_abbreviation.c \
+	analysis/read/bitstream_info.c \
+	analysis/read/bitstream_names.c \
+	analysis/read/bitstream_outline.c \
+	analysis/read/bitstream_record.c \
+	analysis/read/kind.c \
+	analysis/read/remark.c \
+	analysis/read/remark_yaml.c \
+	analysis/read/remark_yaml_general.c \
+	analysis/read/remark_yaml_quick.c \
+	analysis/read/yaml_block.c \
+	analysis/read/yaml_collection.c \
+	analysis/read/yaml_quoted.c \
+	analysis/read/yaml_scanner.c \
+	analysis/stats/arguments.c \
+	analysis/stats/bitstream/bitstream_blocks.c \
+	analysis/stats/bitstream/bitstream_records.c \
+	analysis/stats/bitstream/statistics.c \
+	analysis/stats/ir/instruction_distribution.c \
+	analysis/stats/ir/module_instruction_distribution.c \
+	analysis/stats/ir/module_properties.c \
+	analysis/stats/ir/properties.c \
+	analysis/stats/ir/shared.c \
+	analysis/stats/ir/tables.c \
+	analysis/stats/remarks/filter.c \
+	analysis/stats/remarks/remark_count.c \
+	analysis/stats/remarks/walk.c \
+	analysis/worker/error_table.c \
+	analysis/worker/fields.c \
+	analysis/worker/finish_task.c \
+	analysis/worker/finishing.c \
+	analysis/worker/job.c \
+	analysis/worker/main.c \
+	analysis/worker/map_task.c \
+	analysis/worker/map_unit.c \
+	analysis/worker/plan_task.c \
+	analysis/worker/process.c \
+	analysis/worker/registry.c \
+	analysis/worker/shard.c \
+	analysis/worker/step.c \
+	analysis/worker/survey.c \
+	analysis/worker/unit_rows.c \
+	analysis/worker/warnings.c
 
 include tests/Makefile.am

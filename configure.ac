@@ -7,13 +7,15 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+: "${ARFLAGS=cr}"
+AC_SUBST([ARFLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 PKG_PROG_PKG_CONFIG
 
 PKG_CHECK_MODULES([BASE], [jansson >= 2.14 libxxhash >= 0.8 libpcre2-8])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.37 inih zlib libzstd])
-PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto])
+PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto zlib])
 
 AC_ARG_WITH([llvm-config],
   [AS_HELP_STRING([--with-llvm-config=PROGRAM], [the LLVM to build against, 19 or later])],

@@ -172,7 +172,7 @@ def failures(daemon, files):
     """Each failed file's message, having checked that it gave no rows and the others did."""
     job = daemon.run_job("bitstream_blocks", inputs.tar(files | {"whole.bc": smallest_module()}))
     messages = {row["module"]: row["message"] for row in daemon.errors(job)}
-    read = {row["module"] for row in daemon.result(job, "bitstream_blocks")}
+    read = {row["module"] for row in daemon.result(job, "bitstream_blocks", partial=1)}
     assert "whole.bc" in read
     assert not read & set(messages)
     return messages

@@ -50,11 +50,12 @@ def test_bad_bitcode_by_itself(daemon, cases, name):
     assert len(daemon.analyze("properties", GOOD, filename="good.ll")) == 1
 
 
-def test_crash_in_one_analysis_spares_the_others(daemon, cases):
+def test_analyses_after_a_crash_give_their_own_verdict(daemon, cases):
     upload = inputs.tar({"bad.bc": cases / "bad-bitcode/crashes-reader.bc", "good.ll": GOOD})
     job = daemon.run_job("properties,bitstream_blocks", upload)
     assert job["results"]["properties"]["state"] == "partial"
-    assert {row["module"] for row in daemon.result(job, "bitstream_blocks")} == {"bad.bc"}
+    assert {row["analysis"]: row["code"] for row in daemon.errors(job)} == {
+        "properties": "worker_crashed", "bitstream_blocks": "bad_bitstream"}
 
 
 def test_time_limit(start_daemon, tmp_path):

@@ -288,7 +288,7 @@ def test_large_remark_file_is_one_input(daemon, tmp_path):
         f"--- !Missed\nPass: pass{chance.randrange(5)}\nName: N\nFunction: f{number // 40}\n...\n"
         for number in range(130_000))
     path = write_tree(tmp_path, {"large.yaml": remarks}) / "large.yaml"
-    job = daemon.run_job("remark_count", path)
+    job = daemon.run_job("remark_count", path, group_by="total")
     assert counts(job) == (1, 0, 0)
-    total = sum(row["count"] for row in daemon.result(job, "remark_count"))
+    total = sum(row["Count"] for row in daemon.result(job, "remark_count"))
     assert total == sum(oracles.remark_count(path, "--group-by=total").values()) == 130_000

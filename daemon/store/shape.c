@@ -18,8 +18,7 @@ typedef enum {
   SHAPE_DEMANGLE,
 } ShapeParameter;
 
-const char *const shape_parameter_names[] = {"columns", "where", "rollup", "sort",     "limit",
-                                             "offset",  "exact", "names",  "demangle", NULL};
+static const char *const shape_parameter_names[] = {SHAPE_PARAMETER_NAMES, NULL};
 
 // In the order of Operator.
 static const char *const operator_names[] = {"eq", "ne",       "lt",      "le", "gt",
@@ -145,23 +144,10 @@ static bool set(Shape *shape, Arena *arena, ShapeParameter parameter, Text value
   return shape->joined || FAIL(error, ERROR_BAD_PARAMETER, "its only value is 'joined'");
 }
 
-static bool refuse_unknown(Text name, Error *error) {
-  Nearest nearest = {.wanted = name};
-  for (const char *const *known = shape_parameter_names; *known; known++)
-    nearest_offer(&nearest, *known);
-  return FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no parameter '%.*s'; the nearest is '%s'",
-              TEXT_ARGS(name), nearest.best);
-}
-
-bool shape_has_parameter(Text name) {
-  size_t index = 0;
-  return find_word(shape_parameter_names, name, &index);
-}
-
 bool shape_set(Shape *shape, Arena *arena, Text name, Text value, Error *error) {
   size_t index = 0;
   if (!find_word(shape_parameter_names, name, &index))
-    return refuse_unknown(name, error);
+    return FAIL(error, ERROR_INTERNAL, "'%.*s' does not shape a table", TEXT_ARGS(name));
   if (index != SHAPE_WHERE && (shape->given & 1U << index))
     return FAIL(error, ERROR_BAD_PARAMETER, "the parameter '%.*s' is given twice", TEXT_ARGS(name));
   shape->given |= 1U << index;

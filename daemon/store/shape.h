@@ -45,15 +45,14 @@ typedef struct {
   bool exact;
   bool joined;
   bool demangle;  // Only recorded: a worker rewrites the table before it is shaped.
-  unsigned given; // A bit for each of shape_parameter_names.
+  unsigned given; // A bit for each of SHAPE_PARAMETER_NAMES.
 } Shape;
 
-// Ends with NULL.
-extern const char *const shape_parameter_names[];
+#define SHAPE_PARAMETER_NAMES                                                                      \
+  "columns", "where", "rollup", "sort", "limit", "offset", "exact", "names", "demangle"
 
-bool shape_has_parameter(Text name);
 // Checks all that can be checked without the table, and copies what it keeps into the arena. Only
-// `where` may be given twice. Any other name is ERROR_UNKNOWN_PARAMETER, with the nearest one.
+// `where` may be given twice.
 MUST_CHECK bool shape_set(Shape *shape, Arena *arena, Text name, Text value, Error *error);
 // Whether table_stream_open will read the whole table through SQLite, which may take long.
 bool shape_needs_query(const Shape *shape);

@@ -1,0 +1,185 @@
+#include "daemon/exec/process.h"
+
+#include "analysis/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <pthread.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+// A worker that stalls in the middle of a message is treated as dead.
+static const struct timeval message_timeout = {.tv_sec = 30};
+
+static struct {
+  char program[PATH_MAX];
+  char memory_limit[24];
+  size_t most_idle;
+  pthread_mutex_t lock;
+  Worker *idle;
+  size_t idle_count;
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+int worker_end(Worker *worker) {
+  int status = 0;
+  if (worker->pid > 0) {
+    kill(worker->pid, SIGKILL);
+    while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR) {
+    }
+  }
+  worker->pid = 0;
+  return status;
+}
+
+void worker_discard(Worker *worker) {
+  worker_end(worker);
+  file_close(&worker->socket);
+  file_close(&worker->error_output);
+  if (worker->cursor)
+    munmap(worker->cursor, sizeof *worker->cursor);
+  free(worker);
+}
+
+// The descriptors to hand over are above WORKER_CURSOR, as the event loop has taken the low ones.
+static int plan_descriptors(posix_spawn_file_actions_t *actions, int socket, int cursor,
+                            int error_output) {
+  const int moves[][2] = {{error_output, STDOUT_FILENO},
+                          {error_output, STDERR_FILENO},
+                          {socket, WORKER_SOCKET},
+                          {cursor, WORKER_CURSOR}};
+  int cause = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  for (size_t i = 0; cause == 0 && i < COUNT_OF(moves); i++)
+    cause = posix_spawn_file_actions_adddup2(actions, moves[i][0], moves[i][1]);
+  return cause ? cause : posix_spawn_file_actions_addclosefrom_np(actions, WORKER_CURSOR + 1);
+}
+
+static bool launch(Worker *worker, int socket, int cursor, Error *error) {
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  if (posix_spawnattr_init(&attributes) != 0 || posix_spawn_file_actions_init(&actions) != 0)
+    return FAIL_MEMORY(error);
+  // In a process group of its own, it does not get the terminal's Ctrl-C and look like a crash.
+  int cause = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  if (cause == 0)
+    cause = plan_descriptors(&actions, socket, cursor, worker->error_output);
+  char *arguments[] = {pool.program, pool.memory_limit, NULL};
+  if (cause == 0)
+    cause = posix_spawn(&worker->pid, pool.program, &actions, &attributes, arguments, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  posix_spawnattr_destroy(&attributes);
+  errno = cause;
+  return cause == 0 || FAIL_SYSTEM(error, "cannot start %s", pool.program);
+}
+
+static bool connect_and_launch(Worker *worker, Error *error) {
+  int pair[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+    return FAIL_SYSTEM(error, "cannot make a worker's socket");
+  worker->socket = pair[0];
+  SCOPED(file_close) int theirs = pair[1];
+  SCOPED(file_close) int cursor = memfd_create("cursor", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  worker->error_output = memfd_create("stderr", MFD_CLOEXEC);
+  // The seal keeps the worker from shrinking the cursor, which would fault in the daemon.
+  if (cursor < 0 || worker->error_output < 0 || ftruncate(cursor, sizeof(Cursor)) != 0 ||
+      fcntl(cursor, F_ADD_SEALS, F_SEAL_SHRINK) != 0 ||
+      fcntl(worker->error_output, F_SETFL, O_APPEND) != 0 ||
+      setsockopt(pair[0], SOL_SOCKET, SO_RCVTIMEO, &message_timeout, sizeof message_timeout) != 0 ||
+      setsockopt(pair[0], SOL_SOCKET, SO_SNDTIMEO, &message_timeout, sizeof message_timeout) != 0)
+    return FAIL_SYSTEM(error, "cannot set up a worker");
+  void *shared = mmap(NULL, sizeof(Cursor), PROT_READ | PROT_WRITE, MAP_SHARED, cursor, 0);
+  if (shared == MAP_FAILED)
+    return FAIL_SYSTEM(error, "cannot map a worker's cursor");
+  worker->cursor = shared;
+  return launch(worker, theirs, cursor, error);
+}
+
+static Worker *spawn(Error *error) {
+  Worker *worker = malloc(sizeof *worker);
+  if (!worker) {
+    FAIL_MEMORY(error);
+    return NULL;
+  }
+  *worker = (Worker){.socket = -1, .error_output = -1};
+  if (connect_and_launch(worker, error))
+    return worker;
+  worker_discard(worker);
+  return NULL;
+}
+
+static Worker *take_idle(void) {
+  pthread_mutex_lock(&pool.lock);
+  Worker *worker = pool.idle;
+  if (worker) {
+    pool.idle = worker->next_idle;
+    pool.idle_count--;
+  }
+  pthread_mutex_unlock(&pool.lock);
+  return worker;
+}
+
+Worker *worker_acquire(Error *error) {
+  Worker *worker = take_idle();
+  if (!worker)
+    return spawn(error);
+  memset(worker->cursor, 0, sizeof *worker->cursor);
+  if (ftruncate(worker->error_output, 0) == 0)
+    return worker;
+  FAIL_SYSTEM(error, "cannot reset a worker's output");
+  worker_discard(worker);
+  return NULL;
+}
+
+void worker_release(Worker *worker) {
+  pthread_mutex_lock(&pool.lock);
+  bool wanted = pool.idle_count < pool.most_idle;
+  if (wanted) {
+    worker->next_idle = pool.idle;
+    pool.idle = worker;
+    pool.idle_count++;
+  }
+  pthread_mutex_unlock(&pool.lock);
+  if (!wanted)
+    worker_discard(worker);
+}
+
+// The worker lies beside the daemon, in the build tree and when installed.
+static bool find_program(Error *error) {
+  char self[PATH_MAX];
+  if (!realpath("/proc/self/exe", self))
+    return FAIL_SYSTEM(error, "cannot find the daemon's own program");
+  int size = snprintf(pool.program, sizeof pool.program, "%s/irstat-worker", dirname(self));
+  return (size > 0 && (size_t)size < sizeof pool.program) ||
+         FAIL(error, ERROR_IO, "the worker's path is too long");
+}
+
+bool workers_start(const Options *options, Error *error) {
+  (void)snprintf(pool.memory_limit, sizeof pool.memory_limit, "%" PRIu64, options->memory_limit);
+  pool.most_idle = options->workers + 1;
+  if (!find_program(error))
+    return false;
+  for (uint64_t i = 0; i < options->workers; i++) {
+    Worker *worker = spawn(error);
+    if (!worker)
+      return false;
+    worker_release(worker);
+  }
+  return true;
+}
+
+void workers_stop(void) {
+  for (Worker *worker = NULL; (worker = take_idle());) {
+    // A closed socket lets it exit by itself, which is when a leak checker does its work.
+    file_close(&worker->socket);
+    if (waitpid(worker->pid, NULL, 0) == worker->pid)
+      worker->pid = 0;
+    worker_discard(worker);
+  }
+}

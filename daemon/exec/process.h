@@ -1,0 +1,27 @@
+// Worker processes, and the idle ones that wait for a task. Any thread may call these.
+#pragma once
+
+#include "analysis/base/protocol.h"
+#include "daemon/options.h"
+
+#include <sys/types.h>
+
+typedef struct Worker {
+  pid_t pid;
+  int socket;
+  int error_output; // What it wrote to stderr during its current task.
+  Cursor *cursor;
+  struct Worker *next_idle;
+} Worker;
+
+// Starts one for each of `options->workers`, so that the first job does not wait for LLVM to load.
+MUST_CHECK bool workers_start(const Options *options, Error *error);
+// Ends the idle ones.
+void workers_stop(void);
+
+// An idle worker or a new one, with a clean cursor. Hand it to worker_release or worker_discard.
+MUST_CHECK Worker *worker_acquire(Error *error);
+void worker_release(Worker *worker);
+// Kills it if it still runs, and returns its wait status. Its cursor and output stay readable.
+int worker_end(Worker *worker);
+void worker_discard(Worker *worker);

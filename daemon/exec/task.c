@@ -1,0 +1,120 @@
+#include "daemon/exec/task.h"
+
+#include "daemon/exec/death.h"
+#include "daemon/log.h"
+
+#include <inttypes.h>
+#include <poll.h>
+
+enum { WATCH_INTERVAL_MS = 25 };
+
+typedef struct {
+  Task *task;
+  const Options *limits;
+  InputCounts earlier; // Of the attempts before this one.
+  Death last_death;
+  unsigned deaths_there;
+} Run;
+
+typedef enum { REPLIED, DIED, TIMED_OUT, STOPPED } Ending;
+
+static struct Checkpoint checkpoint_of(const Worker *worker) {
+  return worker->cursor->checkpoints[worker->cursor->current % 2];
+}
+
+static InputCounts publish_progress(Run *run, const Worker *worker) {
+  InputCounts counts = checkpoint_of(worker).counts;
+  run->task->succeeded = counts.succeeded += run->earlier.succeeded;
+  run->task->failed = counts.failed += run->earlier.failed;
+  run->task->cached = counts.cached += run->earlier.cached;
+  return counts;
+}
+
+static bool is_late(const Run *run, const Worker *worker) {
+  uint64_t started = worker->cursor->step_started;
+  return started != 0 && (clock_nanoseconds() - started) / 1000000 > run->limits->time_limit;
+}
+
+static Ending attempt(Run *run, Worker *worker, json_t **reply, Error *error) {
+  if (!message_send(worker->socket, run->task->message, error))
+    return DIED;
+  struct pollfd watched = {.fd = worker->socket, .events = POLLIN};
+  while (poll(&watched, 1, WATCH_INTERVAL_MS) <= 0) {
+    publish_progress(run, worker);
+    if (run->task->stop && *run->task->stop)
+      return STOPPED;
+    if (is_late(run, worker))
+      return TIMED_OUT;
+  }
+  *reply = message_receive(worker->socket, error);
+  return *reply ? REPLIED : DIED;
+}
+
+static bool resume_from_checkpoint(Run *run, const Worker *worker, Error *error) {
+  struct Checkpoint checkpoint = checkpoint_of(worker);
+  if (checkpoint.done_bytes == 0)
+    return true;
+  run->earlier = publish_progress(run, worker);
+  return json_put(run->task->message, "resume",
+                  json_pack("{s:I, s:I}", "units", (json_int_t)checkpoint.done_units, "bytes",
+                            (json_int_t)checkpoint.done_bytes),
+                  error);
+}
+
+static bool mark_fatal(json_t *fatal_steps, const Death *death, Error *error) {
+  SCOPED(json_release) json_t *entry = json_of_error(&death->cause);
+  if (!json_put(entry, "unit", json_integer((json_int_t)death->unit), error) ||
+      !json_put(entry, "step", json_sprintf("%016" PRIx64, death->step), error))
+    return false;
+  // A worker never enters a listed step, so a second death there would go on for ever.
+  for (size_t i = 0; i < json_array_size(fatal_steps); i++)
+    if (json_equal(json_array_get(fatal_steps, i), entry))
+      return error_check(&death->cause, error);
+  return json_push(fatal_steps, json_incref(entry), error);
+}
+
+// Readies the next attempt, or fails where there should be none.
+static bool recover(Run *run, Worker *worker, bool timed_out, Error *error) {
+  Death death;
+  death_examine(worker, timed_out, run->limits, &death);
+  log_warning("%s", death.cause.message);
+  bool same_place = death.unit == run->last_death.unit && death.step == run->last_death.step;
+  run->deaths_there = same_place ? run->deaths_there + 1 : 1;
+  run->last_death = death;
+  if (!resume_from_checkpoint(run, worker, error))
+    return false;
+  if (run->deaths_there < death.proof)
+    return true;
+  run->deaths_there = 0;
+  json_t *fatal_steps = json_object_get(run->task->message, "fatal");
+  return fatal_steps && death.in_step ? mark_fatal(fatal_steps, &death, error)
+                                      : error_check(&death.cause, error);
+}
+
+static json_t *unless_error(json_t *reply, Error *error) {
+  const json_t *failure = json_object_get(reply, "error");
+  if (!failure)
+    return reply;
+  json_to_error(failure, error);
+  json_decref(reply);
+  return NULL;
+}
+
+json_t *task_run(Task *task, const Options *limits, Error *error) {
+  Run run = {.task = task, .limits = limits};
+  for (Worker *worker = NULL; (worker = worker_acquire(error));) {
+    json_t *reply = NULL;
+    Ending ending = attempt(&run, worker, &reply, error);
+    if (ending == REPLIED) {
+      publish_progress(&run, worker);
+      worker_release(worker);
+      return unless_error(reply, error);
+    }
+    bool again = ending == STOPPED ? FAIL(error, ERROR_CANCELLED, "the job was cancelled")
+                                   : recover(&run, worker, ending == TIMED_OUT, error);
+    worker_discard(worker);
+    if (!again)
+      break;
+  }
+  return NULL;
+}

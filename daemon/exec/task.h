@@ -1,0 +1,18 @@
+// Runs one task of the worker protocol to its end, through any number of workers' deaths.
+#pragma once
+
+#include "analysis/base/protocol.h"
+#include "daemon/options.h"
+
+typedef struct {
+  // The task. Where it has a "fatal" list, a step that kills workers is added there and the task
+  // goes on; any other task fails with the step.
+  json_t *message;
+  // Optional. Once it is true, the worker is killed and the task fails as ERROR_CANCELLED.
+  const atomic_bool *stop;
+  // A map task's inputs so far, for other threads to read.
+  _Atomic uint64_t succeeded, failed, cached;
+} Task;
+
+// It blocks, so it belongs on a pool thread. Returns the reply.
+MUST_CHECK json_t *task_run(Task *task, const Options *limits, Error *error);

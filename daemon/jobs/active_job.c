@@ -1,0 +1,143 @@
+#include "daemon/jobs/active_job.h"
+
+#include "daemon/log.h"
+
+#include <stdlib.h>
+
+#define SMALL_JOB_NANOSECONDS 250000000U
+#define RETRY_NANOSECONDS 1000000000U
+
+enum { MOST_RESTARTS = 3 };
+
+static size_t shard_count(const ActiveJob *job) {
+  return json_array_size(json_object_get(job->plan, "shards"));
+}
+
+bool job_has_turn_ready(const ActiveJob *job, uint64_t now) {
+  if (job->stop || now < job->resume_at)
+    return false;
+  return job->phase == PHASE_MAP ? job->shards_started < shard_count(job) : job->turn_count == 0;
+}
+
+bool job_is_small(const ActiveJob *job) {
+  return job->service < SMALL_JOB_NANOSECONDS &&
+         json_integer_at(job->plan, "cost") < SMALL_JOB_NANOSECONDS;
+}
+
+static JobRecord current_record(const ActiveJob *job) {
+  JobRecord record = record_copy(&job->record);
+  record.started_at = job->started_at;
+  record.state = record.started_at ? JOB_RUNNING : JOB_QUEUED;
+  return record;
+}
+
+RunningTurn *job_begin_turn(ActiveJob *job, const Options *options) {
+  RunningTurn *running = calloc(1, sizeof *running);
+  if (!running)
+    return NULL;
+  running->job = job;
+  running->turn = (Turn){.phase = job->phase,
+                         .options = options,
+                         .job = current_record(job),
+                         .started_at = &job->started_at,
+                         .plan = json_incref(job->plan),
+                         .shard = job->shards_started,
+                         .counts = job->counts,
+                         .cause = job->trouble,
+                         .task.stop = &job->stop};
+  job->shards_started += job->phase == PHASE_MAP;
+  job->turn_count++;
+  LIST_INSERT_HEAD(&job->turns, running, link);
+  return running;
+}
+
+// A full disk may clear, however long that takes. A damaged shard or a lack of descriptors or
+// processes deserves a few more tries. The shards that are whole are kept in each case.
+static bool should_start_again(ActiveJob *job) {
+  ErrorCode code = job->trouble.code;
+  return code == ERROR_DISK_FULL ||
+         ((code == ERROR_STORE_DAMAGED || code == ERROR_IO) && job->restarts++ < MOST_RESTARTS);
+}
+
+static void settle_trouble(ActiveJob *job) {
+  job->stop = false;
+  if (!should_start_again(job)) {
+    job->phase = PHASE_ABORT;
+    return;
+  }
+  log_warning("job %s will start again: %s", job->record.id.text, job->trouble.message);
+  json_release(&job->plan);
+  job->phase = PHASE_PLAN;
+  job->shards_started = 0;
+  job->counts = (InputCounts){0};
+  job->resume_at = clock_nanoseconds() + RETRY_NANOSECONDS;
+}
+
+void job_interrupt(ActiveJob *job, const Error *cause) {
+  if (job->phase == PHASE_ABORT)
+    return;
+  if (!job->stop || cause->code == ERROR_CANCELLED)
+    job->trouble = *cause;
+  job->stop = true;
+  job->resume_at = 0;
+  if (job->turn_count == 0)
+    settle_trouble(job);
+}
+
+static void add_counts(InputCounts *counts, const Task *task) {
+  counts->succeeded += task->succeeded;
+  counts->failed += task->failed;
+  counts->cached += task->cached;
+}
+
+static void advance(ActiveJob *job, const Turn *turn) {
+  if (job_state_has_ended(turn->job.state)) {
+    record_free(&job->record);
+    job->record = record_copy(&turn->job);
+    return;
+  }
+  if (turn->phase == PHASE_PLAN) {
+    job->plan = json_incref(turn->plan);
+    job->planned_at = clock_nanoseconds();
+    job->phase = PHASE_MAP;
+  }
+  if (job->turn_count == 0 && job->shards_started == shard_count(job))
+    job->phase = PHASE_FINISH;
+}
+
+void job_end_turn(RunningTurn *running) {
+  ActiveJob *job = running->job;
+  LIST_REMOVE(running, link);
+  job->turn_count--;
+  job->service += running->nanoseconds;
+  add_counts(&job->counts, &running->turn.task);
+  if (running->succeeded)
+    advance(job, &running->turn);
+  if (job->phase == PHASE_ABORT && !running->succeeded) {
+    log_error("cannot record the end of job %s: %s", job->record.id.text, running->error.message);
+    job->resume_at = clock_nanoseconds() + RETRY_NANOSECONDS;
+  } else if (job->stop && !job_state_has_ended(job->record.state)) {
+    job_interrupt(job, &job->trouble);
+  } else if (!running->succeeded) {
+    job_interrupt(job, &running->error);
+  }
+  turn_free(&running->turn);
+  free(running);
+}
+
+void job_describe(const ActiveJob *job, JobStatus *status) {
+  uint64_t inputs = (uint64_t)json_integer_at(job->plan, "inputs");
+  uint64_t skipped = (uint64_t)json_integer_at(job->plan, "skipped");
+  Progress progress = {inputs + skipped, skipped, job->counts, .eta_seconds = -1};
+  const RunningTurn *running = NULL;
+  LIST_FOREACH(running, &job->turns, link) {
+    add_counts(&progress.done, &running->turn.task);
+  }
+  uint64_t done = smaller(progress.done.succeeded + progress.done.failed, inputs);
+  if (done > 0)
+    progress.eta_seconds = (double)(clock_nanoseconds() - job->planned_at) / 1e9 *
+                           (double)(inputs - done) / (double)done;
+  if (clock_nanoseconds() < job->resume_at)
+    progress.waiting_for = job->trouble.message;
+  *status = (JobStatus){current_record(job), progress};
+}

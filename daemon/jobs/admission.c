@@ -1,0 +1,143 @@
+#include "daemon/jobs/admission.h"
+
+#include "analysis/base/file.h"
+#include "daemon/exec/task.h"
+#include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/corpus_path.h"
+#include "daemon/jobs/messages.h"
+#include "daemon/jobs/reference.h"
+#include "daemon/store/files.h"
+#include "daemon/store/records.h"
+
+#include <inttypes.h>
+#include <sys/statvfs.h>
+
+static bool check_free_disk(const Options *options, Error *error) {
+  struct statvfs disk;
+  if (statvfs(store_scratch_directory(), &disk) != 0)
+    return FAIL_SYSTEM(error, "cannot measure the free disk");
+  uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+  return available >= options->min_free_disk ||
+         FAIL(error, ERROR_DISK_FULL,
+              "%" PRIu64 " MiB of disk are free, and jobs need %" PRIu64 " (--min-free-disk)",
+              available / MIB, options->min_free_disk / MIB);
+}
+
+static bool take_corpus(const char *given, const Options *options, JobRecord *record,
+                        Error *error) {
+  CorpusPath path;
+  return corpus_path_resolve("corpus_dir", given, options, &path, error) &&
+         json_put(record->request, "source",
+                  json_pack("{s:o, s:o, s:i}", "corpus_dir", json_bytes(text_of(path.resolved)),
+                            "given_as", json_bytes(text_of(given)), "unchanged_since", 0),
+                  error);
+}
+
+// A corpus must still be as the first job that read it saw it.
+static bool expect_unchanged(const JobRecord *earlier, json_t *source, Error *error) {
+  if (json_integer_at(source, "unchanged_since") != 0)
+    return true;
+  json_int_t seen = json_integer_at(earlier->outcome, "newest_change");
+  return json_put(source, "unchanged_since",
+                  json_integer(seen ? seen : earlier->created_at * 1000000), error);
+}
+
+static bool take_earlier_inputs(const char *reference, JobRecord *record, Error *error) {
+  SCOPED(record_free) JobRecord earlier = {0};
+  if (!reference_resolve(text_of(reference), &earlier, error))
+    return FAIL_WITHIN(error, "input");
+  json_t *source = json_copy(json_object_get(earlier.request, "source"));
+  if (!json_put(record->request, "source", source, error))
+    return false;
+  if (json_object_update_missing(json_object_get(record->request, "filters"),
+                                 json_object_get(earlier.request, "filters")) != 0)
+    return FAIL_MEMORY(error);
+  if (json_object_get(source, "corpus_dir"))
+    return expect_unchanged(&earlier, source, error);
+  SCOPED(file_close) int inputs = store_read(earlier.id, PLACE_INPUTS, error);
+  return inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error);
+}
+
+static bool take_source(const Application *application, const Options *options, JobRecord *record,
+                        Error *error) {
+  if (application->corpus_dir)
+    return take_corpus(application->corpus_dir, options, record, error);
+  if (application->input)
+    return take_earlier_inputs(application->input, record, error);
+  return json_put(record->request, "source", json_pack("{s:O}", "uploads", application->uploads),
+                  error) &&
+         store_keep(record->id, PLACE_INPUTS, application->spool, error);
+}
+
+// Replaces the path of a file on the server with its extent.
+static bool resolve_file_argument(const char *name, json_t *values, const Options *options,
+                                  Error *error) {
+  const char *given = json_string_value(json_array_get(values, 0));
+  CorpusPath path;
+  if (!given)
+    return true;
+  if (!corpus_path_resolve(name, given, options, &path, error))
+    return false;
+  if (!S_ISREG(path.status.st_mode))
+    return FAIL(error, ERROR_BAD_PARAMETER, "%s: '%s' is not a file", name, given);
+  json_t *extent = json_pack("{s:o, s:i, s:I}", "path", json_bytes(text_of(path.resolved)),
+                             "offset", 0, "size", (json_int_t)path.status.st_size);
+  return json_array_set_new(values, 0, extent) == 0 || FAIL_MEMORY(error);
+}
+
+static bool take_arguments(const json_t *requested, const Options *options, bool *has_parts,
+                           Error *error) {
+  const json_t *analysis = catalogue_find(text_of(json_string_at(requested, "name")), error);
+  const char *name = NULL;
+  json_t *values = NULL;
+  json_object_foreach(json_object_get(requested, "arguments"), name, values) {
+    JSON_EACH(value, values) {
+      *has_parts |= json_is_object(value);
+    }
+    if (parameter_is(analysis_parameter(analysis, text_of(name)), "file") &&
+        !resolve_file_argument(name, values, options, error))
+      return false;
+  }
+  return analysis != NULL;
+}
+
+static bool take_parameters(const Application *application, const Options *options,
+                            const JobRecord *record, Error *error) {
+  bool has_parts = false;
+  JSON_EACH(requested, json_object_get(record->request, "analyses")) {
+    if (!take_arguments(requested, options, &has_parts, error))
+      return false;
+  }
+  return !has_parts || store_keep(record->id, PLACE_PARAMETERS, application->spool, error);
+}
+
+bool admission_needs_worker(const json_t *request) {
+  JSON_EACH(requested, json_object_get(request, "analyses")) {
+    if (json_object_size(json_object_get(requested, "arguments")) > 0)
+      return true;
+  }
+  return false;
+}
+
+static bool check_arguments(const JobRecord *record, const Options *options, Error *error) {
+  if (!admission_needs_worker(record->request))
+    return true;
+  SCOPED(json_release) json_t *message = message_check(record, error);
+  SCOPED(json_release)
+  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  return reply != NULL;
+}
+
+bool admit(const Application *application, const Options *options, JobRecord *record,
+           Error *error) {
+  *record = (JobRecord){.created_at = wall_clock_milliseconds(),
+                        .request = json_incref(application->request)};
+  if (!check_free_disk(options, error) || !job_id_generate(&record->id, error))
+    return false;
+  if (take_parameters(application, options, record, error) &&
+      check_arguments(record, options, error) && take_source(application, options, record, error) &&
+      records_insert(record, error))
+    return true;
+  store_remove_all(record->id);
+  return false;
+}

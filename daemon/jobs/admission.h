@@ -1,0 +1,20 @@
+// Takes a job in: finds its inputs, has a worker check its arguments, and stores it durably.
+#pragma once
+
+#include "daemon/options.h"
+#include "daemon/store/record.h"
+
+typedef struct {
+  json_t *request; // From draft_request. It gains its "source".
+  // Exactly one of these three is set.
+  json_t *uploads; // An array of {name, offset, size} in the spool.
+  const char *corpus_dir;
+  const char *input;
+  int spool; // The uploaded inputs and parts, in a file with no name.
+} Application;
+
+// It blocks, so it belongs on a pool thread. Once it returns true, the job outlives any crash.
+MUST_CHECK bool admit(const Application *application, const Options *options, JobRecord *record,
+                      Error *error);
+// Whether admit will wait for a worker.
+bool admission_needs_worker(const json_t *request);

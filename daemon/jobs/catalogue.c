@@ -1,0 +1,66 @@
+#include "daemon/jobs/catalogue.h"
+
+#include "daemon/exec/task.h"
+
+#include <xxhash.h>
+
+static json_t *description;
+static uint64_t fingerprint;
+
+bool catalogue_load(const Options *options, Error *error) {
+  SCOPED(json_release) json_t *message = json_build(error, "{s:s}", "task", "describe");
+  if (!message || !(description = task_run(&(Task){.message = message}, options, error)))
+    return FAIL_WITHIN(error, "the worker does not start");
+  if (json_integer_at(description, "protocol") != PROTOCOL_VERSION)
+    return FAIL(error, ERROR_UNSUPPORTED_VERSION, "irstat-worker is from another release");
+  SCOPED(arena_free) Arena arena = {0};
+  const char *text = json_print(description, &arena, error);
+  if (text)
+    fingerprint = XXH3_64bits(text, strlen(text));
+  return text != NULL;
+}
+
+void catalogue_free(void) {
+  json_release(&description);
+}
+
+json_t *catalogue_analyses(void) {
+  return json_object_get(description, "analyses");
+}
+
+const char *catalogue_llvm_version(void) {
+  return json_string_at(description, "llvm_version");
+}
+
+uint64_t catalogue_fingerprint(void) {
+  return fingerprint;
+}
+
+static const json_t *find_named(const json_t *array, Text name) {
+  JSON_EACH(item, array) {
+    if (text_is(name, json_string_at(item, "name")))
+      return item;
+  }
+  return NULL;
+}
+
+const json_t *catalogue_find(Text name, Error *error) {
+  const json_t *found = find_named(catalogue_analyses(), name);
+  if (found)
+    return found;
+  Nearest nearest = {.wanted = name};
+  JSON_EACH(analysis, catalogue_analyses()) {
+    nearest_offer(&nearest, json_string_at(analysis, "name"));
+  }
+  FAIL(error, ERROR_UNKNOWN_TYPE, "there is no type '%.*s'; the nearest is '%s'", TEXT_ARGS(name),
+       nearest.best);
+  return NULL;
+}
+
+const json_t *analysis_parameter(const json_t *analysis, Text name) {
+  return find_named(json_object_get(analysis, "parameters"), name);
+}
+
+bool parameter_is(const json_t *parameter, const char *kind) {
+  return strcmp(json_string_at(parameter, "kind"), kind) == 0;
+}

@@ -1,0 +1,19 @@
+// The analyses, as a worker described them at start. It never changes, so any thread may read it.
+#pragma once
+
+#include "analysis/base/json.h"
+#include "daemon/options.h"
+
+MUST_CHECK bool catalogue_load(const Options *options, Error *error);
+void catalogue_free(void);
+
+json_t *catalogue_analyses(void);
+const char *catalogue_llvm_version(void);
+// Differs between workers that might answer differently.
+uint64_t catalogue_fingerprint(void);
+
+// An unknown name is ERROR_UNKNOWN_TYPE, and the message offers the nearest one.
+MUST_CHECK const json_t *catalogue_find(Text name, Error *error);
+// NULL if the analysis does not take it.
+const json_t *analysis_parameter(const json_t *analysis, Text name);
+bool parameter_is(const json_t *parameter, const char *kind);

@@ -1,0 +1,216 @@
+#include "daemon/jobs/draft.h"
+
+#include "analysis/base/buffer.h"
+#include "daemon/jobs/arguments.h"
+#include "daemon/jobs/catalogue.h"
+
+#define LABEL_PREFIX TEXT("label.")
+#define DEFAULT_TYPE "properties"
+
+enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
+
+static const char *const job_parameters[] = {"type",           "corpus_dir",      "input",
+                                             "filename",       "cache",           "max_projects",
+                                             "project_filter", "language_filter", NULL};
+
+void draft_free(Draft *draft) {
+  json_release(&draft->given);
+  json_release(&draft->labels);
+}
+
+// For PARAMETER or TYPE.PARAMETER: its description in the first analysis that takes it, or NULL.
+static const json_t *described(Text name) {
+  JSON_EACH(analysis, catalogue_analyses()) {
+    const json_t *parameter = parameter_addressed(analysis, name);
+    if (parameter)
+      return parameter;
+  }
+  return NULL;
+}
+
+static bool is_parameter(Text name) {
+  return text_is_among(name, job_parameters) || text_starts_with(name, LABEL_PREFIX) ||
+         described(name);
+}
+
+bool draft_takes_list(Text name) {
+  return text_is(name, "type") || parameter_is(described(name), "list");
+}
+
+bool draft_takes_part(Text name) {
+  const json_t *parameter = described(name);
+  return parameter && !parameter_is(parameter, "flag") && !parameter_is(parameter, "choice");
+}
+
+static bool fail_unknown(const Draft *draft, Text name, Error *error) {
+  Text type = TEXT("");
+  Text bare = name;
+  if (text_contains(name, TEXT(".")) && text_next(&bare, '.', &type) && text_is(type, "labels"))
+    bare = TEXT("label.KEY");
+  Nearest nearest = {.wanted = bare};
+  nearest_offer(&nearest, "label.KEY");
+  for (const char *const *each = job_parameters; *each; each++)
+    nearest_offer(&nearest, *each);
+  for (const char *const *each = draft->other_names; each && *each; each++)
+    nearest_offer(&nearest, *each);
+  JSON_EACH(analysis, catalogue_analyses()) {
+    if (type.size && !text_is(type, json_string_at(analysis, "name")))
+      continue;
+    JSON_EACH(parameter, json_object_get(analysis, "parameters")) {
+      nearest_offer(&nearest, json_string_at(parameter, "name"));
+    }
+  }
+  return FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no parameter '%.*s'; the nearest is '%s'",
+              TEXT_ARGS(name), nearest.best);
+}
+
+static bool put_member(json_t **object, Text name, json_t *value, Error *error) {
+  if (!*object)
+    *object = json_object();
+  return json_object_setn_new(*object, name.data, name.size, value) == 0 || FAIL_MEMORY(error);
+}
+
+// Takes over the value. Saying the same thing twice is as saying it once.
+static bool append(Draft *draft, Text name, json_t *new_value, Error *error) {
+  SCOPED(json_release) json_t *value = new_value;
+  json_t *values = json_object_getn(draft->given, name.data, name.size);
+  if (!values)
+    return put_member(&draft->given, name, json_pack("[O]", value), error);
+  JSON_EACH(earlier, values) {
+    if (json_equal(earlier, value))
+      return true;
+  }
+  const json_t *parameter = described(name);
+  if (!draft_takes_list(name) && !parameter_is(parameter, "texts"))
+    return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is given twice, with different values",
+                TEXT_ARGS(name));
+  return json_push(values, json_incref(value), error);
+}
+
+static bool add_value(Draft *draft, Text name, Text value, Error *error) {
+  return (!text_is(name, "type") || catalogue_find(value, error)) &&
+         append(draft, name, json_stringn(value.data, value.size), error);
+}
+
+static bool add_list(Draft *draft, Text name, Text list, Error *error) {
+  SCOPED(buffer_free) Buffer item = {0};
+  for (size_t i = 0; i <= list.size; i++) {
+    Text rest = text_from(list, i);
+    if (rest.size > 0 && rest.data[0] != ',') {
+      i += text_starts_with(rest, TEXT("\\,")) || text_starts_with(rest, TEXT("\\\\")) ||
+           text_starts_with(rest, TEXT("\\:"));
+      buffer_append_byte(&item, list.data[i]);
+      continue;
+    }
+    Text value = text_trim(buffer_text(&item));
+    if (!buffer_check(&item, error) || (value.size && !add_value(draft, name, value, error)))
+      return false;
+    item.size = 0;
+  }
+  return json_object_getn(draft->given, name.data, name.size) ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is an empty list", TEXT_ARGS(name));
+}
+
+static bool add_label(Draft *draft, Text key, Text value, Error *error) {
+  if (key.size == 0 || key.size > LONGEST_LABEL || value.size > LONGEST_LABEL)
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "label '%.*s': a label needs a key, and key and value have at most %d bytes each",
+                TEXT_ARGS(key), LONGEST_LABEL);
+  const json_t *earlier = json_object_getn(draft->labels, key.data, key.size);
+  if (earlier && !text_is(value, json_string_value(earlier)))
+    return FAIL(error, ERROR_BAD_PARAMETER, "label '%.*s' is given twice, with different values",
+                TEXT_ARGS(key));
+  if (!earlier && json_object_size(draft->labels) == MOST_LABELS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "a job has at most %d labels", MOST_LABELS);
+  return put_member(&draft->labels, key, json_stringn(value.data, value.size), error);
+}
+
+static bool is_plain_text(Text text) {
+  return text_is_utf8(text) && !text_contains(text, TEXT("\0"));
+}
+
+bool draft_add(Draft *draft, Text name, Text value, Error *error) {
+  if (!is_parameter(name))
+    return fail_unknown(draft, name, error);
+  if (!is_plain_text(name) || !is_plain_text(value))
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "'%.*s' is not UTF-8 text; to send a file, give its part a file name",
+                TEXT_ARGS(name));
+  if (text_consume(&name, LABEL_PREFIX))
+    return add_label(draft, name, value, error);
+  return draft_takes_list(name) ? add_list(draft, name, value, error)
+                                : add_value(draft, name, value, error);
+}
+
+bool draft_add_part(Draft *draft, Text name, uint64_t offset, uint64_t size, Error *error) {
+  json_t *extent = json_pack("{s:I, s:I}", "offset", (json_int_t)offset, "size", (json_int_t)size);
+  return append(draft, name, extent, error);
+}
+
+const char *draft_value(const Draft *draft, const char *name) {
+  return json_string_value(json_array_get(json_object_get(draft->given, name), 0));
+}
+
+static json_t *requested_analyses(const Draft *draft, Error *error) {
+  SCOPED(json_release) json_t *fallback = json_pack("[s]", DEFAULT_TYPE);
+  const json_t *types = json_object_get(draft->given, "type");
+  SCOPED(json_release) json_t *analyses = json_array();
+  JSON_EACH(type, types ? types : fallback) {
+    const json_t *analysis = catalogue_find(text_of(json_string_value(type)), error);
+    json_t *arguments = analysis ? arguments_bind(analysis, draft->given, error) : NULL;
+    if (!arguments ||
+        !json_push(analyses, json_pack("{s:O, s:o}", "name", type, "arguments", arguments), error))
+      return NULL;
+  }
+  return json_array_size(analyses) || FAIL_MEMORY(error) ? json_incref(analyses) : NULL;
+}
+
+static bool check_taken(const json_t *analyses, const char *name, Error *error) {
+  const char *taker = NULL;
+  JSON_EACH(analysis, catalogue_analyses()) {
+    if (!parameter_addressed(analysis, text_of(name)))
+      continue;
+    taker = json_string_at(analysis, "name");
+    JSON_EACH(requested, analyses) {
+      if (strcmp(json_string_at(requested, "name"), taker) == 0)
+        return true;
+    }
+  }
+  return !taker || FAIL(error, ERROR_UNKNOWN_PARAMETER,
+                        "no requested type takes the parameter '%s'; %s does", name, taker);
+}
+
+static bool put_filters(const Draft *draft, json_t *filters, Error *error) {
+  const char *most = draft_value(draft, "max_projects");
+  const char *project = draft_value(draft, "project_filter");
+  const char *language = draft_value(draft, "language_filter");
+  int64_t count = 0;
+  if (most && (!text_to_integer(text_of(most), &count) || count < 1))
+    return FAIL(error, ERROR_BAD_PARAMETER, "max_projects is '%s'; give a number from 1 up", most);
+  if (language && !check_choice("language_filter", language, "c,cpp,none", error))
+    return false;
+  return (!most || json_put(filters, "max_projects", json_integer(count), error)) &&
+         (!project || json_put(filters, "project_filter", json_bytes(text_of(project)), error)) &&
+         (!language || json_put(filters, "language_filter", json_string(language), error));
+}
+
+json_t *draft_request(const Draft *draft, Error *error) {
+  SCOPED(json_release) json_t *analyses = requested_analyses(draft, error);
+  if (!analyses)
+    return NULL;
+  const char *name = NULL;
+  const json_t *values = NULL;
+  json_object_foreach(draft->given, name, values) {
+    if (!check_taken(analyses, name, error))
+      return NULL;
+  }
+  SCOPED(json_release) json_t *filters = json_object();
+  const char *cache = draft_value(draft, "cache");
+  bool use_cache = true;
+  if (!put_filters(draft, filters, error) ||
+      (cache && !parse_flag("cache", text_of(cache), &use_cache, error)))
+    return NULL;
+  return json_build(error, "{s:O, s:O, s:o, s:b}", "analyses", analyses, "filters", filters,
+                    "labels", draft->labels ? json_incref(draft->labels) : json_object(), "cache",
+                    use_cache);
+}

@@ -1,0 +1,29 @@
+// Gathers a job's parameters, from wherever they come, and turns them into its stored request.
+// It checks all that can be checked against the catalogue, and does no I/O.
+#pragma once
+
+#include "analysis/base/json.h"
+
+typedef struct {
+  // Each parameter's values, in an array. A value is a string, or the extent of an uploaded part.
+  json_t *given;
+  json_t *labels;
+  // Optional, ending in NULL: the route's own parameters, to offer in place of a misspelt one.
+  const char *const *other_names;
+} Draft;
+
+void draft_free(Draft *draft);
+
+// Whether a value of this parameter is split at commas.
+bool draft_takes_list(Text name);
+// Whether an uploaded part of this name is an analysis's parameter, and not an input.
+bool draft_takes_part(Text name);
+
+MUST_CHECK bool draft_add(Draft *draft, Text name, Text value, Error *error);
+MUST_CHECK bool draft_add_part(Draft *draft, Text name, uint64_t offset, uint64_t size,
+                               Error *error);
+// The value of a parameter that every job takes, or NULL.
+const char *draft_value(const Draft *draft, const char *name);
+
+// The request, but for its "source".
+MUST_CHECK json_t *draft_request(const Draft *draft, Error *error);

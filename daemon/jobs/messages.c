@@ -1,0 +1,115 @@
+#include "daemon/jobs/messages.h"
+
+#include "daemon/jobs/catalogue.h"
+#include "daemon/store/files.h"
+
+#include <inttypes.h>
+
+// A shard in a plan is [offset, size, hash].
+enum { SHARD_OFFSET, SHARD_SIZE, SHARD_HASH };
+
+// These give NULL when out of memory, which json_pack passes on.
+static json_t *path_value(JobId id, Place place, const char *suffix) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error error;
+  const char *base = store_path(id, place, &arena, &error);
+  const char *path = base ? arena_printf(&arena, &error, "%s%s", base, suffix) : NULL;
+  return path ? json_bytes(text_of(path)) : NULL;
+}
+
+static json_t *shard_path_value(JobId id, const json_t *plan, size_t shard, bool name_only) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error error;
+  const char *path = shard_path(id, plan, shard, &arena, &error);
+  return path ? json_bytes(name_only ? text_basename(text_of(path)) : text_of(path)) : NULL;
+}
+
+const char *shard_path(JobId id, const json_t *plan, size_t shard, Arena *arena, Error *error) {
+  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
+  const char *hash = json_string_value(json_array_get(entry, SHARD_HASH));
+  if (!hash || hash[strspn(hash, "0123456789abcdefABCDEF")] != '\0') {
+    FAIL(error, ERROR_INTERNAL, "the plan has no hash for shard %zu", shard);
+    return NULL;
+  }
+  const char *work = store_path(id, PLACE_WORK, arena, error);
+  return work ? arena_printf(arena, error, "%s/%zu-%s-%" PRIx64, work, shard, hash,
+                             catalogue_fingerprint())
+              : NULL;
+}
+
+// Stored extents of uploaded bytes have no path, so that the state directory can be moved.
+static bool locate_extents(json_t *values, JobId id, Place place, Error *error) {
+  JSON_EACH(value, values) {
+    if (json_is_object(value) && !json_object_get(value, "path") &&
+        !json_put(value, "path", path_value(id, place, ""), error))
+      return false;
+  }
+  return true;
+}
+
+// Takes over `members`, and adds what every task of a job starts with.
+static json_t *job_message(const char *task, const JobRecord *job, json_t *members, Error *error) {
+  SCOPED(json_release) json_t *message = members;
+  json_t *analyses = json_deep_copy(json_object_get(job->request, "analyses"));
+  if (!json_put(message, "job", json_pack("{s:o}", "analyses", analyses), error) ||
+      !json_put(message, "task", json_string(task), error))
+    return NULL;
+  JSON_EACH(analysis, analyses) {
+    const char *name = NULL;
+    json_t *values = NULL;
+    json_object_foreach(json_object_get(analysis, "arguments"), name, values) {
+      if (!locate_extents(values, job->id, PLACE_PARAMETERS, error))
+        return NULL;
+    }
+  }
+  return json_incref(message);
+}
+
+json_t *message_check(const JobRecord *job, Error *error) {
+  return job_message("check", job, json_object(), error);
+}
+
+static bool add_source(json_t *description, const JobRecord *job, Error *error) {
+  json_t *source = json_deep_copy(json_object_get(job->request, "source"));
+  return json_put(description, "source", source, error) &&
+         locate_extents(json_object_get(source, "uploads"), job->id, PLACE_INPUTS, error) &&
+         (json_object_update(description, json_object_get(job->request, "filters")) == 0 ||
+          FAIL_MEMORY(error));
+}
+
+json_t *message_plan(const JobRecord *job, const Options *options, Error *error) {
+  SCOPED(json_release) json_t *roots = json_array();
+  for (size_t i = 0; i < options->corpus_roots.count; i++)
+    if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
+      return NULL;
+  json_t *members = json_pack(
+      "{s:O, s:{s:I, s:I, s:I}, s:o, s:o, s:I}", "corpus_roots", roots, "limits", "unpacked_bytes",
+      (json_int_t)options->max_unpacked, "members", (json_int_t)options->max_members, "nesting",
+      (json_int_t)options->max_nesting, "spool", path_value(job->id, PLACE_WORK, "/unpacked"),
+      "output", path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)options->workers);
+  SCOPED(json_release) json_t *message = job_message("plan", job, members, error);
+  return message && add_source(json_object_get(message, "job"), job, error) ? json_incref(message)
+                                                                            : NULL;
+}
+
+json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {
+  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
+  json_t *members = json_pack(
+      "{s:{s:o, s:O, s:O}, s:o, s:{s:i, s:i}, s:[]}", "plan", "path",
+      path_value(job->id, PLACE_WORK, "/plan"), "offset", json_array_get(entry, SHARD_OFFSET),
+      "size", json_array_get(entry, SHARD_SIZE), "output",
+      shard_path_value(job->id, plan, shard, false), "resume", "units", 0, "bytes", 0, "fatal");
+  return job_message("map", job, members, error);
+}
+
+json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {
+  SCOPED(json_release) json_t *shards = json_array();
+  for (size_t i = 0; i < json_array_size(json_object_get(plan, "shards")); i++)
+    if (!json_push(shards, shard_path_value(job->id, plan, i, true), error))
+      return NULL;
+  json_t *members =
+      json_pack("{s:o, s:O, s:O, s:o, s:[]}", "directory", path_value(job->id, PLACE_WORK, ""),
+                "shards", shards, "warnings", json_object_get(plan, "warnings"), "output",
+                path_value(job->id, PLACE_RESULTS, ""), "fatal");
+  return job_message("finish", job, members, error);
+}

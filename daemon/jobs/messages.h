@@ -1,0 +1,17 @@
+// The tasks that a stored job sends to workers. docs/worker-protocol.md describes them.
+#pragma once
+
+#include "daemon/options.h"
+#include "daemon/store/record.h"
+
+MUST_CHECK json_t *message_check(const JobRecord *job, Error *error);
+MUST_CHECK json_t *message_plan(const JobRecord *job, const Options *options, Error *error);
+// `plan` is the reply to message_plan.
+MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
+                               Error *error);
+MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
+
+// Where a shard's rows go. The name depends on the shard's inputs and on the worker's analyses, so
+// after a restart a whole file of this name is as good as a new one.
+MUST_CHECK const char *shard_path(JobId id, const json_t *plan, size_t shard, Arena *arena,
+                                  Error *error);

@@ -1,0 +1,243 @@
+#include "daemon/jobs/scheduler.h"
+
+#include "daemon/jobs/active_job.h"
+#include "daemon/log.h"
+#include "daemon/store/files.h"
+#include "daemon/store/records.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <stdlib.h>
+
+// How often held-up jobs are looked at.
+enum { TICK_MS = 250 };
+
+static struct {
+  const Options *options;
+  TAILQ_HEAD(, ActiveJob) jobs; // Oldest first.
+  void *by_id;                  // The same jobs, for tsearch.
+  size_t job_count;
+  size_t busy_workers;
+  bool running;
+  uv_timer_t tick;
+} scheduler = {.jobs = TAILQ_HEAD_INITIALIZER(scheduler.jobs)};
+
+// One more than the workers. A turn cannot be cut short, and may take minutes, so the last place is
+// kept for small jobs that would otherwise wait for one.
+unsigned scheduler_places(const Options *options) {
+  return (unsigned)options->workers + 1;
+}
+
+static int compare_ids(const void *a, const void *b) {
+  return memcmp(a, b, sizeof(JobId));
+}
+
+static ActiveJob *find_job(JobId id) {
+  ActiveJob **found = tfind(&id, &scheduler.by_id, compare_ids);
+  return found ? *found : NULL;
+}
+
+static void free_job(void *context) {
+  ActiveJob *job = context;
+  record_free(&job->record);
+  json_release(&job->plan);
+  free(job);
+}
+
+static void remove_work(void *context) {
+  store_remove(((ActiveJob *)context)->record.id, PLACE_WORK);
+}
+
+static void retire(ActiveJob *job) {
+  TAILQ_REMOVE(&scheduler.jobs, job, link);
+  tdelete(job, &scheduler.by_id, compare_ids);
+  scheduler.job_count--;
+  for (JobWatch *watch = NULL; (watch = LIST_FIRST(&job->watches));) {
+    scheduler_unwatch(watch);
+    watch->ended(watch);
+  }
+  const JobRecord *record = &job->record;
+  if (!job_state_has_ended(record->state)) {
+    free_job(job);
+    return;
+  }
+  log_info("job %s %s after %" PRId64 " ms", record->id.text, job_state_name(record->state),
+           record->finished_at - record->created_at);
+  offload(&job->cleanup, LANE_QUERY, remove_work, free_job, job);
+}
+
+// Grows by one each time that a job's use of the workers has quadrupled.
+static unsigned service_class(const ActiveJob *job) {
+  unsigned class = 0;
+  for (uint64_t quarter_seconds = job->service / 250000000; quarter_seconds; quarter_seconds /= 4)
+    class++;
+  return class;
+}
+
+// Jobs share the workers evenly. Where they cannot all have one, those that have used less go
+// first, and among the like the oldest: a queue of equal jobs then ends one by one, not all last.
+static bool goes_before(const ActiveJob *job, const ActiveJob *older) {
+  if (job->turn_count != older->turn_count)
+    return job->turn_count < older->turn_count;
+  return service_class(job) < service_class(older);
+}
+
+static ActiveJob *choose_job(void) {
+  if (scheduler.busy_workers >= scheduler_places(scheduler.options))
+    return NULL;
+  bool last_place = scheduler.busy_workers == scheduler.options->workers;
+  uint64_t now = clock_nanoseconds();
+  ActiveJob *best = NULL;
+  ActiveJob *job = NULL;
+  TAILQ_FOREACH(job, &scheduler.jobs, link) {
+    if (!job_has_turn_ready(job, now) || (last_place && (job->turn_count || !job_is_small(job))))
+      continue;
+    if (!best || goes_before(job, best))
+      best = job;
+    if (best->turn_count == 0 && service_class(best) == 0)
+      break;
+  }
+  return best;
+}
+
+static void run_turn(void *context) {
+  RunningTurn *running = context;
+  uint64_t start = clock_nanoseconds();
+  running->succeeded = turn_run(&running->turn, &running->error);
+  running->nanoseconds = clock_nanoseconds() - start;
+}
+
+static void on_turn_done(void *context);
+
+// Without the memory for it, the next tick tries again.
+static bool start_turn(ActiveJob *job) {
+  RunningTurn *running = job_begin_turn(job, scheduler.options);
+  if (!running)
+    return false;
+  bool needs_worker = job->phase != PHASE_ABORT;
+  scheduler.busy_workers += needs_worker;
+  offload(&running->item, needs_worker ? LANE_TASK : LANE_DISK, run_turn, on_turn_done, running);
+  return true;
+}
+
+// `changed` is optional. If it is ready to be aborted, that waits for no worker.
+static void dispatch(ActiveJob *changed) {
+  if (!scheduler.running)
+    return;
+  if (changed && changed->phase == PHASE_ABORT && job_has_turn_ready(changed, clock_nanoseconds()))
+    start_turn(changed);
+  for (ActiveJob *job = NULL; (job = choose_job()) && start_turn(job);) {
+  }
+}
+
+static void on_turn_done(void *context) {
+  RunningTurn *running = context;
+  ActiveJob *job = running->job;
+  scheduler.busy_workers -= running->turn.phase != PHASE_ABORT;
+  job_end_turn(running);
+  bool over = job_state_has_ended(job->record.state) || (!scheduler.running && !job->turn_count);
+  if (over)
+    retire(job);
+  dispatch(over ? NULL : job);
+}
+
+static void on_tick(UNUSED uv_timer_t *timer) {
+  dispatch(NULL);
+}
+
+bool scheduler_check_room(Error *error) {
+  return scheduler.job_count < scheduler.options->max_queued ||
+         FAIL(error, ERROR_QUEUE_FULL, "%zu jobs are waiting or running, the limit (--max-queued)",
+              scheduler.job_count);
+}
+
+bool scheduler_add(const JobRecord *record, Error *error) {
+  if (!scheduler.running)
+    return true;
+  ActiveJob *job = calloc(1, sizeof *job);
+  if (!job)
+    return FAIL_MEMORY(error);
+  job->record = record_copy(record);
+  job->started_at = record->started_at;
+  if (!tsearch(job, &scheduler.by_id, compare_ids)) {
+    free_job(job);
+    return FAIL_MEMORY(error);
+  }
+  TAILQ_INSERT_TAIL(&scheduler.jobs, job, link);
+  scheduler.job_count++;
+  dispatch(NULL);
+  return true;
+}
+
+bool scheduler_start(uv_loop_t *loop, const Options *options, Error *error) {
+  scheduler.options = options;
+  if (uv_timer_init(loop, &scheduler.tick) != 0)
+    return FAIL(error, ERROR_INTERNAL, "cannot make the scheduler's timer");
+  scheduler.running = true;
+  SCOPED(records_free) JobRecords unfinished = {0};
+  JobFilter filter = {.states = STATE_BIT(JOB_QUEUED) | STATE_BIT(JOB_RUNNING), .limit = -1};
+  if (!records_find(&filter, &unfinished, error))
+    return false;
+  if (unfinished.count)
+    log_info("taking up %zu unfinished jobs", unfinished.count);
+  for (size_t i = unfinished.count; i > 0; i--)
+    if (!scheduler_add(&unfinished.items[i - 1], error))
+      return false;
+  return uv_timer_start(&scheduler.tick, on_tick, TICK_MS, TICK_MS) == 0 ||
+         FAIL(error, ERROR_INTERNAL, "cannot start the scheduler's timer");
+}
+
+void scheduler_stop(void) {
+  if (!scheduler.running)
+    return;
+  scheduler.running = false;
+  uv_close((uv_handle_t *)&scheduler.tick, NULL);
+  for (ActiveJob *job = TAILQ_FIRST(&scheduler.jobs), *next = NULL; job; job = next) {
+    next = TAILQ_NEXT(job, link);
+    job->stop = true;
+    if (job->turn_count == 0)
+      retire(job);
+  }
+}
+
+void scheduler_cancel(JobId id) {
+  ActiveJob *job = find_job(id);
+  if (!job)
+    return;
+  job_interrupt(job, &(Error){ERROR_CANCELLED, "the job was cancelled"});
+  dispatch(job);
+}
+
+void scheduler_set_pinned(JobId id, bool pinned) {
+  ActiveJob *job = find_job(id);
+  if (job)
+    job->record.pinned = pinned;
+}
+
+void job_status_free(JobStatus *status) {
+  record_free(&status->record);
+}
+
+bool scheduler_status(JobId id, JobStatus *status, Error *error) {
+  const ActiveJob *job = find_job(id);
+  if (job) {
+    job_describe(job, status);
+    return true;
+  }
+  status->progress = (Progress){.eta_seconds = -1};
+  return records_get(id, &status->record, error);
+}
+
+bool scheduler_watch(JobId id, JobWatch *watch) {
+  ActiveJob *job = find_job(id);
+  if (job)
+    LIST_INSERT_HEAD(&job->watches, watch, link);
+  watch->linked = job != NULL;
+  return watch->linked;
+}
+
+void scheduler_unwatch(JobWatch *watch) {
+  if (watch->linked)
+    LIST_REMOVE(watch, link);
+  watch->linked = false;
+}

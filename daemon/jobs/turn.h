@@ -1,0 +1,28 @@
+// A turn is the blocking work of one item on the thread pool: one step of one job.
+// It has its own copy of what it needs, so the scheduler may go on while it runs.
+#pragma once
+
+#include "daemon/exec/task.h"
+#include "daemon/store/record.h"
+
+typedef enum {
+  PHASE_PLAN,
+  PHASE_MAP,
+  PHASE_FINISH,
+  PHASE_ABORT, // Records that the job failed or was cancelled.
+} Phase;
+
+typedef struct {
+  Phase phase;
+  const Options *options;
+  JobRecord job; // PHASE_FINISH and PHASE_ABORT leave it ended, here and in the store.
+  _Atomic int64_t *started_at; // PHASE_PLAN sets it, if it is 0.
+  json_t *plan;                // PHASE_PLAN sets it.
+  size_t shard;                // For PHASE_MAP.
+  InputCounts counts;          // For PHASE_ABORT: how far the job came.
+  Error cause;                 // For PHASE_ABORT.
+  Task task;
+} Turn;
+
+void turn_free(Turn *turn);
+MUST_CHECK bool turn_run(Turn *turn, Error *error);

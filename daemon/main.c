@@ -1,0 +1,122 @@
+// irstatd: starts the parts in order, runs the event loop, and stops them in reverse.
+#include "config.h"
+#include "daemon/exec/process.h"
+#include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/scheduler.h"
+#include "daemon/log.h"
+#include "daemon/store/files.h"
+#include "handlers/routes.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum { EXIT_USAGE = 2, MOST_CONNECTIONS = 8192, DESCRIPTORS_PER_CONNECTION = 4 };
+
+static const int stop_signals[] = {SIGTERM, SIGINT};
+
+typedef struct {
+  uv_loop_t loop;
+  uv_signal_t signals[COUNT_OF(stop_signals)];
+  ServerSettings settings;
+  Server *server;
+} Daemon;
+
+static void stop_serving(Daemon *daemon) {
+  if (daemon->server)
+    server_stop(daemon->server);
+  daemon->server = NULL;
+  scheduler_stop();
+}
+
+static void on_stop_signal(uv_signal_t *handle, int number) {
+  log_info("stopping on SIG%s", sigabbrev_np(number));
+  stop_serving(handle->data);
+}
+
+static bool watch_signals(Daemon *daemon, Error *error) {
+  if (signal(SIGPIPE, SIG_IGN) == SIG_ERR)
+    return FAIL_SYSTEM(error, "cannot ignore SIGPIPE");
+  for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
+    uv_signal_t *handle = &daemon->signals[i];
+    handle->data = daemon;
+    if (uv_signal_init(&daemon->loop, handle) != 0 ||
+        uv_signal_start(handle, on_stop_signal, stop_signals[i]) != 0)
+      return FAIL(error, ERROR_INTERNAL, "cannot watch for signals");
+    uv_unref((uv_handle_t *)handle);
+  }
+  return true;
+}
+
+static bool raise_descriptor_limit(unsigned *connections, Error *error) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+    return FAIL_SYSTEM(error, "cannot read the limit on open files");
+  limit.rlim_cur = limit.rlim_max;
+  *connections = (unsigned)smaller(limit.rlim_max / DESCRIPTORS_PER_CONNECTION, MOST_CONNECTIONS);
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0 ||
+         FAIL_SYSTEM(error, "cannot raise the limit on open files");
+}
+
+static bool start_server(Daemon *daemon, Options *options, Error *error) {
+  daemon->settings = (ServerSettings){
+      .listen = options->listen,
+      .routes = routes,
+      .route_count = route_count,
+      .application = options,
+      .spool_directory = store_scratch_directory(),
+      .max_upload = options->max_upload,
+      .max_field = options->max_field,
+      .min_free_disk = options->min_free_disk,
+      .idle_timeout_seconds = (unsigned)smaller((options->idle_timeout + 999) / 1000, INT32_MAX)};
+  return raise_descriptor_limit(&daemon->settings.max_connections, error) &&
+         (daemon->server = server_start(&daemon->loop, &daemon->settings, error));
+}
+
+static bool start(Daemon *daemon, Options *options, Error *error) {
+  if (!watch_signals(daemon, error) ||
+      !offload_start(&daemon->loop, scheduler_places(options), error) ||
+      !store_open(options->state_dir, error) || !workers_start(options, error) ||
+      !catalogue_load(options, error) || !start_server(daemon, options, error) ||
+      !scheduler_start(&daemon->loop, options, error))
+    return false;
+  log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on http://%s",
+           catalogue_llvm_version(), (unsigned)options->workers, server_address(daemon->server));
+  return true;
+}
+
+static bool serve(Options *options, Error *error) {
+  static Daemon daemon;
+  if (uv_loop_init(&daemon.loop) != 0)
+    return FAIL(error, ERROR_INTERNAL, "cannot make the event loop");
+  json_object_seed(0); // Now, before there are threads to race for it.
+  bool started = start(&daemon, options, error);
+  if (!started)
+    stop_serving(&daemon);
+  uv_run(&daemon.loop, UV_RUN_DEFAULT);
+  workers_stop();
+  catalogue_free();
+  store_close();
+  return started;
+}
+
+int main(int argc, char **argv) {
+  SCOPED(options_free) Options options = {0};
+  Error error;
+  if (!options_parse(&options, argc, argv, &error)) {
+    (void)fprintf(stderr, "irstatd: %s\n", error.message);
+    return EXIT_USAGE;
+  }
+  log_set_level(options.log_level);
+  if (options.action == ACTION_HELP)
+    options_print_help(stdout);
+  else if (options.action == ACTION_VERSION)
+    puts(PACKAGE_STRING);
+  else if (options.action == ACTION_CHECK_CONFIG)
+    puts("The settings are valid.");
+  else if (!serve(&options, &error)) {
+    log_error("%s", error.message);
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}

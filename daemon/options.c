@@ -1,0 +1,225 @@
+#include "daemon/options.h"
+
+#include <getopt.h>
+#include <ini.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <uv.h>
+
+// libuv's pool has at most 1024 threads, and the other lanes need some.
+enum { MOST_WORKERS = 1000 };
+
+typedef struct {
+  const char *name;
+  const char *placeholder;
+  const char *fallback;
+  const char *help;
+  size_t offset;
+  bool (*parse)(const char *text, void *member, Error *error);
+} Option;
+
+typedef struct {
+  const char *suffix;
+  uint64_t factor;
+} Unit;
+
+static bool parse_Text(const char *text, void *member, Error *error) {
+  *(OptionText *)member = text;
+  return *text || FAIL(error, ERROR_BAD_PARAMETER, "it needs a value");
+}
+
+static bool parse_Texts(const char *text, void *member, Error *error) {
+  return ARRAY_PUSH((OptionTexts *)member, text, error);
+}
+
+static bool parse_LogLevel(const char *text, void *member, Error *error) {
+  static const char *const names[] = {"error", "warning", "info", "debug"};
+  for (LogLevel level = 0; level < COUNT_OF(names); level++) {
+    if (strcmp(text, names[level]) == 0) {
+      *(LogLevel *)member = level;
+      return true;
+    }
+  }
+  return FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not error, warning, info or debug", text);
+}
+
+static bool parse_Count(const char *text, void *member, Error *error) {
+  return (text_to_unsigned(text_of(text), member) && *(uint64_t *)member <= INT64_MAX) ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not a whole number", text);
+}
+
+static bool parse_with_unit(const char *text, const Unit *units, size_t count, uint64_t *value) {
+  char *end = NULL;
+  double number = strtod(text, &end);
+  const char *suffix = end + strspn(end, " ");
+  for (size_t i = 0; end != text && i < count; i++) {
+    double scaled = number * (double)units[i].factor;
+    if (strcasecmp(suffix, units[i].suffix) == 0 && scaled >= 0 && scaled < 0x1p62) {
+      *value = (uint64_t)scaled;
+      return true;
+    }
+  }
+  return false;
+}
+
+static bool parse_Size(const char *text, void *member, Error *error) {
+  static const Unit units[] = {{"", 1},      {"K", KIB},       {"KiB", KIB},
+                               {"M", MIB},   {"MiB", MIB},     {"G", GIB},
+                               {"GiB", GIB}, {"T", KIB * GIB}, {"TiB", KIB * GIB}};
+  return parse_with_unit(text, units, COUNT_OF(units), member) ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not a size such as 512M or 4GiB", text);
+}
+
+static bool parse_Duration(const char *text, void *member, Error *error) {
+  static const Unit units[] = {
+      {"", 1000}, {"s", 1000}, {"m", 60000}, {"h", 3600000}, {"d", 86400000}};
+  return parse_with_unit(text, units, COUNT_OF(units), member) ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not a time such as 0.5, 90s, 10m or 30d", text);
+}
+
+static const Option table[] = {
+#define X(member, name, kind, placeholder, fallback, help)                                         \
+  {name, placeholder, fallback, help, offsetof(Options, member), parse_##kind},
+    OPTION_TABLE(X)
+#undef X
+};
+
+// The flags that are not settings. Their numbers for getopt follow those of the table.
+enum { FLAG_CONFIG = COUNT_OF(table), FLAG_CHECK_CONFIG, FLAG_HELP, FLAG_VERSION, FLAG_COUNT };
+static const Option commands[] = {
+    {.name = "config", .placeholder = "FILE", .help = "Read settings from lines of NAME = VALUE"},
+    {.name = "check-config", .help = "Check the settings and exit"},
+    {.name = "help", .help = "Print this and exit"},
+    {.name = "version", .help = "Print the version and exit"},
+};
+
+static const Option *flag_numbered(size_t number) {
+  return number < COUNT_OF(table) ? &table[number] : &commands[number - COUNT_OF(table)];
+}
+
+void options_free(Options *options) {
+  array_free(&options->corpus_roots);
+  arena_free(&options->arena);
+}
+
+void options_print_help(FILE *stream) {
+  (void)fputs("Usage: irstatd [OPTION]...\n"
+              "Serves analyses of LLVM bitcode and optimization remarks over HTTP.\n\n",
+              stream);
+  for (size_t i = 0; i < FLAG_COUNT; i++) {
+    const Option *flag = flag_numbered(i);
+    (void)fprintf(stream, "  --%s %s\n        %s", flag->name,
+                  flag->placeholder ? flag->placeholder : "", flag->help);
+    (void)fprintf(stream, flag->fallback ? " (default: %s)\n" : "\n", flag->fallback);
+  }
+}
+
+static bool apply(Options *options, const Option *option, const char *text, Error *error) {
+  const char *kept = arena_string(&options->arena, text_of(text), error);
+  return (kept && option->parse(kept, (char *)options + option->offset, error)) ||
+         FAIL_WITHIN(error, "%s", option->name);
+}
+
+typedef struct {
+  Options *options;
+  Error first_mistake;
+} ConfigReading;
+
+static int on_config_line(void *context, UNUSED const char *section, const char *name,
+                          const char *value) {
+  ConfigReading *reading = context;
+  if (reading->first_mistake.code != ERROR_NONE)
+    return false;
+  Nearest nearest = {.wanted = text_of(name)};
+  for (size_t i = 0; i < COUNT_OF(table); i++) {
+    if (strcmp(table[i].name, name) == 0)
+      return apply(reading->options, &table[i], value, &reading->first_mistake);
+    nearest_offer(&nearest, table[i].name);
+  }
+  return FAIL(&reading->first_mistake, ERROR_UNKNOWN_PARAMETER,
+              "there is no setting '%s'; the nearest is '%s'", name, nearest.best);
+}
+
+static bool read_config(Options *options, const char *path, Error *error) {
+  ConfigReading reading = {.options = options};
+  int line = ini_parse(path, on_config_line, &reading);
+  if (line < 0)
+    return FAIL_SYSTEM(error, "cannot read %s", path);
+  const char *cause = reading.first_mistake.message;
+  return line == 0 || FAIL(error, ERROR_BAD_PARAMETER, "%s:%d: %s", path, line,
+                           *cause ? cause : "expected NAME = VALUE");
+}
+
+// The first pass takes the commands, the config file among them, and the second the settings.
+static bool apply_flag(Options *options, size_t number, bool second_pass, Error *error) {
+  if (number < COUNT_OF(table))
+    return !second_pass || apply(options, &table[number], optarg, error);
+  if (number == FLAG_CONFIG)
+    return second_pass || read_config(options, optarg, error);
+  static const Action actions[] = {ACTION_CHECK_CONFIG, ACTION_HELP, ACTION_VERSION};
+  options->action = actions[number - FLAG_CHECK_CONFIG];
+  return true;
+}
+
+static bool read_flags(Options *options, int argc, char **argv, bool second_pass, Error *error) {
+  struct option flags[FLAG_COUNT + 1] = {0};
+  for (size_t i = 0; i < FLAG_COUNT; i++)
+    flags[i] = (struct option){.name = flag_numbered(i)->name,
+                               .has_arg = flag_numbered(i)->placeholder != NULL};
+  optind = 0;
+  for (int number = 0, found = 0; (found = getopt_long(argc, argv, "", flags, &number)) != -1;) {
+    if (found != 0)
+      return FAIL(error, ERROR_BAD_PARAMETER, "see --help for the options");
+    if (!apply_flag(options, (size_t)number, second_pass, error))
+      return false;
+  }
+  return optind == argc ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not an option; see --help", argv[optind]);
+}
+
+static bool default_state_dir(Options *options, Error *error) {
+  static const char *const places[][2] = {
+      {"STATE_DIRECTORY", ""}, {"XDG_STATE_HOME", "/irstatd"}, {"HOME", "/.local/state/irstatd"}};
+  for (size_t i = 0; i < COUNT_OF(places); i++) {
+    const char *base = getenv(places[i][0]);
+    if (base && *base) {
+      options->state_dir = arena_printf(&options->arena, error, "%s%s", base, places[i][1]);
+      return options->state_dir != NULL;
+    }
+  }
+  return FAIL(error, ERROR_BAD_PARAMETER, "give --state-dir, since HOME is not set");
+}
+
+static bool resolve_corpus_roots(Options *options, Error *error) {
+  for (size_t i = 0; i < options->corpus_roots.count; i++) {
+    const char **root = &options->corpus_roots.items[i];
+    char resolved[PATH_MAX];
+    struct stat status;
+    if (!realpath(*root, resolved) || stat(resolved, &status) != 0)
+      return FAIL_SYSTEM(error, "corpus-root: %s", *root);
+    if (!S_ISDIR(status.st_mode))
+      return FAIL(error, ERROR_BAD_PARAMETER, "corpus-root: %s is not a directory", *root);
+    if (!(*root = arena_string(&options->arena, text_of(resolved), error)))
+      return false;
+  }
+  return true;
+}
+
+bool options_parse(Options *options, int argc, char **argv, Error *error) {
+  options->workers = smaller(uv_available_parallelism(), MOST_WORKERS);
+  for (size_t i = 0; i < COUNT_OF(table); i++)
+    if (table[i].fallback && !apply(options, &table[i], table[i].fallback, error))
+      return false;
+  if (!read_flags(options, argc, argv, false, error) ||
+      !read_flags(options, argc, argv, true, error))
+    return false;
+  if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
+    return true;
+  if (options->workers < 1 || options->workers > MOST_WORKERS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "workers: give a number from 1 to %d", MOST_WORKERS);
+  if (options->time_limit == 0)
+    return FAIL(error, ERROR_BAD_PARAMETER, "time-limit: give at least a millisecond");
+  return (options->state_dir || default_state_dir(options, error)) &&
+         resolve_corpus_roots(options, error);
+}

@@ -1,0 +1,51 @@
+// The daemon's settings. One table gives the struct, the flags, the config keys and the help.
+#pragma once
+
+#include "analysis/base/arena.h"
+#include "analysis/base/array.h"
+#include "daemon/log.h"
+
+#include <stdio.h>
+
+typedef const char *OptionText;
+typedef ARRAY(const char *) OptionTexts; // Repeatable.
+typedef LogLevel OptionLogLevel;
+typedef uint64_t OptionCount;
+typedef uint64_t OptionSize;     // Bytes, written as 512M or 4GiB.
+typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h or 30d.
+
+// X(member, name, kind, placeholder, default or NULL, help)
+#define OPTION_TABLE(X)                                                                            \
+  X(listen, "listen", Text, "HOST:PORT", "127.0.0.1:8734", "Where to serve the API")               \
+  X(state_dir, "state-dir", Text, "DIR", NULL,                                                     \
+    "All stored data; by default $STATE_DIRECTORY, else irstatd in the XDG state home")            \
+  X(corpus_roots, "corpus-root", Texts, "DIR", NULL,                                               \
+    "A directory that jobs may read from; repeatable. With none, corpus jobs are refused")         \
+  X(workers, "workers", Count, "N", NULL,                                                          \
+    "Inputs analysed at once; by default the CPUs that the process may use")                       \
+  X(log_level, "log-level", LogLevel, "LEVEL", "info", "error, warning, info or debug")            \
+  X(max_upload, "max-upload", Size, "SIZE", "4G", "The largest upload")                            \
+  X(max_field, "max-field", Size, "SIZE", "1M", "The largest JSON body or form field")             \
+  X(max_unpacked, "max-unpacked", Size, "SIZE", "64G", "The most that an upload may unpack to")    \
+  X(max_members, "max-members", Count, "N", "1000000", "The most archive members in an upload")    \
+  X(max_nesting, "max-nesting", Count, "N", "4", "The deepest nesting of archives")                \
+  X(max_queued, "max-queued", Count, "N", "10000", "The most jobs that may be waiting or running") \
+  X(min_free_disk, "min-free-disk", Size, "SIZE", "1G", "With less free disk, jobs are refused")   \
+  X(memory_limit, "memory-limit", Size, "SIZE", "4G", "Memory for one analysis of one input")      \
+  X(time_limit, "time-limit", Duration, "TIME", "300", "Time for one analysis of one input")       \
+  X(idle_timeout, "idle-timeout", Duration, "TIME", "60", "A silent client is dropped after this")
+
+typedef enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION, ACTION_CHECK_CONFIG } Action;
+
+typedef struct {
+#define X(member, name, kind, placeholder, fallback, help) Option##kind member;
+  OPTION_TABLE(X)
+#undef X
+  Action action;
+  Arena arena;
+} Options;
+
+void options_free(Options *options);
+// Flags override the config file, which overrides the defaults. Corpus roots come out resolved.
+MUST_CHECK bool options_parse(Options *options, int argc, char **argv, Error *error);
+void options_print_help(FILE *stream);

@@ -1,0 +1,171 @@
+#include "daemon/store/database.h"
+
+#include "analysis/base/array.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+
+// Entry N takes the store from version N to N + 1. A released entry never changes.
+static const char *const migrations[] = {
+    "CREATE TABLE jobs ("
+    "  sequence INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  id TEXT NOT NULL UNIQUE,"
+    "  state TEXT NOT NULL,"
+    "  created_at INTEGER NOT NULL,"
+    "  started_at INTEGER NOT NULL DEFAULT 0,"
+    "  finished_at INTEGER NOT NULL DEFAULT 0,"
+    "  pinned INTEGER NOT NULL DEFAULT 0,"
+    "  request TEXT NOT NULL,"
+    "  outcome TEXT) STRICT;"
+    "CREATE INDEX jobs_by_state ON jobs (state, sequence);"
+    "CREATE TABLE labels ("
+    "  job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE,"
+    "  key TEXT NOT NULL,"
+    "  value TEXT NOT NULL,"
+    "  PRIMARY KEY (job, key)) STRICT, WITHOUT ROWID;"
+    "PRAGMA user_version = 1;",
+};
+
+enum { BUSY_TIMEOUT_MS = 5000 };
+
+typedef struct {
+  const char *sql;
+  sqlite3_stmt *statement;
+} Prepared;
+
+struct Connection {
+  pthread_mutex_t lock;
+  sqlite3 *database;
+  ARRAY(Prepared) prepared;
+};
+
+static Connection connections[CONNECTION_COUNT] = {{.lock = PTHREAD_MUTEX_INITIALIZER},
+                                                   {.lock = PTHREAD_MUTEX_INITIALIZER}};
+
+static bool fail_database(sqlite3 *database, Error *error) {
+  int cause = sqlite3_errcode(database);
+  ErrorCode code = ERROR_IO;
+  if (cause == SQLITE_FULL)
+    code = ERROR_DISK_FULL;
+  else if (cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB)
+    code = ERROR_STORE_DAMAGED;
+  return FAIL(error, code, "the job database: %s", sqlite3_errmsg(database));
+}
+
+static bool run_script(sqlite3 *database, const char *sql, Error *error) {
+  return sqlite3_exec(database, sql, NULL, NULL, NULL) == SQLITE_OK ||
+         fail_database(database, error);
+}
+
+static bool read_version(Connection *connection, size_t *version, Error *error) {
+  SCOPED(statement_release)
+  sqlite3_stmt *statement = statement_bind(connection, error, "PRAGMA user_version", "");
+  bool has_row = false;
+  if (!statement || !statement_step(statement, &has_row, error))
+    return false;
+  *version = (size_t)sqlite3_column_int64(statement, 0);
+  return true;
+}
+
+static bool migrate(Connection *connection, Error *error) {
+  size_t version = 0;
+  if (!read_version(connection, &version, error))
+    return false;
+  if (version > COUNT_OF(migrations))
+    return FAIL(error, ERROR_UNSUPPORTED_VERSION,
+                "the store has version %zu, from a newer irstatd; this one reads up to version %zu",
+                version, COUNT_OF(migrations));
+  if (!run_script(connection->database, "PRAGMA journal_mode = WAL; BEGIN", error))
+    return false;
+  for (; version < COUNT_OF(migrations); version++)
+    if (!run_script(connection->database, migrations[version], error))
+      return false;
+  return run_script(connection->database, "COMMIT", error);
+}
+
+static bool connect_to(Connection *connection, const char *path, Error *error) {
+  int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+  if (sqlite3_open_v2(path, &connection->database, flags, NULL) != SQLITE_OK ||
+      sqlite3_busy_timeout(connection->database, BUSY_TIMEOUT_MS) != SQLITE_OK)
+    return fail_database(connection->database, error);
+  return run_script(connection->database, "PRAGMA foreign_keys = ON", error) &&
+         connection_sync_commits(connection, true, error);
+}
+
+bool database_open(const char *path, Error *error) {
+  return connect_to(&connections[CONNECTION_MAIN], path, error) &&
+         migrate(&connections[CONNECTION_MAIN], error) &&
+         connect_to(&connections[CONNECTION_LOOKUP], path, error);
+}
+
+void database_close(void) {
+  for (Connection *each = connections; each < connections + CONNECTION_COUNT; each++) {
+    for (size_t i = 0; i < each->prepared.count; i++)
+      sqlite3_finalize(each->prepared.items[i].statement);
+    array_free(&each->prepared);
+    sqlite3_close(each->database);
+    each->database = NULL;
+  }
+}
+
+Connection *connection_acquire(ConnectionKind kind) {
+  pthread_mutex_lock(&connections[kind].lock);
+  return &connections[kind];
+}
+
+void connection_release(Connection **connection) {
+  if (!sqlite3_get_autocommit((*connection)->database))
+    sqlite3_exec((*connection)->database, "ROLLBACK", NULL, NULL, NULL);
+  pthread_mutex_unlock(&(*connection)->lock);
+}
+
+bool connection_sync_commits(Connection *connection, bool sync, Error *error) {
+  return run_script(connection->database,
+                    sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL", error);
+}
+
+static sqlite3_stmt *prepare(Connection *connection, const char *sql, Error *error) {
+  for (size_t i = 0; i < connection->prepared.count; i++)
+    if (connection->prepared.items[i].sql == sql)
+      return connection->prepared.items[i].statement;
+  Prepared prepared = {.sql = sql};
+  if (sqlite3_prepare_v2(connection->database, sql, -1, &prepared.statement, NULL) != SQLITE_OK)
+    fail_database(connection->database, error);
+  else if (ARRAY_PUSH(&connection->prepared, prepared, error))
+    return prepared.statement;
+  sqlite3_finalize(prepared.statement);
+  return NULL;
+}
+
+sqlite3_stmt *statement_bind(Connection *connection, Error *error, const char *sql,
+                             const char *types, ...) {
+  sqlite3_stmt *statement = prepare(connection, sql, error);
+  if (!statement)
+    return NULL;
+  int status = SQLITE_OK;
+  va_list values;
+  va_start(values, types);
+  for (int i = 0; types[i] && status == SQLITE_OK; i++)
+    status = types[i] == 'i'
+                 ? sqlite3_bind_int64(statement, i + 1, va_arg(values, int64_t))
+                 : sqlite3_bind_text(statement, i + 1, va_arg(values, const char *), -1, NULL);
+  va_end(values);
+  return status == SQLITE_OK || fail_database(connection->database, error) ? statement : NULL;
+}
+
+void statement_release(sqlite3_stmt **statement) {
+  sqlite3_reset(*statement);
+}
+
+bool statement_step(sqlite3_stmt *statement, bool *has_row, Error *error) {
+  int status = sqlite3_step(statement);
+  *has_row = status == SQLITE_ROW;
+  return *has_row || status == SQLITE_DONE || fail_database(sqlite3_db_handle(statement), error);
+}
+
+bool statement_finish(sqlite3_stmt *statement, Error *error) {
+  bool has_row = false;
+  bool finished = statement && statement_step(statement, &has_row, error);
+  statement_release(&statement);
+  return finished;
+}

@@ -1,0 +1,161 @@
+#include "daemon/store/files.h"
+
+#include "analysis/base/file.h"
+#include "daemon/log.h"
+#include "daemon/store/database.h"
+#include "daemon/store/records.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
+
+static const char *const place_names[PLACE_COUNT] = {"inputs", "parameters", "results", "work"};
+
+static struct {
+  int directory; // It holds the lock.
+  const char *places[PLACE_COUNT];
+  Arena arena;
+} store = {.directory = -1};
+
+const char *store_scratch_directory(void) {
+  return store.places[PLACE_WORK];
+}
+
+const char *store_path(JobId id, Place place, Arena *arena, Error *error) {
+  return arena_printf(arena, error, "%s/%s", store.places[place], id.text);
+}
+
+int store_read(JobId id, Place place, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = store_path(id, place, &arena, error);
+  int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
+  if (path && file < 0)
+    FAIL_SYSTEM(error, "cannot open the %s of job %s", place_names[place], id.text);
+  return file;
+}
+
+static bool sync_with_directory(int file, Place place, Error *error) {
+  SCOPED(file_close) int directory = open(store.places[place], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  return (directory >= 0 && fsync(file) == 0 && fsync(directory) == 0) ||
+         FAIL_SYSTEM(error, "cannot write the job's %s to disk", place_names[place]);
+}
+
+bool store_keep(JobId id, Place place, int file, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = store_path(id, place, &arena, error);
+  const char *open_file = arena_printf(&arena, error, "/proc/self/fd/%d", file);
+  if (!path || !open_file)
+    return false;
+  if (linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0)
+    return FAIL_SYSTEM(error, "cannot store the job's %s", place_names[place]);
+  return sync_with_directory(file, place, error);
+}
+
+bool store_sync(JobId id, Place place, Error *error) {
+  SCOPED(file_close) int file = store_read(id, place, error);
+  return file >= 0 && sync_with_directory(file, place, error);
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
+                        UNUSED struct FTW *position) {
+  return remove(path);
+}
+
+void store_remove(JobId id, Place place) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error error;
+  const char *path = store_path(id, place, &arena, &error);
+  if (path && (nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT))
+    return;
+  if (path)
+    FAIL_SYSTEM(&error, "cannot remove %s", path);
+  log_warning("%s", error.message);
+}
+
+void store_remove_all(JobId id) {
+  for (Place place = 0; place < PLACE_COUNT; place++)
+    store_remove(id, place);
+}
+
+// A death leaves files behind between storing an upload and its job, and in mid-deletion.
+static bool is_orphan(JobId id, Place place) {
+  SCOPED(record_free) JobRecord record = {0};
+  Error error;
+  if (!records_get(id, &record, &error))
+    return error.code == ERROR_NOT_FOUND;
+  return place == PLACE_WORK && job_state_has_ended(record.state);
+}
+
+static bool remove_orphans(Place place, Error *error) {
+  DIR *directory = opendir(store.places[place]);
+  if (!directory)
+    return FAIL_SYSTEM(error, "cannot read %s", store.places[place]);
+  for (const struct dirent *entry = NULL; (entry = readdir(directory));) {
+    JobId id;
+    Error not_a_job;
+    if (job_id_parse(text_of(entry->d_name), &id, &not_a_job) && is_orphan(id, place))
+      store_remove(id, place);
+  }
+  closedir(directory);
+  return true;
+}
+
+static bool make_directories(const char *path, Error *error) {
+  for (size_t size = 1; size <= strlen(path); size++) {
+    if (path[size] != '/' && path[size] != '\0')
+      continue;
+    const char *prefix = arena_string(&store.arena, (Text){path, size}, error);
+    if (!prefix)
+      return false;
+    if (mkdir(prefix, PRIVATE_DIRECTORY) != 0 && errno != EEXIST)
+      return FAIL_SYSTEM(error, "cannot make the directory %s", prefix);
+  }
+  return true;
+}
+
+// A daemon that was just killed may hold the lock for a moment longer.
+static bool lock_directory(const char *path, Error *error) {
+  store.directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (store.directory < 0)
+    return FAIL_SYSTEM(error, "cannot open the state directory %s", path);
+  for (int i = 0; i < LOCK_TRIES; i++, usleep(LOCK_PAUSE_US)) {
+    if (flock(store.directory, LOCK_EX | LOCK_NB) == 0)
+      return true;
+    if (errno != EWOULDBLOCK)
+      return FAIL_SYSTEM(error, "cannot lock the state directory %s", path);
+  }
+  return FAIL(error, ERROR_UNAVAILABLE, "another irstatd is already using the state directory %s",
+              path);
+}
+
+bool store_open(const char *directory, Error *error) {
+  char root[PATH_MAX];
+  if (!make_directories(directory, error))
+    return false;
+  if (!realpath(directory, root))
+    return FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory);
+  const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
+  if (!database || !lock_directory(root, error) || !database_open(database, error))
+    return false;
+  for (Place place = 0; place < PLACE_COUNT; place++) {
+    store.places[place] = arena_printf(&store.arena, error, "%s/%s", root, place_names[place]);
+    if (!store.places[place] || !make_directories(store.places[place], error) ||
+        !remove_orphans(place, error))
+      return false;
+  }
+  return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);
+}
+
+void store_close(void) {
+  database_close();
+  file_close(&store.directory);
+  arena_free(&store.arena);
+}

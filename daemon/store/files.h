@@ -1,0 +1,32 @@
+// The state directory: its lock, and the files that belong to each job. All of these block.
+#pragma once
+
+#include "daemon/store/record.h"
+
+// Each has a directory, in which a job's file is named by its id. Jobs that share an upload have
+// hard links to it, so it lasts exactly as long as one of them does.
+typedef enum {
+  PLACE_INPUTS,     // The uploaded inputs.
+  PLACE_PARAMETERS, // The uploaded parts that are parameters.
+  PLACE_RESULTS,    // Every result and the error table.
+  PLACE_WORK,       // A directory: the plan, unpacked members and shards of a job that is running.
+  PLACE_COUNT
+} Place;
+
+// Locks the directory, opens the database, and removes the files that no job owns.
+MUST_CHECK bool store_open(const char *directory, Error *error);
+void store_close(void);
+// Where to make files with no name, on the store's file system.
+const char *store_scratch_directory(void);
+
+MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);
+// Returns a descriptor, or -1.
+MUST_CHECK int store_read(JobId id, Place place, Error *error);
+// Durably makes an open file, which may have no name yet, the job's.
+MUST_CHECK bool store_keep(JobId id, Place place, int file, Error *error);
+// Makes durable what a worker wrote at store_path.
+MUST_CHECK bool store_sync(JobId id, Place place, Error *error);
+
+// A failure to remove is only logged: the next start tries again.
+void store_remove(JobId id, Place place);
+void store_remove_all(JobId id);

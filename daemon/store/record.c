@@ -1,0 +1,60 @@
+#include "daemon/store/record.h"
+
+#include <sys/random.h>
+#include <time.h>
+
+// Base 32 without the letters that are easily misread.
+static const char id_alphabet[] = "0123456789abcdefghjkmnpqrstvwxyz";
+
+static const char *const state_names[JOB_STATE_COUNT] = {"queued",  "running", "succeeded",
+                                                         "partial", "failed",  "cancelled"};
+
+void record_free(JobRecord *record) {
+  json_release(&record->request);
+  json_release(&record->outcome);
+}
+
+JobRecord record_copy(const JobRecord *record) {
+  json_incref(record->request);
+  json_incref(record->outcome);
+  return *record;
+}
+
+const char *job_state_name(JobState state) {
+  return state_names[state];
+}
+
+bool job_state_named(Text name, JobState *state, Error *error) {
+  Nearest nearest = {.wanted = name};
+  for (*state = 0; *state < JOB_STATE_COUNT; ++*state) {
+    if (text_is(name, state_names[*state]))
+      return true;
+    nearest_offer(&nearest, state_names[*state]);
+  }
+  return FAIL(error, ERROR_BAD_PARAMETER, "there is no state '%.*s'; the nearest is '%s'",
+              TEXT_ARGS(name), nearest.best);
+}
+
+bool job_id_generate(JobId *id, Error *error) {
+  unsigned char bytes[JOB_ID_LENGTH];
+  if (getentropy(bytes, sizeof bytes) != 0)
+    return FAIL_SYSTEM(error, "cannot make a job id");
+  *id = (JobId){0};
+  for (size_t i = 0; i < JOB_ID_LENGTH; i++)
+    id->text[i] = id_alphabet[bytes[i] % (sizeof id_alphabet - 1)];
+  return true;
+}
+
+bool job_id_parse(Text text, JobId *id, Error *error) {
+  *id = (JobId){0};
+  if (text.size == JOB_ID_LENGTH)
+    memcpy(id->text, text.data, text.size);
+  return strspn(id->text, id_alphabet) == JOB_ID_LENGTH ||
+         FAIL(error, ERROR_NOT_FOUND, "there is no job '%.*s'", TEXT_ARGS(text));
+}
+
+int64_t wall_clock_milliseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}

@@ -1,0 +1,47 @@
+// A job as it is stored. docs/architecture.md describes the two JSON documents.
+#pragma once
+
+#include "analysis/base/json.h"
+
+enum { JOB_ID_LENGTH = 20 };
+
+typedef struct {
+  char text[JOB_ID_LENGTH + 1];
+} JobId;
+
+typedef enum {
+  JOB_QUEUED,
+  JOB_RUNNING,
+  JOB_SUCCEEDED,
+  JOB_PARTIAL,
+  JOB_FAILED,
+  JOB_CANCELLED,
+  JOB_STATE_COUNT
+} JobState;
+
+typedef struct {
+  JobId id;
+  JobState state;
+  // Milliseconds since 1970; 0 for not yet.
+  int64_t created_at;
+  int64_t started_at;
+  int64_t finished_at;
+  bool pinned;
+  json_t *request; // What to do. It never changes.
+  json_t *outcome; // What came of it, once it has ended.
+} JobRecord;
+
+void record_free(JobRecord *record);
+// It shares the documents.
+JobRecord record_copy(const JobRecord *record);
+
+static inline bool job_state_has_ended(JobState state) {
+  return state > JOB_RUNNING;
+}
+
+const char *job_state_name(JobState state);
+MUST_CHECK bool job_state_named(Text name, JobState *state, Error *error);
+MUST_CHECK bool job_id_generate(JobId *id, Error *error);
+// Text that is no id is ERROR_NOT_FOUND, so an id is always safe in a path.
+MUST_CHECK bool job_id_parse(Text text, JobId *id, Error *error);
+int64_t wall_clock_milliseconds(void);

@@ -1,0 +1,154 @@
+#include "daemon/store/records.h"
+
+#include "daemon/store/database.h"
+
+#define SELECT_RECORDS                                                                             \
+  "SELECT id, state, created_at, started_at, finished_at, pinned, request, outcome FROM jobs "
+
+// ?1 is a JSON array of states, and ?2 an object of labels.
+#define MATCHING_FILTER                                                                            \
+  "WHERE state IN (SELECT value FROM json_each(?1)) AND NOT EXISTS ("                              \
+  "  SELECT 1 FROM json_each(?2) AS wanted WHERE NOT EXISTS ("                                     \
+  "    SELECT 1 FROM labels WHERE job = jobs.sequence"                                             \
+  "      AND labels.key = wanted.key AND labels.value = wanted.value)) "
+
+void records_free(JobRecords *records) {
+  for (size_t i = 0; i < records->count; i++)
+    record_free(&records->items[i]);
+  array_free(records);
+}
+
+static Text column_text(sqlite3_stmt *statement, int column) {
+  const char *data = (const char *)sqlite3_column_text(statement, column);
+  return data ? (Text){data, (size_t)sqlite3_column_bytes(statement, column)} : TEXT("");
+}
+
+static bool read_record(sqlite3_stmt *row, JobRecord *record, Error *error) {
+  *record = (JobRecord){.created_at = sqlite3_column_int64(row, 2),
+                        .started_at = sqlite3_column_int64(row, 3),
+                        .finished_at = sqlite3_column_int64(row, 4),
+                        .pinned = sqlite3_column_int(row, 5)};
+  Text outcome = column_text(row, 7);
+  if (job_id_parse(column_text(row, 0), &record->id, error) &&
+      job_state_named(column_text(row, 1), &record->state, error) &&
+      (record->request = json_parse(column_text(row, 6), error)) &&
+      (outcome.size == 0 || (record->outcome = json_parse(outcome, error))))
+    return true;
+  error->code = ERROR_STORE_DAMAGED;
+  return FAIL_WITHIN(error, "the record of job %s is damaged", record->id.text);
+}
+
+bool records_get(JobId id, JobRecord *record, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_LOOKUP);
+  SCOPED(statement_release)
+  sqlite3_stmt *row =
+      statement_bind(connection, error, SELECT_RECORDS "WHERE id = ?", "s", id.text);
+  bool found = false;
+  if (!row || !statement_step(row, &found, error))
+    return false;
+  return found ? read_record(row, record, error)
+               : FAIL(error, ERROR_NOT_FOUND, "there is no job '%s'", id.text);
+}
+
+typedef struct {
+  const char *states;
+  const char *labels;
+} FilterText;
+
+static bool print_filter(const JobFilter *filter, Arena *arena, FilterText *text, Error *error) {
+  SCOPED(json_release) json_t *states = json_array();
+  for (JobState state = 0; state < JOB_STATE_COUNT; state++)
+    if ((filter->states == 0 || filter->states & STATE_BIT(state)) &&
+        !json_push(states, json_string(job_state_name(state)), error))
+      return false;
+  text->states = json_print(states, arena, error);
+  text->labels = filter->labels ? json_print(filter->labels, arena, error) : "{}";
+  return text->states && text->labels;
+}
+
+bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  FilterText text;
+  if (!print_filter(filter, &arena, &text, error))
+    return false;
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *rows = statement_bind(
+      connection, error,
+      SELECT_RECORDS "NOT INDEXED " MATCHING_FILTER "ORDER BY sequence DESC LIMIT ?3 OFFSET ?4",
+      "ssii", text.states, text.labels, filter->limit, filter->offset);
+  for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
+    if (!has_row)
+      return true;
+    if (!ARRAY_PUSH(found, (JobRecord){0}, error) ||
+        !read_record(rows, &found->items[found->count - 1], error))
+      break;
+  }
+  return false;
+}
+
+bool records_count(const JobFilter *filter, int64_t *count, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  FilterText text;
+  if (!print_filter(filter, &arena, &text, error))
+    return false;
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *row =
+      statement_bind(connection, error, "SELECT count(*) FROM jobs " MATCHING_FILTER, "ss",
+                     text.states, text.labels);
+  bool has_row = false;
+  if (!row || !statement_step(row, &has_row, error))
+    return false;
+  *count = sqlite3_column_int64(row, 0);
+  return true;
+}
+
+bool records_insert(const JobRecord *record, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *request = json_print(record->request, &arena, error);
+  if (!request)
+    return false;
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "BEGIN", "") &&
+         EXECUTE(connection, error,
+                 "INSERT INTO jobs (id, state, created_at, request) VALUES (?, 'queued', ?, ?)",
+                 "sis", record->id.text, record->created_at, request) &&
+         EXECUTE(connection, error,
+                 "INSERT INTO labels SELECT last_insert_rowid(), key, value "
+                 "FROM json_each(?, '$.labels')",
+                 "s", request) &&
+         EXECUTE(connection, error, "COMMIT", "");
+}
+
+bool records_mark_started(JobId id, int64_t started_at, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  if (!connection_sync_commits(connection, false, error))
+    return false;
+  bool marked =
+      EXECUTE(connection, error, "UPDATE jobs SET state = 'running', started_at = ? WHERE id = ?",
+              "is", started_at, id.text);
+  return connection_sync_commits(connection, true, error) && marked;
+}
+
+bool records_mark_ended(const JobRecord *record, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *outcome = json_print(record->outcome, &arena, error);
+  if (!outcome)
+    return false;
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error,
+                 "UPDATE jobs SET state = ?, finished_at = ?, outcome = ? WHERE id = ?", "siss",
+                 job_state_name(record->state), record->finished_at, outcome, record->id.text);
+}
+
+bool records_pin(JobId id, bool pinned, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "UPDATE jobs SET pinned = ? WHERE id = ?", "is",
+                 (int64_t)pinned, id.text);
+}
+
+bool records_delete(JobId id, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "DELETE FROM jobs WHERE id = ?", "s", id.text);
+}

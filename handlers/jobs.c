@@ -1,0 +1,117 @@
+// One job: its status, cancelling, pinning and deleting.
+#include "daemon/store/files.h"
+#include "daemon/store/records.h"
+#include "handlers/job_document.h"
+#include "handlers/routes.h"
+#include "handlers/support.h"
+
+#include <stdlib.h>
+
+// A parked connection does not notice that its client has gone, so no wait is endless.
+enum { LONGEST_WAIT_SECONDS = 3600 };
+
+static bool load_status(const Request *request, JobStatus *status, Error *error) {
+  JobId id;
+  return captured_job_id(request, &id, error) && scheduler_status(id, status, error);
+}
+
+static bool send_status(Request *request, Error *error) {
+  SCOPED(job_status_free) JobStatus status = {0};
+  return load_status(request, &status, error) &&
+         reply_json(request, 200, job_document(&status), error);
+}
+
+static bool parse_wait(Text value, uint64_t *milliseconds, Error *error) {
+  char *end = NULL;
+  double seconds = strtod(value.data, &end);
+  if (value.size == 0 || *end != '\0' || !(seconds >= 0))
+    return FAIL(error, ERROR_BAD_PARAMETER, "wait is '%.*s'; give a number of seconds",
+                TEXT_ARGS(value));
+  *milliseconds =
+      (uint64_t)((seconds < LONGEST_WAIT_SECONDS ? seconds : LONGEST_WAIT_SECONDS) * 1e3);
+  return true;
+}
+
+bool handle_status(Request *request, Error *error) {
+  if (request->query.count == 0)
+    return send_status(request, error);
+  JobId id;
+  uint64_t milliseconds = 0;
+  return query_allow_only(request, (const char *const[]){"wait", NULL}, error) &&
+         parse_wait(request->query.items[0].value, &milliseconds, error) &&
+         captured_job_id(request, &id, error) &&
+         wait_for_job(request, id, milliseconds, send_status, error);
+}
+
+static bool cancel_then(Request *request, Step *next, Error *error) {
+  JobId id;
+  if (!query_allow_none(request, error) || !captured_job_id(request, &id, error))
+    return false;
+  scheduler_cancel(id);
+  return wait_for_job(request, id, WAIT_FOREVER, next, error);
+}
+
+// A job escapes cancelling only while it is being stored, or while the daemon stops.
+static bool check_has_ended(const Request *request, Error *error) {
+  SCOPED(job_status_free) JobStatus status = {0};
+  return load_status(request, &status, error) &&
+         (job_state_has_ended(status.record.state) ||
+          FAIL(error, ERROR_UNAVAILABLE, "the job cannot be stopped just now; try again"));
+}
+
+static bool send_cancelled(Request *request, Error *error) {
+  return check_has_ended(request, error) && send_status(request, error);
+}
+
+bool handle_cancel(Request *request, Error *error) {
+  return cancel_then(request, send_cancelled, error);
+}
+
+static bool delete_job(Request *request, Error *error) {
+  JobId id;
+  if (!captured_job_id(request, &id, error) || !records_delete(id, error))
+    return false;
+  store_remove_all(id);
+  return reply_empty(request, 204);
+}
+
+static bool delete_cancelled(Request *request, Error *error) {
+  return check_has_ended(request, error) && request_offload(request, LANE_QUERY, delete_job);
+}
+
+bool handle_delete(Request *request, Error *error) {
+  return cancel_then(request, delete_cancelled, error);
+}
+
+typedef struct {
+  JobId id;
+  bool pinned;
+} Pinning;
+
+static bool send_pinned(Request *request, Error *error) {
+  const Pinning *pinning = request->state;
+  scheduler_set_pinned(pinning->id, pinning->pinned);
+  return send_status(request, error);
+}
+
+static bool store_pin(Request *request, Error *error) {
+  const Pinning *pinning = request->state;
+  return records_pin(pinning->id, pinning->pinned, error) && request_continue(request, send_pinned);
+}
+
+static bool set_pinned(Request *request, bool pinned, Error *error) {
+  Pinning *pinning = state_new(request, sizeof *pinning, NULL, error);
+  if (!pinning || !query_allow_none(request, error))
+    return false;
+  pinning->pinned = pinned;
+  return captured_job_id(request, &pinning->id, error) &&
+         request_offload(request, LANE_DISK, store_pin);
+}
+
+bool handle_pin(Request *request, Error *error) {
+  return set_pinned(request, true, error);
+}
+
+bool handle_unpin(Request *request, Error *error) {
+  return set_pinned(request, false, error);
+}

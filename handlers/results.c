@@ -1,0 +1,135 @@
+#include "handlers/results.h"
+
+#include "config.h"
+#include "daemon/jobs/arguments.h"
+#include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/result.h"
+#include "handlers/negotiation.h"
+#include "handlers/routes.h"
+#include "handlers/support.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+const char *const download_parameters[] = {"partial", SHAPE_PARAMETER_NAMES, NULL};
+
+void download_free(Download *download) {
+  job_status_free(&download->job);
+}
+
+bool download_start(Download *download, const Request *request, Text type, Error *error) {
+  const json_t *analysis = type.size ? catalogue_find(type, error) : NULL;
+  if (type.size && !analysis)
+    return false;
+  download->type = type;
+  download->media_type = json_string_at(analysis, "media_type");
+  if (!*download->media_type)
+    return negotiate_table_format(request, &download->format, &download->media_type, error);
+  download->format = FORMAT_RAW;
+  return request->extension.size == 0 ||
+         FAIL(error, ERROR_BAD_PARAMETER, "%s gives a file, not a table; leave out '.%s'",
+              type.data, request->extension.data);
+}
+
+bool download_set(Download *download, Arena *arena, Pair parameter, Error *error) {
+  if (!text_is_among(parameter.name, download_parameters))
+    return fail_unknown_parameter(parameter.name, download_parameters, error);
+  if (text_is(parameter.name, "partial"))
+    return parse_flag("partial", parameter.value, &download->allow_partial, error);
+  if (download->format == FORMAT_RAW)
+    return FAIL(error, ERROR_BAD_PARAMETER, "%s gives a file, not a table, so it takes no '%.*s'",
+                download->type.data, TEXT_ARGS(parameter.name));
+  return shape_set(&download->shape, arena, parameter.name, parameter.value, error);
+}
+
+static void explain_failure(const Download *download, Request *request, const Error *error) {
+  const JobRecord *job = &download->job.record;
+  const json_t *result =
+      json_object_get(json_object_get(job->outcome, "results"), download->type.data);
+  if (!job->outcome || error->code == ERROR_NOT_FOUND)
+    return;
+  json_t *partial_url = error->code == ERROR_PARTIAL_RESULT
+                            ? json_sprintf("/v1/jobs/%s/results/%s%s%.*s?partial=1", job->id.text,
+                                           download->type.data, request->extension.size ? "." : "",
+                                           TEXT_ARGS(request->extension))
+                            : NULL;
+  request_problem_extra(request, json_pack("{s:O*, s:o, s:o*}", "failures",
+                                           json_object_get(result, "failures"), "errors_url",
+                                           json_sprintf("/v1/jobs/%s/errors", job->id.text),
+                                           "partial_url", partial_url));
+}
+
+// A result never changes, so the tag only needs to tell its shapes and formats apart.
+static const char *entity_tag(const Download *download, Request *request, Error *error) {
+  uint64_t hash = XXH3_64bits_withSeed(PACKAGE_VERSION, sizeof PACKAGE_VERSION, download->format);
+  hash = XXH3_64bits_withSeed(download->type.data, download->type.size, hash);
+  for (size_t i = 0; i < request->query.count; i++) {
+    Pair pair = request->query.items[i];
+    hash = XXH3_64bits_withSeed(pair.name.data, pair.name.size, hash);
+    hash = XXH3_64bits_withSeed(pair.value.data, pair.value.size, hash);
+  }
+  return arena_printf(&request->arena, error, "\"%s-%016" PRIx64 "\"", download->job.record.id.text,
+                      hash);
+}
+
+static bool add_headers(const Download *download, Request *request, const char *tag, Error *error) {
+  const json_t *warnings = json_object_get(download->job.record.outcome, "warnings");
+  const char *count = arena_printf(&request->arena, error, "%zu", json_array_size(warnings));
+  return count && reply_header(request, "ETag", tag, error) &&
+         reply_header(request, "Vary", "Accept", error) &&
+         reply_header(request, "Irstat-Warnings", count, error);
+}
+
+static bool stream_table(Request *request, Error *error) {
+  const Download *download = request->state;
+  const JobRecord *job = &download->job.record;
+  Arena *arena = &request->arena;
+  TableSource source;
+  const char *tag = entity_tag(download, request, error);
+  if (!tag || !(download->result ? result_open(job, download->result, arena, &source, error)
+                                 : result_open_errors(job, arena, &source, error)))
+    return false;
+  const char *known_tags = request_header(request, "If-None-Match");
+  if (known_tags && strstr(known_tags, tag))
+    return add_headers(download, request, tag, error) && reply_empty(request, 304);
+  TableStream *stream = table_stream_open(source, &download->shape, download->format, arena, error);
+  return stream && add_headers(download, request, tag, error) &&
+         reply_stream(request, download->media_type, table_stream_fill, stream);
+}
+
+bool download_send(Download *download, Request *request, JobId id, Error *error) {
+  request->state = download;
+  if (!scheduler_status(id, &download->job, error))
+    return false;
+  if (download->type.size && !(download->result = result_find(&download->job.record, download->type,
+                                                              download->allow_partial, error))) {
+    explain_failure(download, request, error);
+    return false;
+  }
+  return request_offload(request, shape_needs_query(&download->shape) ? LANE_QUERY : LANE_DISK,
+                         stream_table);
+}
+
+static void release(void *download) {
+  download_free(download);
+}
+
+static bool download_captured(Request *request, Text type, Error *error) {
+  Download *download = state_new(request, sizeof *download, release, error);
+  JobId id;
+  if (!download || !captured_job_id(request, &id, error) ||
+      !download_start(download, request, type, error))
+    return false;
+  for (size_t i = 0; i < request->query.count; i++)
+    if (!download_set(download, &request->arena, request->query.items[i], error))
+      return false;
+  return download_send(download, request, id, error);
+}
+
+bool handle_result(Request *request, Error *error) {
+  return download_captured(request, request_capture(request, "type"), error);
+}
+
+bool handle_errors(Request *request, Error *error) {
+  return download_captured(request, TEXT(""), error);
+}

@@ -1,0 +1,26 @@
+// Serving a job's result, for its own route and for /v1/analyze.
+#pragma once
+
+#include "daemon/http/request.h"
+#include "daemon/jobs/scheduler.h"
+#include "daemon/store/shape_stream.h"
+
+typedef struct {
+  Text type;              // Empty for the error table.
+  const char *media_type; // Of the reply.
+  TableFormat format;
+  Shape shape;
+  bool allow_partial;
+  JobStatus job;
+  const json_t *result;
+} Download;
+
+// The parameters of a download, ending with NULL.
+extern const char *const download_parameters[];
+
+void download_free(Download *download);
+// Settles the format from the extension, the Accept header and what kind of result the type gives.
+MUST_CHECK bool download_start(Download *download, const Request *request, Text type, Error *error);
+MUST_CHECK bool download_set(Download *download, Arena *arena, Pair parameter, Error *error);
+// An action, for a step on the loop. It takes over `request->state`.
+MUST_CHECK bool download_send(Download *download, Request *request, JobId id, Error *error);

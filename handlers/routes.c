@@ -1,0 +1,18 @@
+#include "handlers/routes.h"
+
+const Route routes[] = {
+    {"GET", "/v1/jobs/{id}", .handler = handle_status},
+    {"DELETE", "/v1/jobs/{id}", .handler = handle_delete},
+    {"POST", "/v1/jobs/{id}/cancel", .handler = handle_cancel},
+    {"PUT", "/v1/jobs/{id}/pin", .handler = handle_pin},
+    {"DELETE", "/v1/jobs/{id}/pin", .handler = handle_unpin},
+    {"GET", "/v1/jobs/{id}/results/{type}", handle_result, .takes_extension = true},
+    {"GET", "/v1/jobs/{id}/errors", handle_errors, .takes_extension = true},
+    {"GET", "/v1/jobs", .handler = handle_job_list},
+    {"POST", "/v1/jobs", handle_submit, .takes_body = true},
+    {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
+    {"GET", "/v1/analyses", .handler = handle_analyses},
+    {"GET", "/healthz", .handler = handle_health},
+};
+
+const size_t route_count = COUNT_OF(routes);

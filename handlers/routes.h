@@ -1,0 +1,18 @@
+// The route table, and the first step of each route. A request's `application` is the Options.
+#pragma once
+
+#include "daemon/http/server.h"
+
+extern const Route routes[];
+extern const size_t route_count;
+
+// submit.c
+Step handle_submit, handle_analyze;
+// jobs.c
+Step handle_status, handle_cancel, handle_pin, handle_unpin, handle_delete;
+// job_list.c
+Step handle_job_list;
+// results.c
+Step handle_result, handle_errors;
+// service.c
+Step handle_analyses, handle_health;

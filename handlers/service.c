@@ -1,0 +1,16 @@
+// Routes about the daemon itself.
+#include "daemon/jobs/catalogue.h"
+#include "handlers/routes.h"
+#include "handlers/support.h"
+
+bool handle_analyses(Request *request, Error *error) {
+  return query_allow_none(request, error) &&
+         reply_json(request, 200,
+                    json_pack("{s:s, s:O}", "llvm_version", catalogue_llvm_version(), "analyses",
+                              catalogue_analyses()),
+                    error);
+}
+
+bool handle_health(Request *request, UNUSED Error *error) {
+  return reply_bytes(request, 200, "application/json", TEXT("{\"status\":\"ok\"}\n"));
+}

@@ -1,0 +1,183 @@
+#include "handlers/submission.h"
+
+#include "analysis/base/interner.h"
+
+// What a raw body is called when the client gives no `filename`.
+#define UNNAMED_UPLOAD "upload"
+
+void submission_free(Submission *submission) {
+  draft_free(&submission->draft);
+  json_release(&submission->application.request);
+  json_release(&submission->application.uploads);
+}
+
+static bool is_for_download(const Submission *submission, Text name) {
+  return submission->download && text_is_among(name, download_parameters);
+}
+
+static bool take_pair(Submission *submission, Request *request, Pair pair, Error *error) {
+  if (is_for_download(submission, pair.name))
+    return download_set(submission->download, &request->arena, pair, error);
+  if (submission->download && text_is(pair.name, "type") &&
+      !text_equal(pair.value, submission->download->type))
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "the path already names the type; for several types, post to /v1/jobs");
+  return draft_add(&submission->draft, pair.name, pair.value, error);
+}
+
+static bool take_pairs(Submission *submission, Request *request, Pairs pairs, Error *error) {
+  for (size_t i = 0; i < pairs.count; i++)
+    if (!take_pair(submission, request, pairs.items[i], error))
+      return false;
+  return true;
+}
+
+bool submission_read_query(Submission *submission, Request *request, Error *error) {
+  if (submission->download) {
+    submission->draft.other_names = download_parameters;
+    if (!draft_add(&submission->draft, TEXT("type"), submission->download->type, error))
+      return false;
+  }
+  return take_pairs(submission, request, request->query, error);
+}
+
+// A JSON value as it would be written in a query.
+static const char *scalar_text(const char *name, const json_t *value, Arena *arena, Error *error) {
+  if (json_is_string(value))
+    return json_string_value(value);
+  if (json_is_number(value) || json_is_boolean(value))
+    return json_print(value, arena, error);
+  FAIL(error, ERROR_BAD_PARAMETER, "'%s' must be a string, a number or a boolean", name);
+  return NULL;
+}
+
+static bool take_scalar(Submission *submission, Request *request, const char *name,
+                        const json_t *value, Error *error) {
+  const char *text = scalar_text(name, value, &request->arena, error);
+  return text && take_pair(submission, request, (Pair){text_of(name), text_of(text)}, error);
+}
+
+static bool take_as_comma_list(Submission *submission, Request *request, const char *name,
+                               const json_t *array, Error *error) {
+  SCOPED(buffer_free) Buffer list = {0};
+  JSON_EACH(item, array) {
+    const char *text = scalar_text(name, item, &request->arena, error);
+    if (!text)
+      return false;
+    if (list.size)
+      buffer_append_byte(&list, ',');
+    for (; *text; text++) {
+      if (*text == ',' || *text == '\\')
+        buffer_append_byte(&list, '\\');
+      buffer_append_byte(&list, *text);
+    }
+  }
+  const char *joined = buffer_string(&list, error);
+  return joined && take_pair(submission, request, (Pair){text_of(name), text_of(joined)}, error);
+}
+
+static bool take_labels(Submission *submission, Request *request, json_t *labels, Error *error) {
+  if (!json_is_object(labels))
+    return FAIL(error, ERROR_BAD_PARAMETER, "'labels' must be an object");
+  const char *key = NULL;
+  const json_t *value = NULL;
+  json_object_foreach(labels, key, value) {
+    const char *name = arena_printf(&request->arena, error, "label.%s", key);
+    if (!name || !take_scalar(submission, request, name, value, error))
+      return false;
+  }
+  return true;
+}
+
+static bool take_member(Submission *submission, Request *request, const char *name, json_t *value,
+                        Error *error) {
+  if (strcmp(name, "labels") == 0)
+    return take_labels(submission, request, value, error);
+  if (!json_is_array(value))
+    return take_scalar(submission, request, name, value, error);
+  if (draft_takes_list(text_of(name)) ||
+      (is_for_download(submission, text_of(name)) && strcmp(name, "where") != 0))
+    return take_as_comma_list(submission, request, name, value, error);
+  JSON_EACH(item, value) {
+    if (!take_scalar(submission, request, name, item, error))
+      return false;
+  }
+  return true;
+}
+
+static bool take_json(Submission *submission, Request *request, Error *error) {
+  SCOPED(json_release) json_t *body = json_parse(request->body.json, error);
+  if (!body)
+    return false;
+  if (!json_is_object(body))
+    return FAIL(error, ERROR_BAD_JSON, "a JSON body must be an object of parameters");
+  const char *name = NULL;
+  json_t *value = NULL;
+  json_object_foreach(body, name, value) {
+    if (!take_member(submission, request, name, value, error))
+      return false;
+  }
+  return true;
+}
+
+static bool add_upload(Submission *submission, Text name, const BodyFile *file, Error *error) {
+  json_t **uploads = &submission->application.uploads;
+  if (!*uploads)
+    *uploads = json_array();
+  return json_push(*uploads,
+                   json_pack("{s:o, s:I, s:I}", "name", json_bytes(name), "offset",
+                             (json_int_t)file->offset, "size", (json_int_t)file->size),
+                   error);
+}
+
+static bool take_parts(Submission *submission, const Body *body, Error *error) {
+  SCOPED(interner_free) Interner names = {0};
+  for (const BodyFile *file = body->files; file < body->files + body->file_count; file++) {
+    if (draft_takes_part(file->field)) {
+      if (!draft_add_part(&submission->draft, file->field, file->offset, file->size, error))
+        return false;
+      continue;
+    }
+    size_t number = 0;
+    if (interner_find(&names, file->name, &number))
+      return FAIL(error, ERROR_BAD_MULTIPART,
+                  "two files are named '%.*s'; send a tar, which keeps their directories apart",
+                  TEXT_ARGS(file->name));
+    if (!interner_add(&names, file->name, &number, error) ||
+        !add_upload(submission, file->name, file, error))
+      return false;
+  }
+  return true;
+}
+
+static bool take_body(Submission *submission, Request *request, Error *error) {
+  const Body *body = &request->body;
+  if (body->kind == BODY_JSON)
+    return take_json(submission, request, error);
+  if (body->kind == BODY_MULTIPART)
+    return take_pairs(submission, request, body->fields, error) &&
+           take_parts(submission, body, error);
+  const char *name = draft_value(&submission->draft, "filename");
+  return (!name && body->files[0].size == 0) ||
+         add_upload(submission, text_of(name && *name ? name : UNNAMED_UPLOAD), body->files, error);
+}
+
+bool submission_read_body(Submission *submission, Request *request, Error *error) {
+  if (!take_body(submission, request, error))
+    return false;
+  Application *application = &submission->application;
+  application->spool = request->body.spool;
+  application->corpus_dir = draft_value(&submission->draft, "corpus_dir");
+  application->input = draft_value(&submission->draft, "input");
+  if (request->body.kind != BODY_RAW && draft_value(&submission->draft, "filename"))
+    return FAIL(error, ERROR_BAD_PARAMETER, "'filename' names a raw body, and this is not one");
+  if (!(application->request = draft_request(&submission->draft, error)))
+    return false;
+  int sources = !!application->uploads + !!application->corpus_dir + !!application->input;
+  if (sources == 0)
+    return FAIL(error, ERROR_NO_INPUT,
+                "the body is empty or holds no file; upload one (curl -T FILE), or give corpus_dir "
+                "or input. An empty file needs filename=");
+  return sources == 1 ||
+         FAIL(error, ERROR_BAD_PARAMETER, "give only one of an upload, corpus_dir and input");
+}

@@ -1,0 +1,17 @@
+// Reads a job out of a request: parameters from the query and the body, and the uploaded inputs.
+#pragma once
+
+#include "daemon/jobs/admission.h"
+#include "daemon/jobs/draft.h"
+#include "handlers/results.h"
+
+typedef struct {
+  Draft draft;
+  Download *download; // Set where the route answers with the result, and so takes its parameters.
+  Application application;
+} Submission;
+
+void submission_free(Submission *submission);
+MUST_CHECK bool submission_read_query(Submission *submission, Request *request, Error *error);
+// Completes `application`.
+MUST_CHECK bool submission_read_body(Submission *submission, Request *request, Error *error);

@@ -1,0 +1,71 @@
+// POST /v1/jobs and POST /v1/analyze/{type}
+#include "handlers/job_document.h"
+#include "handlers/routes.h"
+#include "handlers/submission.h"
+#include "handlers/support.h"
+
+typedef struct {
+  Submission submission;
+  Download download;
+  JobRecord record;
+} Posting;
+
+static void release(void *state) {
+  Posting *posting = state;
+  submission_free(&posting->submission);
+  download_free(&posting->download);
+  record_free(&posting->record);
+}
+
+static bool send_result(Request *request, Error *error) {
+  Posting *posting = request->state;
+  return download_send(&posting->download, request, posting->record.id, error);
+}
+
+static bool start_job(Request *request, Error *error) {
+  const Posting *posting = request->state;
+  JobId id = posting->record.id;
+  if (!scheduler_add(&posting->record, error))
+    return false;
+  const char *location = arena_printf(&request->arena, error, "/v1/jobs/%s", id.text);
+  if (!location || !reply_header(request, "Location", location, error))
+    return false;
+  if (posting->submission.download)
+    return wait_for_job(request, id, WAIT_FOREVER, send_result, error);
+  SCOPED(job_status_free) JobStatus status = {0};
+  return scheduler_status(id, &status, error) &&
+         reply_json(request, 202, job_document(&status), error);
+}
+
+static bool store_job(Request *request, Error *error) {
+  Posting *posting = request->state;
+  return admit(&posting->submission.application, request->application, &posting->record, error) &&
+         request_continue(request, start_job);
+}
+
+static bool read_body(Request *request, Error *error) {
+  Submission *submission = &((Posting *)request->state)->submission;
+  if (!submission_read_body(submission, request, error) || !scheduler_check_room(error))
+    return false;
+  bool slow = admission_needs_worker(submission->application.request);
+  return request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
+}
+
+static bool read_query(Posting *posting, Request *request, Error *error) {
+  return submission_read_query(&posting->submission, request, error) &&
+         scheduler_check_room(error) && request_read_body(request, read_body);
+}
+
+bool handle_submit(Request *request, Error *error) {
+  Posting *posting = state_new(request, sizeof *posting, release, error);
+  return posting && read_query(posting, request, error);
+}
+
+bool handle_analyze(Request *request, Error *error) {
+  Posting *posting = state_new(request, sizeof *posting, release, error);
+  if (!posting)
+    return false;
+  posting->submission.download = &posting->download;
+  return download_start(&posting->download, request, request_capture(request, "type"), error) &&
+         read_query(posting, request, error);
+}
