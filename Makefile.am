@@ -162,4 +162,9 @@ irstat_worker_SOURCES = \
 	analysis/worker/unit_rows.c \
 	analysis/worker/warnings.c
 
+include optimize.am
+include isolate.am
+include tokens.am
+include analyzer.am
+include generics.am
 include tests/Makefile.am
