@@ -3,6 +3,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -pthread $(WERROR) $(SANITIZE)
 
+AM_CXXFLAGS = -std=c++17 -Wall -Wextra $(WERROR) $(SANITIZE)
+
 bin_PROGRAMS = irstatd irstat-worker
 noinst_LIBRARIES = libbase.a
 
@@ -60,11 +62,13 @@ irstatd_SOURCES = \
 	daemon/jobs/messages.c \
 	daemon/jobs/reference.c \
 	daemon/jobs/result.c \
+	daemon/jobs/retention.c \
 	daemon/jobs/scheduler.c \
 	daemon/jobs/turn.c \
 	daemon/log.c \
 	daemon/main.c \
 	daemon/options.c \
+	daemon/store/cache.c \
 	daemon/store/database.c \
 	daemon/store/files.c \
 	daemon/store/query_engine.c \
@@ -109,13 +113,20 @@ irstat_worker_SOURCES = \
 	analysis/input/unpacking.c \
 	analysis/input/walk.c \
 	analysis/ir/census.c \
+	analysis/ir/changes.c \
+	analysis/ir/child.c \
 	analysis/ir/definitions.c \
 	analysis/ir/dominators.c \
 	analysis/ir/flow_graph.c \
+	analysis/ir/hashes.c \
+	analysis/ir/isolation.c \
 	analysis/ir/loops.c \
+	analysis/ir/lowering.c \
 	analysis/ir/module.c \
 	analysis/ir/module_bytes.c \
 	analysis/ir/opcodes.c \
+	analysis/ir/optimize.c \
+	analysis/ir/target.c \
 	analysis/ir/uses.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
@@ -123,6 +134,8 @@ irstat_worker_SOURCES = \
 	analysis/read/bitstream_names.c \
 	analysis/read/bitstream_outline.c \
 	analysis/read/bitstream_record.c \
+	analysis/read/bpe.c \
+	analysis/read/demangle.c \
 	analysis/read/kind.c \
 	analysis/read/remark.c \
 	analysis/read/remark_yaml.c \
@@ -136,15 +149,33 @@ irstat_worker_SOURCES = \
 	analysis/stats/bitstream/bitstream_blocks.c \
 	analysis/stats/bitstream/bitstream_records.c \
 	analysis/stats/bitstream/statistics.c \
+	analysis/stats/ir/call_names.c \
+	analysis/stats/ir/defined_function_names.c \
+	analysis/stats/ir/function_hashes.c \
+	analysis/stats/ir/get_lowered_size.c \
+	analysis/stats/ir/get_opt_lowered_size.c \
 	analysis/stats/ir/instruction_distribution.c \
+	analysis/stats/ir/module_hashes.c \
 	analysis/stats/ir/module_instruction_distribution.c \
+	analysis/stats/ir/module_instruction_distribution_o3.c \
 	analysis/stats/ir/module_properties.c \
+	analysis/stats/ir/module_properties_o3.c \
+	analysis/stats/ir/module_size.c \
+	analysis/stats/ir/module_size_text.c \
+	analysis/stats/ir/optimized.c \
+	analysis/stats/ir/parsing.c \
+	analysis/stats/ir/passes.c \
+	analysis/stats/ir/post_o3_function_hashes.c \
+	analysis/stats/ir/post_opt_properties.c \
 	analysis/stats/ir/properties.c \
 	analysis/stats/ir/shared.c \
 	analysis/stats/ir/tables.c \
+	analysis/stats/ir/token_count.c \
 	analysis/stats/remarks/filter.c \
 	analysis/stats/remarks/remark_count.c \
 	analysis/stats/remarks/walk.c \
+	analysis/worker/cache.c \
+	analysis/worker/demangle_task.c \
 	analysis/worker/error_table.c \
 	analysis/worker/fields.c \
 	analysis/worker/finish_task.c \
@@ -167,4 +198,15 @@ include isolate.am
 include tokens.am
 include analyzer.am
 include generics.am
+if SENTENCEPIECE
+irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c
+irstat_worker_LDADD += -lsentencepiece
+endif
+
 include tests/Makefile.am
+
+reference: all
+	$(AM_V_GEN)$(run_python) -m harness.reference >analyses.md
+	@mv analyses.md '$(top_srcdir)/docs/analyses.md'
+
+.PHONY: reference

@@ -7,6 +7,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_CXX
 : "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
@@ -16,6 +17,13 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([BASE], [jansson >= 2.14 libxxhash >= 0.8 libpcre2-8])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.37 inih zlib libzstd])
 PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto zlib])
+
+AC_CHECK_LIB([iberty], [rust_demangle_callback], [WORKER_LIBS="$WORKER_LIBS -liberty"],
+  [AC_MSG_ERROR([libiberty is needed, for demangling])])
+
+PKG_CHECK_EXISTS([sentencepiece], [have_sentencepiece=yes],
+  [AC_MSG_WARN([SentencePiece was not found, so there will be no hf_token_count])])
+AM_CONDITIONAL([SENTENCEPIECE], [test "x$have_sentencepiece" = xyes])
 
 AC_ARG_WITH([llvm-config],
   [AS_HELP_STRING([--with-llvm-config=PROGRAM], [the LLVM to build against, 19 or later])],

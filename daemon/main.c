@@ -2,6 +2,7 @@
 #include "config.h"
 #include "daemon/exec/process.h"
 #include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/retention.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/log.h"
 #include "daemon/store/files.h"
@@ -27,6 +28,7 @@ static void stop_serving(Daemon *daemon) {
     server_stop(daemon->server);
   daemon->server = NULL;
   scheduler_stop();
+  retention_stop();
 }
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
@@ -78,7 +80,8 @@ static bool start(Daemon *daemon, Options *options, Error *error) {
       !offload_start(&daemon->loop, scheduler_places(options), error) ||
       !store_open(options->state_dir, error) || !workers_start(options, error) ||
       !catalogue_load(options, error) || !start_server(daemon, options, error) ||
-      !scheduler_start(&daemon->loop, options, error))
+      !scheduler_start(&daemon->loop, options, error) ||
+      !retention_start(&daemon->loop, options, error))
     return false;
   log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on http://%s",
            catalogue_llvm_version(), (unsigned)options->workers, server_address(daemon->server));

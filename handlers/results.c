@@ -92,6 +92,9 @@ static bool stream_table(Request *request, Error *error) {
   const char *known_tags = request_header(request, "If-None-Match");
   if (known_tags && strstr(known_tags, tag))
     return add_headers(download, request, tag, error) && reply_empty(request, 304);
+  if (download->shape.demangle &&
+      !result_demangle(job, request->application, arena, &source, error))
+    return false;
   TableStream *stream = table_stream_open(source, &download->shape, download->format, arena, error);
   return stream && add_headers(download, request, tag, error) &&
          reply_stream(request, download->media_type, table_stream_fill, stream);
@@ -106,8 +109,8 @@ bool download_send(Download *download, Request *request, JobId id, Error *error)
     explain_failure(download, request, error);
     return false;
   }
-  return request_offload(request, shape_needs_query(&download->shape) ? LANE_QUERY : LANE_DISK,
-                         stream_table);
+  bool slow = shape_needs_query(&download->shape) || download->shape.demangle;
+  return request_offload(request, slow ? LANE_QUERY : LANE_DISK, stream_table);
 }
 
 static void release(void *download) {

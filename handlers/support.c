@@ -13,9 +13,6 @@ bool fail_unknown_parameter(Text name, const char *const *names, Error *error) {
   Nearest nearest = {.wanted = name};
   for (; *names; names++)
     nearest_offer(&nearest, *names);
-  if (!nearest.best)
-    return FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no parameter '%.*s'; this route has none",
-                TEXT_ARGS(name));
   return FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no parameter '%.*s'; the nearest is '%s'",
               TEXT_ARGS(name), nearest.best);
 }
@@ -28,7 +25,9 @@ bool query_allow_only(const Request *request, const char *const *names, Error *e
 }
 
 bool query_allow_none(const Request *request, Error *error) {
-  return query_allow_only(request, (const char *const[]){NULL}, error);
+  return request->query.count == 0 ||
+         FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no parameter '%.*s'; this route has none",
+              TEXT_ARGS(request->query.items[0].name));
 }
 
 bool captured_job_id(const Request *request, JobId *id, Error *error) {

@@ -20,10 +20,12 @@ bench: all
 find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers'
 
 check-format:
-	@$(find_code) -name '*.[ch]' -exec clang-format-22 --dry-run --Werror {} +
+	@$(find_code) -regex '.*\.\(c\|cc\|h\)' -exec clang-format-22 --dry-run --Werror {} +
 
 check-tidy: all
 	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I {} \
 		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
+	@$(find_code) -name '*.cc' -print0 | xargs -0 -I {} \
+		clang-tidy-22 --quiet {} -- -std=c++17 $(AM_CPPFLAGS) $(CPPFLAGS)
 
 .PHONY: bench check-format check-tidy

@@ -37,7 +37,7 @@ void buffer_append_integer(Buffer *buffer, int64_t value);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 static inline Text buffer_text(const Buffer *buffer) {
-  return buffer->size ? (Text){buffer->data, buffer->size} : TEXT("");
+  return buffer->data ? (Text){buffer->data, buffer->size} : TEXT("");
 }
 
 MUST_CHECK static inline bool buffer_check(const Buffer *buffer, Error *error) {

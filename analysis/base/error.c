@@ -20,7 +20,7 @@ __attribute__((format(printf, 2, 0))) static void compose(Error *error, const ch
                                                           va_list arguments, const char *cause) {
   char message[sizeof error->message] = "";
   int size = vsnprintf(message, sizeof message, format, arguments);
-  if (cause && size >= 0 && (size_t)size < sizeof message)
+  if (*cause && size >= 0 && (size_t)size < sizeof message)
     (void)snprintf(message + size, sizeof message - (size_t)size, ": %s", cause);
   memcpy(error->message, message, sizeof message);
 }
@@ -28,7 +28,7 @@ __attribute__((format(printf, 2, 0))) static void compose(Error *error, const ch
 void error_set(Error *error, ErrorCode code, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  compose(error, format, arguments, NULL);
+  compose(error, format, arguments, "");
   va_end(arguments);
   error->code = code;
 }

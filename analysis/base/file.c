@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 void file_close(int *file) {
@@ -37,6 +38,13 @@ int file_scratch(const char *directory, Error *error) {
   if (file < 0)
     FAIL_SYSTEM(error, "cannot make a scratch file in %s", directory);
   return file;
+}
+
+bool file_link(int file, const char *path, Error *error) {
+  char open_file[32];
+  (void)snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", file);
+  return linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ||
+         FAIL_SYSTEM(error, "cannot make %s", path);
 }
 
 bool path_is_within(const char *path, const char *directory) {

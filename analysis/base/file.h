@@ -3,6 +3,8 @@
 
 #include "analysis/base/arena.h"
 
+#include <sys/stat.h>
+
 // For SCOPED(file_close) int file = open(...). It does nothing for -1, and leaves -1.
 void file_close(int *file);
 
@@ -21,6 +23,13 @@ MUST_CHECK bool file_read_at(int file, uint64_t offset, void *bytes, size_t size
 MUST_CHECK bool file_write_at(int file, uint64_t offset, Text bytes, Error *error);
 // A read-write file with no name, which vanishes when it is closed. Returns -1 on failure.
 MUST_CHECK int file_scratch(const char *directory, Error *error);
+
+// Gives an open file, such as one from file_scratch, a name or one more.
+MUST_CHECK bool file_link(int file, const char *path, Error *error);
+
+static inline uint64_t file_disk_usage(const struct stat *status) {
+  return (uint64_t)status->st_blocks * 512;
+}
 
 // Both paths are absolute and resolved.
 bool path_is_within(const char *path, const char *directory);

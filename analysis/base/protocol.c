@@ -6,7 +6,7 @@
 
 #define LARGEST_MESSAGE (64 * MIB)
 
-static bool send_bytes(int socket, Text bytes, Error *error) {
+bool socket_send(int socket, Text bytes, Error *error) {
   while (bytes.size > 0) {
     ssize_t count = send(socket, bytes.data, bytes.size, MSG_NOSIGNAL);
     if (count < 0 && errno != EINTR)
@@ -16,7 +16,7 @@ static bool send_bytes(int socket, Text bytes, Error *error) {
   return true;
 }
 
-static bool receive_bytes(int socket, void *bytes, size_t size, Error *error) {
+bool socket_receive(int socket, void *bytes, size_t size, Error *error) {
   for (size_t done = 0; done < size;) {
     ssize_t count = recv(socket, (char *)bytes + done, size - done, MSG_WAITALL);
     if (count == 0 || (count < 0 && errno != EINTR))
@@ -39,17 +39,17 @@ bool message_send(int socket, const json_t *message, Error *error) {
   Text text = text_of(printed);
   uint32_t size = (uint32_t)text.size;
   return check_size(text.size, error) &&
-         send_bytes(socket, (Text){(const char *)&size, sizeof size}, error) &&
-         send_bytes(socket, text, error);
+         socket_send(socket, (Text){(const char *)&size, sizeof size}, error) &&
+         socket_send(socket, text, error);
 }
 
 json_t *message_receive(int socket, Error *error) {
   uint32_t size = 0;
-  if (!receive_bytes(socket, &size, sizeof size, error) || !check_size(size, error))
+  if (!socket_receive(socket, &size, sizeof size, error) || !check_size(size, error))
     return NULL;
   SCOPED(arena_free) Arena arena = {0};
   char *text = ARENA_NEW(&arena, char, size, error);
-  if (!text || !receive_bytes(socket, text, size, error))
+  if (!text || !socket_receive(socket, text, size, error))
     return NULL;
   return json_parse((Text){text, size}, error);
 }

@@ -11,6 +11,10 @@
 
 enum { PROTOCOL_VERSION = 1, WORKER_SOCKET = 3, WORKER_CURSOR = 4 };
 
+// All the bytes, or ERROR_UNAVAILABLE.
+MUST_CHECK bool socket_send(int socket, Text bytes, Error *error);
+MUST_CHECK bool socket_receive(int socket, void *bytes, size_t size, Error *error);
+
 MUST_CHECK bool message_send(int socket, const json_t *message, Error *error);
 // Blocks for a whole message. A closed socket is ERROR_UNAVAILABLE.
 MUST_CHECK json_t *message_receive(int socket, Error *error);
@@ -20,6 +24,12 @@ typedef struct {
   uint64_t failed;
   uint64_t cached;
 } InputCounts;
+
+static inline void input_counts_add(InputCounts *sum, InputCounts more) {
+  sum->succeeded += more.succeeded;
+  sum->failed += more.failed;
+  sum->cached += more.cached;
+}
 
 // Memory that the two share. The worker notes what it is doing at no system call's cost, so that
 // the daemon can time each step and, after a death, knows which step to blame and where to go on.

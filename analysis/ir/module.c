@@ -1,5 +1,6 @@
 #include "analysis/ir/module.h"
 
+#include "analysis/ir/llvm.h"
 #include "analysis/ir/module_bytes.h"
 #include "analysis/read/bitstream.h"
 
@@ -15,10 +16,6 @@
 // A module is named after its buffer. This is the name that LLVM's tools give to piped input.
 #define BUFFER_NAME "<stdin>"
 
-static void message_free(char **message) {
-  LLVMDisposeMessage(*message);
-}
-
 // Left to itself, the reader verifies a module that has debug info, and aborts if it is broken.
 static void configure_llvm(void) {
   static const char *const options[] = {"irstat-worker", "-disable-auto-upgrade-debug-info"};
@@ -31,7 +28,18 @@ static void keep_first_error(LLVMDiagnosticInfoRef diagnostic, void *context) {
   if (LLVMGetDiagInfoSeverity(diagnostic) != LLVMDSError || first->code != ERROR_NONE)
     return;
   SCOPED(message_free) char *message = LLVMGetDiagInfoDescription(diagnostic);
-  error_set(first, ERROR_BAD_BITCODE, "LLVM cannot read the module: %s", message);
+  error_set(first, ERROR_BAD_BITCODE, "%.*s", TEXT_ARGS(text_trim(text_of(message))));
+}
+
+static bool check_diagnostics(LLVMContextRef context, ErrorCode code, const char *what,
+                              Error *error) {
+  const Error *first = LLVMContextGetDiagnosticContext(context);
+  return first->code == ERROR_NONE || FAIL(error, code, "%s: %s", what, first->message);
+}
+
+bool module_check_diagnostics(LLVMModuleRef module, ErrorCode code, const char *what,
+                              Error *error) {
+  return check_diagnostics(LLVMGetModuleContext(module), code, what, error);
 }
 
 // The context's modules go with it.
@@ -82,7 +90,7 @@ static bool parse_bitcode(const Input *input, LLVMContextRef context, Arena *are
       LLVMCreateMemoryBufferWithMemoryRange(bytes.data, bytes.size, BUFFER_NAME, false);
   bool failed = LLVMParseBitcodeInContext2(context, buffer, module);
   LLVMDisposeMemoryBuffer(buffer);
-  return error_check(LLVMContextGetDiagnosticContext(context), error) &&
+  return check_diagnostics(context, ERROR_BAD_BITCODE, "LLVM cannot read the module", error) &&
          (!failed || FAIL(error, ERROR_BAD_BITCODE, "LLVM cannot read the module"));
 }
 
@@ -110,7 +118,7 @@ static bool parse_text(const Input *input, LLVMContextRef context, LLVMModuleRef
   SCOPED(message_free) char *message = NULL;
   if (LLVMParseIRInContext(context, buffer, module, &message))
     return fail_parsing(text_of(message), error);
-  return error_check(LLVMContextGetDiagnosticContext(context), error);
+  return check_diagnostics(context, ERROR_BAD_BITCODE, "LLVM cannot read the module", error);
 }
 
 static Text first_invalid_function(LLVMModuleRef module) {
@@ -146,4 +154,16 @@ LLVMModuleRef module_load(const Input *input, Arena *arena, Error *error) {
   bool parsed = input->kind == KIND_TEXT_IR ? parse_text(input, context, &module, error)
                                             : parse_bitcode(input, context, arena, &module, error);
   return parsed && verify(module, error) ? module : NULL;
+}
+
+static void release_message(void *message) {
+  LLVMDisposeMessage(message);
+}
+
+bool module_print(LLVMModuleRef module, Arena *arena, Text *text, Error *error) {
+  char *printed = LLVMPrintModuleToString(module);
+  if (!printed)
+    return FAIL_MEMORY(error);
+  *text = text_of(printed);
+  return arena_adopt(arena, printed, release_message, error);
 }

@@ -1,5 +1,7 @@
 #include "analysis/worker/fields.h"
 
+#include "analysis/base/file.h"
+
 #include <fcntl.h>
 
 bool field_given(const json_t *object, const char *key) {
@@ -48,6 +50,17 @@ bool fields_extent(const json_t *object, Arena *arena, Extent *extent, Error *er
   return field_string(object, "path", arena, &extent->path, error) &&
          field_number(object, "offset", &extent->offset, error) &&
          field_number(object, "size", &extent->size, error);
+}
+
+bool field_open_section(const json_t *task, const char *key, Arena *arena, Section *section,
+                        Error *error) {
+  Extent extent;
+  if (!fields_extent(json_object_get(task, key), arena, &extent, error))
+    return false;
+  *section = (Section){open(extent.path, O_RDONLY | O_CLOEXEC), extent.offset, extent.size};
+  if (section->file < 0)
+    return FAIL_SYSTEM(error, "cannot read %s", extent.path);
+  return file_adopt(arena, section->file, error);
 }
 
 int field_open_output(const json_t *task, int flags, Arena *arena, Error *error) {

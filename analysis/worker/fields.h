@@ -3,6 +3,7 @@
 
 #include "analysis/base/json.h"
 #include "analysis/input/listing.h"
+#include "analysis/table/row_file.h"
 
 // True if the member is there and is not null.
 bool field_given(const json_t *object, const char *key);
@@ -17,5 +18,8 @@ MUST_CHECK bool field_strings(const json_t *object, const char *key, Arena *aren
 // The object's "path", "offset" and "size".
 MUST_CHECK bool fields_extent(const json_t *object, Arena *arena, Extent *extent, Error *error);
 
+// Opens the extent in a member, until the arena is freed.
+MUST_CHECK bool field_open_section(const json_t *task, const char *key, Arena *arena,
+                                   Section *section, Error *error);
 // Opens the file that the task names as "output", with open's `flags` added. -1 on failure.
 MUST_CHECK int field_open_output(const json_t *task, int flags, Arena *arena, Error *error);

@@ -119,6 +119,7 @@ static bool prepare(void *context, Error *error) {
   const Plan *plan = &entry->analysis->plan;
   Arguments *arguments = ARENA_NEW(arena, Arguments, 1, error);
   return arguments && read_arguments(entry, arena, arguments, error) &&
+         digest_settings(entry->analysis, arguments, &entry->digest, error) &&
          (!plan->prepare || plan->prepare(arguments, arena, &entry->settings, error));
 }
 

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "analysis/base/json.h"
+#include "analysis/worker/cache.h"
 #include "analysis/worker/registry.h"
 
 typedef struct {
   const Analysis *analysis;
   const json_t *arguments;
   const char *activity; // "running NAME"
-  const void *settings; // Set by job_prepare.
+  // These two are set by job_prepare.
+  const void *settings;
+  Digest digest;
 } JobAnalysis;
 
 // An analysis's place in `analyses` is its number in the shards.

@@ -12,6 +12,7 @@ enum { CHECKPOINT_NANOSECONDS = 20 * 1000 * 1000 };
 
 typedef struct {
   Job job;
+  Cache cache;
   RowReader plan;
   RowWriter writer;
   struct Checkpoint progress;
@@ -33,13 +34,13 @@ static bool save_checkpoint(Mapper *mapper, Error *error) {
 }
 
 static bool advance(Mapper *mapper, const Unit *unit, Error *error) {
-  bool failed = false;
+  InputCounts counts = {0};
   steps_start_unit(mapper->progress.done_units);
-  if (!map_unit(&mapper->job, unit, &mapper->writer, &failed, error))
+  if (!map_unit(&mapper->job, unit, &mapper->cache, &mapper->writer, &counts, error))
     return false;
   mapper->progress.done_units++;
-  mapper->progress.counts.succeeded += !unit->continues && !failed;
-  mapper->progress.counts.failed += !unit->continues && failed;
+  if (!unit->continues)
+    input_counts_add(&mapper->progress.counts, counts);
   bool due = clock_nanoseconds() - mapper->published_at >= CHECKPOINT_NANOSECONDS;
   return !(due || steps_unit_was_fatal()) || save_checkpoint(mapper, error);
 }
@@ -70,17 +71,14 @@ static bool read_resume(const json_t *resume, Mapper *mapper, Error *error) {
 
 json_t *map_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(mapper_free) Mapper mapper = {0};
-  Extent plan;
+  Section plan;
   if (!read_resume(json_object_get(task, "resume"), &mapper, error) ||
-      !fields_extent(json_object_get(task, "plan"), arena, &plan, error) ||
+      !field_open_section(task, "plan", arena, &plan, error) ||
+      (field_given(task, "cache") &&
+       !field_string(task, "cache", arena, &mapper.cache.directory, error)) ||
       !job_read(task, arena, &mapper.job, error) || !job_prepare(&mapper.job, arena, error))
     return NULL;
-  SCOPED(file_close) int plan_file = open(plan.path, O_RDONLY | O_CLOEXEC);
-  if (plan_file < 0) {
-    FAIL_SYSTEM(error, "cannot read the plan %s", plan.path);
-    return NULL;
-  }
-  row_reader_start(&mapper.plan, (Section){plan_file, plan.offset, plan.size});
+  row_reader_start(&mapper.plan, plan);
 
   uint64_t resumed = mapper.progress.done_bytes;
   SCOPED(file_close) int output = field_open_output(task, resumed ? 0 : O_TRUNC, arena, error);
@@ -90,5 +88,7 @@ json_t *map_task(const json_t *task, Arena *arena, Error *error) {
     row_writer_resume(&mapper.writer, output, resumed);
   else
     row_writer_start(&mapper.writer, output, 0);
-  return map_units(&mapper, error) ? json_build(error, "{}") : NULL;
+  return map_units(&mapper, error)
+             ? json_build(error, "{s:I}", "cache_growth", (json_int_t)mapper.cache.added_bytes)
+             : NULL;
 }

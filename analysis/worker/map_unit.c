@@ -21,10 +21,12 @@ typedef struct Made {
 typedef struct {
   const Job *job;
   const Unit *unit;
+  Cache *cache;
   RowWriter *writer;
   char *verdicts;
   Value hash;
   Input input;
+  Digest digest; // Of the input, where the job uses the cache.
   Made *made;
   Arena arena; // Holds the input, and what is made from it.
 } UnitRun;
@@ -40,6 +42,8 @@ typedef struct {
   uint64_t functions; // How many map_function has been given.
   Text function;      // The one that it is working on.
   bool failed;
+  bool
+      saw_failure; // Of a map_shared. Its rows may tell of a limit, which a later run may not meet.
 } MapRun;
 
 static MapRun *run_of(Mapping *mapping) {
@@ -138,8 +142,10 @@ void *map_shared(Mapping *mapping, const Shared *shared, const char *variant, Er
                  &made->failure))
       return made->value;
   }
-  if (!made->value)
+  if (!made->value) {
     *error = made->failure;
+    run_of(mapping)->saw_failure = true;
+  }
   return made->value;
 }
 
@@ -171,7 +177,19 @@ static void run_analysis(UnitRun *unit, size_t number) {
                 .stored_columns = schema_without_origin(analysis_mapped_columns(entry->analysis)),
                 .step = step_id(0, text_of(entry->activity)),
                 .function = TEXT("")};
+  SCOPED(cache_entry_free)
+  CacheEntry cached = cache_entry(entry->analysis->uncached ? &(Cache){0} : unit->cache,
+                                  &entry->digest, &unit->digest);
+  if (cache_replay(&cached, unit->writer, run.channel)) {
+    unit->verdicts[number] = VERDICT_CACHED;
+    return;
+  }
+  row_writer_mark(unit->writer);
+  unit->writer->tee = cache_record(&cached);
   run_undoably(&run, run.step, entry->activity, call_map, &run);
+  unit->writer->tee = NULL;
+  if (!run.failed && !run.saw_failure)
+    cache_keep(&cached);
   unit->verdicts[number] = run.failed ? VERDICT_FAILED : VERDICT_SUCCEEDED;
 }
 
@@ -179,7 +197,8 @@ static void run_analysis(UnitRun *unit, size_t number) {
 static bool load_and_analyse(void *context, Error *error) {
   UnitRun *run = context;
   const Input *input = &run->input;
-  bool loaded = unit_load(run->unit, &run->arena, &run->input, error);
+  bool loaded = unit_load(run->unit, &run->arena, &run->input, error) &&
+                (!run->cache->directory || digest_input(input, &run->digest, error));
   if (loaded && (KIND_BIT(input->kind) & READS_IR)) {
     Text bytes = text_slice(input->stream, input->begin, input->end);
     run->hash = value_unsigned(XXH3_64bits(bytes.data, bytes.size));
@@ -205,13 +224,18 @@ static void run_analyses(UnitRun *run) {
   }
 }
 
-bool map_unit(const Job *job, const Unit *unit, RowWriter *writer, bool *failed, Error *error) {
+bool map_unit(const Job *job, const Unit *unit, Cache *cache, RowWriter *writer,
+              InputCounts *counts, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   char *verdicts = ARENA_NEW(&arena, char, job->count, error);
   if (!verdicts)
     return false;
-  UnitRun run = {
-      .job = job, .unit = unit, .writer = writer, .verdicts = verdicts, .hash = value_null()};
+  UnitRun run = {.job = job,
+                 .unit = unit,
+                 .cache = cache,
+                 .writer = writer,
+                 .verdicts = verdicts,
+                 .hash = value_null()};
   row_writer_origin(writer, text_of(unit->project), text_of(unit->module));
   if (unit->failure) {
     memset(verdicts, VERDICT_FAILED, job->count);
@@ -222,6 +246,6 @@ bool map_unit(const Job *job, const Unit *unit, RowWriter *writer, bool *failed,
   Value outcome[OUTCOME_WIDTH] = {value_integer(unit->continues), run.hash,
                                   value_text((Text){verdicts, job->count})};
   row_writer_row(writer, CHANNEL_OUTCOMES, outcome_schema, outcome);
-  *failed = memchr(verdicts, VERDICT_FAILED, job->count) != NULL;
+  *counts = verdicts_count((Text){verdicts, job->count});
   return error_check(&writer->failure, error) && buffer_check(&writer->pending, error);
 }

@@ -4,7 +4,8 @@
 #include "analysis/base/protocol.h"
 #include "analysis/worker/tasks.h"
 
-#include <llvm/Config/llvm-config.h>
+#include <llvm-c/Core.h>
+#include <stdio.h>
 
 // The linker marks the ends of the section that ANALYSIS fills.
 extern const Analysis *const registered[] __asm__("__start_irstat_analyses");
@@ -89,6 +90,16 @@ static json_t *describe_analysis(const Analysis *analysis) {
                    describe_columns(analysis->columns));
 }
 
+const char *linked_llvm_version(void) {
+  static char version[40];
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned patch = 0;
+  LLVMGetVersion(&major, &minor, &patch);
+  (void)snprintf(version, sizeof version, "%u.%u.%u", major, minor, patch);
+  return version;
+}
+
 static int compare_names(const void *left, const void *right) {
   return strcmp((*(const Analysis *const *)left)->name, (*(const Analysis *const *)right)->name);
 }
@@ -103,5 +114,5 @@ json_t *describe_task(const json_t *task UNUSED, Arena *arena UNUSED, Error *err
   for (size_t i = 0; i < sorted.count; i++)
     list = appended(list, describe_analysis(sorted.items[i]));
   return json_build(error, "{s:i, s:s, s:o}", "protocol", PROTOCOL_VERSION, "llvm_version",
-                    LLVM_VERSION_STRING, "analyses", list);
+                    linked_llvm_version(), "analyses", list);
 }

@@ -10,6 +10,8 @@ MUST_CHECK const Analysis *analysis_named(const char *name, Error *error);
 // The columns of the map step's rows and of the stored result, for a table or a file.
 Schema analysis_mapped_columns(const Analysis *analysis);
 Schema analysis_result_columns(const Analysis *analysis);
+// Of the library that is loaded, which a system update may have replaced since the build.
+const char *linked_llvm_version(void);
 // "bitcode", "bitstream" or "remarks".
 const char *analysis_input_name(const Analysis *analysis);
 

@@ -1,6 +1,7 @@
 // A shard's output: what a map task writes beside the analyses' rows, and how to read it back.
 #pragma once
 
+#include "analysis/base/protocol.h"
 #include "analysis/table/error_table.h"
 #include "analysis/table/row_file.h"
 
@@ -16,7 +17,9 @@ enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_WIDTH };
 extern const Schema outcome_schema;
 // OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
 // counts.
-enum { VERDICT_UNREAD, VERDICT_SUCCEEDED, VERDICT_FAILED };
+enum { VERDICT_UNREAD, VERDICT_CACHED, VERDICT_SUCCEEDED, VERDICT_FAILED };
+// How an input with these verdicts counts in the job.
+InputCounts verdicts_count(Text verdicts);
 
 // True for the failures that are the disk's, and so no input's or analysis's.
 static inline bool is_storage_failure(const Error *error) {

@@ -33,15 +33,14 @@ static void count_newest_input(Survey *survey) {
   Finisher *finisher = survey->finisher;
   if (survey->inputs == 0)
     return;
-  bool failed = false;
+  input_counts_add(&finisher->inputs,
+                   verdicts_count((Text){survey->verdicts, finisher->job.count}));
   for (size_t i = 0; i < finisher->job.count; i++) {
-    finisher->results[i].succeeded_inputs += survey->verdicts[i] == VERDICT_SUCCEEDED;
+    finisher->results[i].succeeded_inputs +=
+        survey->verdicts[i] == VERDICT_SUCCEEDED || survey->verdicts[i] == VERDICT_CACHED;
     finisher->results[i].failed_inputs += survey->verdicts[i] == VERDICT_FAILED;
-    failed |= survey->verdicts[i] == VERDICT_FAILED;
     survey->verdicts[i] = VERDICT_UNREAD;
   }
-  finisher->inputs.succeeded += !failed;
-  finisher->inputs.failed += failed;
 }
 
 static bool add_fingerprint(Survey *survey, uint64_t hash, Error *error) {

@@ -92,13 +92,16 @@ json_t *message_plan(const JobRecord *job, const Options *options, Error *error)
                                                                             : NULL;
 }
 
-json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {
+json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, const Options *options,
+                    Error *error) {
   const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
+  bool cached = options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
   json_t *members = json_pack(
-      "{s:{s:o, s:O, s:O}, s:o, s:{s:i, s:i}, s:[]}", "plan", "path",
+      "{s:{s:o, s:O, s:O}, s:o, s:{s:i, s:i}, s:[], s:o?}", "plan", "path",
       path_value(job->id, PLACE_WORK, "/plan"), "offset", json_array_get(entry, SHARD_OFFSET),
       "size", json_array_get(entry, SHARD_SIZE), "output",
-      shard_path_value(job->id, plan, shard, false), "resume", "units", 0, "bytes", 0, "fatal");
+      shard_path_value(job->id, plan, shard, false), "resume", "units", 0, "bytes", 0, "fatal",
+      "cache", cached ? json_bytes(text_of(store_cache_directory())) : NULL);
   return job_message("map", job, members, error);
 }
 
@@ -112,4 +115,10 @@ json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {
                 "shards", shards, "warnings", json_object_get(plan, "warnings"), "output",
                 path_value(job->id, PLACE_RESULTS, ""), "fatal");
   return job_message("finish", job, members, error);
+}
+
+json_t *message_demangle(JobId job, Section table, JobId output, Error *error) {
+  return json_build(error, "{s:s, s:{s:o, s:I, s:I}, s:o}", "task", "demangle", "table", "path",
+                    path_value(job, PLACE_RESULTS, ""), "offset", (json_int_t)table.offset, "size",
+                    (json_int_t)table.size, "output", path_value(output, PLACE_WORK, ""));
 }

@@ -1,6 +1,7 @@
 // The tasks that a stored job sends to workers. docs/worker-protocol.md describes them.
 #pragma once
 
+#include "analysis/table/row_file.h"
 #include "daemon/options.h"
 #include "daemon/store/record.h"
 
@@ -8,8 +9,10 @@ MUST_CHECK json_t *message_check(const JobRecord *job, Error *error);
 MUST_CHECK json_t *message_plan(const JobRecord *job, const Options *options, Error *error);
 // `plan` is the reply to message_plan.
 MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
-                               Error *error);
+                               const Options *options, Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
+// `table` is in the job's results. The worker writes the file that is PLACE_WORK of `output`.
+MUST_CHECK json_t *message_demangle(JobId job, Section table, JobId output, Error *error);
 
 // Where a shard's rows go. The name depends on the shard's inputs and on the worker's analyses, so
 // after a restart a whole file of this name is as good as a new one.

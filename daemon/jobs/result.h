@@ -1,6 +1,7 @@
 // The tables of a job that has ended.
 #pragma once
 
+#include "daemon/options.h"
 #include "daemon/store/record.h"
 #include "daemon/store/shape_stream.h"
 
@@ -14,3 +15,6 @@ MUST_CHECK bool result_open(const JobRecord *job, const json_t *result, Arena *a
                             TableSource *source, Error *error);
 MUST_CHECK bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
                                    Error *error);
+// Replaces a table that one of those opened with a copy that has readable names. A worker makes it.
+MUST_CHECK bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
+                                TableSource *source, Error *error);

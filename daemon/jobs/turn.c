@@ -4,6 +4,7 @@
 #include "analysis/table/row_file.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/messages.h"
+#include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
@@ -66,7 +67,9 @@ static bool run_map(Turn *turn, Error *error) {
   if (!path || is_whole_shard(path))
     return path != NULL;
   SCOPED(json_release)
-  json_t *reply = run_task(turn, message_map(&turn->job, turn->plan, turn->shard, error), error);
+  json_t *reply =
+      run_task(turn, message_map(&turn->job, turn->plan, turn->shard, turn->options, error), error);
+  cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
   return reply != NULL;
 }
 

@@ -22,11 +22,16 @@ static const char *const place_names[PLACE_COUNT] = {"inputs", "parameters", "re
 static struct {
   int directory; // It holds the lock.
   const char *places[PLACE_COUNT];
+  const char *cache;
   Arena arena;
 } store = {.directory = -1};
 
 const char *store_scratch_directory(void) {
   return store.places[PLACE_WORK];
+}
+
+const char *store_cache_directory(void) {
+  return store.cache;
 }
 
 const char *store_path(JobId id, Place place, Arena *arena, Error *error) {
@@ -51,12 +56,7 @@ static bool sync_with_directory(int file, Place place, Error *error) {
 bool store_keep(JobId id, Place place, int file, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *path = store_path(id, place, &arena, error);
-  const char *open_file = arena_printf(&arena, error, "/proc/self/fd/%d", file);
-  if (!path || !open_file)
-    return false;
-  if (linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) != 0)
-    return FAIL_SYSTEM(error, "cannot store the job's %s", place_names[place]);
-  return sync_with_directory(file, place, error);
+  return path && file_link(file, path, error) && sync_with_directory(file, place, error);
 }
 
 bool store_sync(JobId id, Place place, Error *error) {
@@ -151,6 +151,9 @@ bool store_open(const char *directory, Error *error) {
         !remove_orphans(place, error))
       return false;
   }
+  store.cache = arena_printf(&store.arena, error, "%s/cache", root);
+  if (!store.cache || !make_directories(store.cache, error))
+    return false;
   return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);
 }
 

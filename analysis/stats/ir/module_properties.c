@@ -3,21 +3,11 @@
 
 static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
 
-static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, error);
-  if (!survey)
-    return false;
-  for (size_t index = 0; index < survey->definitions.count; index++)
-    map_function_properties(mapping, survey->definitions.items[index].name,
-                            &survey->censuses[index].properties);
-  return true;
-}
-
 ANALYSIS(module_properties) = {
     .name = "module_properties",
     .version = 1,
     .help = "LLVM's 49 properties of each function, as it stands in its module",
     .columns = SCHEMA_OF(columns),
     .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
-    .map = map,
+    .map = map_module_properties,
 };

@@ -4,7 +4,7 @@
 static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
 static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, error);
+  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
   if (!survey)
     return false;
   for (size_t index = 0; index < survey->definitions.count; index++) {

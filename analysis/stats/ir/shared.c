@@ -1,18 +1,36 @@
 #include "analysis/stats/ir/shared.h"
 
 #include "analysis/ir/module.h"
+#include "analysis/ir/optimize.h"
 
-static void *make_module(Mapping *mapping, UNUSED const char *variant, Arena *arena, Error *error) {
+static void *read_module(Mapping *mapping, UNUSED const char *variant, Arena *arena, Error *error) {
   return module_load(mapping->input, arena, error);
 }
 
-LLVMModuleRef shared_module(Mapping *mapping, Error *error) {
-  static const Shared module = {"reading the module", make_module};
-  return map_shared(mapping, &module, "", error);
+// It reads the input again, which costs a fiftieth of optimizing it. A clone would be no cheaper,
+// and would reorder the use lists, so that some results differ from opt's.
+static void *optimize_module(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+  LLVMModuleRef module = module_load(mapping->input, arena, error);
+  LLVMTargetMachineRef machine = NULL;
+  bool optimized = module && optimizer_target(module, arena, &machine, error) &&
+                   pipeline_run(module, pipeline, machine, NULL, error);
+  return optimized ? module : NULL;
 }
 
-static void *make_survey(Mapping *mapping, UNUSED const char *variant, Arena *arena, Error *error) {
-  LLVMModuleRef module = shared_module(mapping, error);
+LLVMModuleRef shared_module(Mapping *mapping, const char *pipeline, Error *error) {
+  static const Shared as_given = {"reading the module", read_module};
+  static const Shared optimized = {"optimizing the module", optimize_module};
+  return map_shared(mapping, *pipeline ? &optimized : &as_given, pipeline, error);
+}
+
+// The module comes first, so that neither step runs within the other's time limit.
+static void *derive(Mapping *mapping, const Shared *shared, const char *pipeline, Error *error) {
+  return shared_module(mapping, pipeline, error) ? map_shared(mapping, shared, pipeline, error)
+                                                 : NULL;
+}
+
+static void *make_survey(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+  LLVMModuleRef module = shared_module(mapping, pipeline, error);
   Survey *survey = module ? ARENA_NEW(arena, Survey, 1, error) : NULL;
   if (!survey || !definitions_list(module, arena, &survey->definitions, error))
     return NULL;
@@ -25,8 +43,29 @@ static void *make_survey(Mapping *mapping, UNUSED const char *variant, Arena *ar
   return survey;
 }
 
-const Survey *shared_survey(Mapping *mapping, Error *error) {
+const Survey *shared_survey(Mapping *mapping, const char *pipeline, Error *error) {
   static const Shared survey = {"walking the module", make_survey};
-  // The module comes first, so that neither step runs within the other's time limit.
-  return shared_module(mapping, error) ? map_shared(mapping, &survey, "", error) : NULL;
+  return derive(mapping, &survey, pipeline, error);
+}
+
+static void *make_hashes(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+  LLVMModuleRef module = shared_module(mapping, pipeline, error);
+  Hashes *hashes = module ? ARENA_NEW(arena, Hashes, 1, error) : NULL;
+  return hashes && hashes_take(module, arena, hashes, error) ? hashes : NULL;
+}
+
+const Hashes *shared_hashes(Mapping *mapping, const char *pipeline, Error *error) {
+  static const Shared hashes = {"hashing the module", make_hashes};
+  return derive(mapping, &hashes, pipeline, error);
+}
+
+static void *make_text(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+  LLVMModuleRef module = shared_module(mapping, pipeline, error);
+  Text *text = module ? ARENA_NEW(arena, Text, 1, error) : NULL;
+  return text && module_print(module, arena, text, error) ? text : NULL;
+}
+
+const Text *shared_text(Mapping *mapping, Error *error) {
+  static const Shared text = {"printing the module", make_text};
+  return derive(mapping, &text, AS_GIVEN, error);
 }

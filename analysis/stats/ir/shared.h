@@ -2,18 +2,28 @@
 #pragma once
 
 #include "analysis/ir/census.h"
-#include "analysis/ir/definitions.h"
+#include "analysis/ir/hashes.h"
 #include "analysis/stats/analysis.h"
 
 // For Plan.cost: reading and verifying the module outweighs any walk over it.
-enum { COST_OF_READING_IR = 60 };
+enum { COST_OF_READING_IR = 60, COST_OF_PRINTING_IR = 150 };
+
+// The pipeline that leaves the module unoptimized.
+#define AS_GIVEN ""
 
 typedef struct {
   Definitions definitions;
   Census *censuses; // One for each definition.
 } Survey;
 
-// The input's module, verified. Other analyses see it too, so do not change it.
-MUST_CHECK LLVMModuleRef shared_module(Mapping *mapping, Error *error);
-// The survey of that module.
-MUST_CHECK const Survey *shared_survey(Mapping *mapping, Error *error);
+// The input's module, verified, after the pipeline. Other analyses see it too, so do not change it.
+MUST_CHECK LLVMModuleRef shared_module(Mapping *mapping, const char *pipeline, Error *error);
+MUST_CHECK const Survey *shared_survey(Mapping *mapping, const char *pipeline, Error *error);
+MUST_CHECK const Hashes *shared_hashes(Mapping *mapping, const char *pipeline, Error *error);
+// The unoptimized module, as `llvm-dis -` prints it.
+MUST_CHECK const Text *shared_text(Mapping *mapping, Error *error);
+
+// The pipeline of an analysis whose settings come from prepare_pipeline, or that has none.
+static inline const char *pipeline_of(const Mapping *mapping) {
+  return mapping->settings ? mapping->settings : AS_GIVEN;
+}

@@ -7,6 +7,9 @@
 #define FUNCTION_COLUMN(joined)                                                                    \
   {"function", TYPE_SYMBOL, MERGE_KEY, "The function; @N if it has no name", JOINED_##joined}
 
+#define HASH_COLUMN(name)                                                                          \
+  COLUMN(name, TEXT, SAME, "16 hex digits; they differ between LLVM versions")
+
 // These two lists end in a comma.
 #define PROPERTY_COLUMNS FUNCTION_PROPERTIES(PROPERTY_COLUMN)
 #define PROPERTY_COLUMN(name, merge, help) COLUMN(#name, INTEGER, merge, help),
@@ -17,5 +20,9 @@
 void map_function_properties(Mapping *mapping, Text function, const Properties *properties);
 // A row of FUNCTION_COLUMN and OPCODE_COLUMNS.
 void map_function_opcodes(Mapping *mapping, Text function, const OpcodeCounts *opcodes);
-// A row of OPCODE_COLUMNS, summed over the functions.
-void map_module_opcodes(Mapping *mapping, const Survey *survey);
+
+// Whole map steps, each for one analysis of the module as given and one after its pipeline.
+MUST_CHECK bool map_module_properties(Mapping *mapping, Error *error);
+MUST_CHECK bool map_module_opcodes(Mapping *mapping, Error *error);
+MUST_CHECK bool map_function_hashes(Mapping *mapping, Error *error);
+MUST_CHECK bool map_lowered_size(Mapping *mapping, Error *error);

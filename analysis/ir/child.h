@@ -1,0 +1,26 @@
+// Forked copies of the worker, for work that must not touch what other analyses share. A fork is
+// the only exact copy of a module: LLVMCloneModule reorders use lists, which optimizations follow.
+//
+// A child dies with its parent. A parent whose child dies ends in the same way, so that the daemon
+// blames the step that was running, as for any crash.
+#pragma once
+
+#include "analysis/base/buffer.h"
+
+#include <sys/types.h>
+
+typedef struct {
+  pid_t pid;  // In the parent; 0 in the child.
+  int socket; // To the other.
+} Child;
+
+// Ends the child. A zeroed Child has none.
+void child_free(Child *child);
+// Returns in both processes. The child must end in _exit, and write no rows.
+MUST_CHECK bool child_start(Child *child, Error *error);
+// In a child: forks again. The new child gets true at once, and the caller false once it has ended.
+bool child_branch(void);
+
+// In a child: an answer, or `failure` if that is set.
+void child_answer(const Child *self, Text answer, const Error *failure);
+MUST_CHECK bool child_await(Child *child, Buffer *answer, Error *error);

@@ -1,0 +1,155 @@
+#include "analysis/ir/isolation.h"
+
+#include "analysis/base/protocol.h"
+#include "analysis/ir/llvm.h"
+#include "analysis/ir/optimize.h"
+
+#include <llvm-c/Comdat.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { ORDER_SKIP, ORDER_RUN };
+
+// The operands of a DICompileUnit that list its enums, retained types, globals, imports and macros.
+enum { FIRST_UNIT_LIST = 4, LAST_UNIT_LIST = 8 };
+
+static void make_visible(LLVMValueRef global) {
+  LLVMLinkage linkage = LLVMGetLinkage(global);
+  if (linkage == LLVMLinkOnceAnyLinkage || linkage == LLVMLinkOnceODRLinkage) {
+    LLVMSetLinkage(global,
+                   linkage == LLVMLinkOnceAnyLinkage ? LLVMWeakAnyLinkage : LLVMWeakODRLinkage);
+  } else if (linkage == LLVMInternalLinkage || linkage == LLVMPrivateLinkage) {
+    LLVMSetLinkage(global, LLVMExternalLinkage);
+    LLVMSetVisibility(global, LLVMHiddenVisibility);
+  } else if (linkage == LLVMAvailableExternallyLinkage) {
+    // llvm-extract would drop the very function that it was asked for.
+    LLVMSetLinkage(global, LLVMExternalLinkage);
+  }
+}
+
+// The C API cannot delete a body or an initializer, but the pass in `sweep` does for this linkage.
+static void mark_for_dropping(LLVMValueRef global) {
+  LLVMSetComdat(global, NULL);
+  LLVMSetLinkage(global, LLVMAvailableExternallyLinkage);
+}
+
+static void sweep(LLVMModuleRef module) {
+  Error error;
+  if (pipeline_run(module, "elim-avail-extern,globaldce", NULL, NULL, &error))
+    return;
+  (void)fputs(error.message, stderr);
+  _exit(EXIT_FAILURE);
+}
+
+// For an alias or an ifunc.
+static void replace_with_declaration(LLVMModuleRef module, LLVMValueRef global) {
+  LLVMTypeRef type = LLVMGlobalGetValueType(global);
+  unsigned space = LLVMGetPointerAddressSpace(LLVMTypeOf(global));
+  LLVMValueRef declaration = LLVMGetTypeKind(type) == LLVMFunctionTypeKind
+                                 ? LLVMAddFunction(module, "", type)
+                                 : LLVMAddGlobalInAddressSpace(module, type, "", space);
+  SCOPED(arena_free) Arena arena = {0};
+  Text name = name_of(global);
+  Error unnamed;
+  if (!arena_keep(&arena, &name, &unnamed))
+    name = TEXT("");
+  LLVMSetValueName2(global, "", 0);
+  LLVMSetValueName2(declaration, name.data, name.size);
+  LLVMReplaceAllUsesWith(global, declaration);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+}
+
+// No pass reads these lists, but printing a function walks all that they reach.
+static void drop_unit_lists(LLVMModuleRef module) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error only_slower;
+  unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
+  LLVMValueRef *units = ARENA_NEW(&arena, LLVMValueRef, count, &only_slower);
+  if (!units)
+    return;
+  LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
+  for (unsigned i = 0; i < count; i++)
+    for (unsigned list = FIRST_UNIT_LIST; list <= LAST_UNIT_LIST; list++)
+      LLVMReplaceMDNodeOperandWith(units[i], list, NULL);
+}
+
+static void drop_all_but_functions(LLVMModuleRef module, Definitions definitions) {
+  LLVMSetModuleInlineAsm2(module, "", 0);
+  drop_unit_lists(module);
+  EACH_GLOBAL(variable, module) {
+    if (!LLVMIsDeclaration(variable)) {
+      make_visible(variable);
+      mark_for_dropping(variable);
+    }
+  }
+  EACH_OF(alias, LLVMGetFirstGlobalAlias(module), LLVMGetNextGlobalAlias) {
+    replace_with_declaration(module, alias);
+  }
+  EACH_OF(ifunc, LLVMGetFirstGlobalIFunc(module), LLVMGetNextGlobalIFunc) {
+    replace_with_declaration(module, ifunc);
+  }
+  for (size_t i = 0; i < definitions.count; i++)
+    make_visible(definitions.items[i].function);
+  sweep(module);
+}
+
+static LLVMValueRef narrow_to_one(LLVMModuleRef module, Definitions kept) {
+  while (kept.count > 1) {
+    Definitions first = {kept.items, kept.count / 2};
+    Definitions second = {kept.items + first.count, kept.count - first.count};
+    bool is_first = child_branch();
+    Definitions dropped = is_first ? second : first;
+    kept = is_first ? first : second;
+    for (size_t i = 0; i < dropped.count; i++)
+      mark_for_dropping(dropped.items[i].function);
+    sweep(module);
+  }
+  return kept.items[0].function;
+}
+
+_Noreturn static void serve(const Child *self, Isolated isolated, Definitions definitions,
+                            IsolatedWork *work, const void *context) {
+  Error error;
+  Arena arena = {0};
+  Buffer answer = {0};
+  bool has_target = optimizer_target(isolated.module, &arena, &isolated.machine, &error);
+  child_answer(self, TEXT(""), has_target ? NULL : &error);
+  if (!has_target)
+    _exit(EXIT_SUCCESS);
+  drop_all_but_functions(isolated.module, definitions);
+  isolated.function = narrow_to_one(isolated.module, definitions);
+  char order = ORDER_SKIP;
+  if (!socket_receive(self->socket, &order, 1, &error))
+    _exit(EXIT_FAILURE);
+  if (order == ORDER_RUN) {
+    bool done = work(&isolated, context, &answer, &error) && buffer_check(&answer, &error);
+    child_answer(self, buffer_text(&answer), done ? NULL : &error);
+  }
+  _exit(EXIT_SUCCESS);
+}
+
+void isolation_free(Isolation *isolation) {
+  child_free(&isolation->child);
+}
+
+bool isolation_start(Isolation *isolation, LLVMModuleRef module, Definitions definitions,
+                     IsolatedWork *work, const void *context, Error *error) {
+  if (definitions.count == 0)
+    return true;
+  if (!child_start(&isolation->child, error))
+    return false;
+  if (isolation->child.pid == 0)
+    serve(&isolation->child, (Isolated){.module = module}, definitions, work, context);
+  SCOPED(buffer_free) Buffer ready = {0};
+  return child_await(&isolation->child, &ready, error);
+}
+
+bool isolation_run(Isolation *isolation, size_t index, Buffer *answer, Error *error) {
+  for (; isolation->next <= index; isolation->next++) {
+    char order = isolation->next == index ? ORDER_RUN : ORDER_SKIP;
+    if (!socket_send(isolation->child.socket, (Text){&order, 1}, error))
+      break; // The child has died, as awaiting it will find.
+  }
+  return child_await(&isolation->child, answer, error);
+}

@@ -1,0 +1,15 @@
+// module_properties, after the pipeline.
+#include "analysis/stats/ir/optimized.h"
+#include "analysis/stats/ir/tables.h"
+
+static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
+
+ANALYSIS(module_properties_O3) = {
+    .name = "module_properties_O3",
+    .version = 1,
+    .help = "LLVM's 49 properties of each function that is left once its module is optimized",
+    .parameters = PARAMETERS_OF(pipeline_parameters),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = READS_IR, .cost = COST_OF_OPTIMIZING, .prepare = prepare_pipeline},
+    .map = map_module_properties,
+};

@@ -1,0 +1,124 @@
+// Which passes change each function, after llvm-extract.
+#include "analysis/ir/changes.h"
+#include "analysis/stats/ir/optimized.h"
+#include "analysis/stats/ir/tables.h"
+
+static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME)};
+
+// Most functions see the same passes, so `names` is null where it is that of the row before.
+enum { MAPPED_NAMES = COUNT_OF(columns), MAPPED_CHANGED };
+static const Column mapped_columns[] = {
+    ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), {.name = "names"}, {.name = "changed"}};
+
+static bool write_row(Mapping *mapping, Text function, Text answer, void *context, Error *error) {
+  Buffer *previous = context;
+  const char *last_newline = memrchr(answer.data, '\n', answer.size);
+  Text names = text_slice(answer, 0, last_newline ? (size_t)(last_newline - answer.data) : 0);
+  bool repeated = names.size > 0 && text_equal(names, buffer_text(previous));
+  previous->size = 0;
+  buffer_append(previous, names);
+  map_row(mapping, (Value[]){value_text(function), repeated ? value_null() : value_text(names),
+                             value_text(text_from(answer, names.size + 1))});
+  return buffer_check(previous, error);
+}
+
+static bool map(Mapping *mapping, Error *error) {
+  SCOPED(buffer_free) Buffer previous = {0};
+  return map_isolated(mapping, changes_list, write_row, &previous, error);
+}
+
+typedef struct {
+  Interner names;
+  size_t place[SCHEMA_MAX_COLUMNS]; // Each name's column.
+} Pivot;
+
+static void pivot_free(Pivot *pivot) {
+  interner_free(&pivot->names);
+}
+
+// A name that is new goes right after the one that it followed.
+static bool add_names(Pivot *pivot, Text names, Error *error) {
+  size_t next_place = COUNT_OF(columns);
+  for (Text name; text_next(&names, '\n', &name);) {
+    size_t known = pivot->names.keys.count;
+    size_t number = 0;
+    if (!interner_add(&pivot->names, name, &number, error))
+      return false;
+    if (number + COUNT_OF(columns) >= SCHEMA_MAX_COLUMNS)
+      return FAIL(error, ERROR_ANALYSIS_FAILED, "the pipeline has over %d pass instances",
+                  SCHEMA_MAX_COLUMNS);
+    if (number == known) {
+      for (size_t other = 0; other < known; other++)
+        pivot->place[other] += pivot->place[other] >= next_place;
+      pivot->place[number] = next_place;
+    }
+    next_place = pivot->place[number] + 1;
+  }
+  return true;
+}
+
+static bool make_columns(Finishing *finishing, Pivot *pivot, Schema *schema, Error *error) {
+  for (const Value *row = NULL; (row = finish_next(finishing));)
+    if (!row[MAPPED_NAMES].is_null && !add_names(pivot, row[MAPPED_NAMES].text, error))
+      return false;
+  size_t count = COUNT_OF(columns) + pivot->names.keys.count;
+  Column *all = ARENA_NEW(finishing->arena, Column, count, error);
+  if (!all)
+    return false;
+  memcpy(all, columns, sizeof columns);
+  for (size_t i = 0; i < pivot->names.keys.count; i++) {
+    const char *name = arena_string(finishing->arena, pivot->names.keys.items[i], error);
+    if (!name)
+      return false;
+    all[pivot->place[i]] = (Column)COLUMN(name, BOOLEAN, SUM, "");
+  }
+  *schema = (Schema){all, count};
+  return true;
+}
+
+static size_t find_places(const Pivot *pivot, Text names, size_t *places) {
+  size_t count = 0;
+  size_t number = 0;
+  for (Text name; text_next(&names, '\n', &name) && interner_find(&pivot->names, name, &number);)
+    places[count++] = pivot->place[number];
+  return count;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  SCOPED(pivot_free) Pivot pivot = {0};
+  Schema schema;
+  if (!make_columns(finishing, &pivot, &schema, error))
+    return false;
+  Value *result = ARENA_NEW(finishing->arena, Value, schema.count, error);
+  if (!result)
+    return false;
+  finish_columns(finishing, schema);
+  finish_rewind(finishing);
+  size_t places[SCHEMA_MAX_COLUMNS];
+  size_t place_count = 0;
+  for (const Value *row = NULL; (row = finish_next(finishing));) {
+    if (!row[MAPPED_NAMES].is_null)
+      place_count = find_places(&pivot, row[MAPPED_NAMES].text, places);
+    memset(result, 0, schema.count * sizeof *result);
+    memcpy(result, row, COUNT_OF(columns) * sizeof *row);
+    Text changed = row[MAPPED_CHANGED].text;
+    for (size_t i = 0; i < smaller(place_count, changed.size); i++)
+      result[places[i]].integer = changed.data[i] == '1';
+    finish_row(finishing, result);
+  }
+  return true;
+}
+
+ANALYSIS(passes) = {
+    .name = "passes",
+    .version = 1,
+    .help = "Whether each pass changes each function, optimized alone in its module. There is a "
+            "boolean column for each pass instance that ran, in the pipeline's order: SROAPass1, "
+            "SROAPass2 and so on. A loop pass has one, true if any of its runs made a change",
+    .parameters = PARAMETERS_OF(pipeline_parameters),
+    .mapped_columns = SCHEMA_OF(mapped_columns),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = READS_IR, .cost = COST_OF_ISOLATING, .prepare = prepare_pipeline},
+    .map = map,
+    .finish = finish,
+};

@@ -1,0 +1,17 @@
+// function_hashes, after the pipeline.
+#include "analysis/stats/ir/optimized.h"
+#include "analysis/stats/ir/tables.h"
+
+static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME),
+                                 HASH_COLUMN("function_hashes")};
+
+ANALYSIS(post_O3_function_hashes) = {
+    .name = "post_O3_function_hashes",
+    .version = 1,
+    .help = "LLVM's detailed structural hash of each function that is left once its module is "
+            "optimized",
+    .parameters = PARAMETERS_OF(pipeline_parameters),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = READS_IR, .cost = COST_OF_OPTIMIZING, .prepare = prepare_pipeline},
+    .map = map_function_hashes,
+};

@@ -1,0 +1,49 @@
+// The properties of each function after llvm-extract and the pipeline.
+#include "analysis/ir/llvm.h"
+#include "analysis/ir/optimize.h"
+#include "analysis/stats/ir/optimized.h"
+#include "analysis/stats/ir/tables.h"
+
+static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
+
+static bool optimize_and_count(const Isolated *isolated, const void *pipeline, Buffer *answer,
+                               Error *error) {
+  LLVMRemoveEnumAttributeAtIndex(isolated->function, LLVMAttributeFunctionIndex,
+                                 LLVMGetEnumAttributeKindForName("optnone", strlen("optnone")));
+  if (!pipeline_run(isolated->module, pipeline, isolated->machine, NULL, error))
+    return false;
+  // A pass may have freed the function, or split parts off it, which then come after it.
+  EACH_FUNCTION(function, isolated->module) {
+    Census census;
+    if (LLVMIsDeclaration(function))
+      continue;
+    if (!census_take(function, &census, error))
+      return false;
+    buffer_append(answer, (Text){(const char *)&census.properties, sizeof census.properties});
+    return true;
+  }
+  return FAIL(error, ERROR_ANALYSIS_FAILED, "the pipeline removed the function");
+}
+
+static bool write_row(Mapping *mapping, Text function, Text answer, UNUSED void *context,
+                      UNUSED Error *error) {
+  Properties properties;
+  memcpy(&properties, answer.data, sizeof properties);
+  map_function_properties(mapping, function, &properties);
+  return true;
+}
+
+static bool map(Mapping *mapping, Error *error) {
+  return map_isolated(mapping, optimize_and_count, write_row, NULL, error);
+}
+
+ANALYSIS(post_opt_properties) = {
+    .name = "post_opt_properties",
+    .version = 1,
+    .help =
+        "LLVM's 49 properties of each function, optimized alone in its module and without optnone",
+    .parameters = PARAMETERS_OF(pipeline_parameters),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = READS_IR, .cost = COST_OF_ISOLATING, .prepare = prepare_pipeline},
+    .map = map,
+};

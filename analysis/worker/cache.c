@@ -1,0 +1,119 @@
+#include "analysis/worker/cache.h"
+
+#include "analysis/base/file.h"
+#include "analysis/worker/registry.h"
+#include "config.h"
+
+#include <fcntl.h>
+#include <openssl/evp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Each part goes in after its size, so that no two lists of parts give the same bytes.
+static bool digest_parts(const Text *parts, size_t count, Digest *digest, Error *error) {
+  EVP_MD_CTX *context = EVP_MD_CTX_new();
+  bool done = context && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
+  for (size_t i = 0; done && i < count; i++)
+    done = EVP_DigestUpdate(context, &parts[i].size, sizeof parts[i].size) &&
+           EVP_DigestUpdate(context, parts[i].data, parts[i].size);
+  done = done && EVP_DigestFinal_ex(context, digest->bytes, NULL);
+  EVP_MD_CTX_free(context);
+  return done || FAIL(error, ERROR_INTERNAL, "cannot compute SHA-256");
+}
+
+bool digest_settings(const Analysis *analysis, const Arguments *arguments, Digest *digest,
+                     Error *error) {
+  Text identity[] = {TEXT(PACKAGE_VERSION), text_of(linked_llvm_version()), text_of(analysis->name),
+                     KEY_OF(analysis->version)};
+  if (!digest_parts(identity, COUNT_OF(identity), digest, error))
+    return false;
+  for (size_t i = 0; i < arguments->count; i++) {
+    const Argument *argument = &arguments->items[i];
+    Digest values;
+    Text parts[] = {KEY_OF(*digest), text_of(argument->name), KEY_OF(values)};
+    if (!digest_parts(argument->values, argument->count, &values, error) ||
+        !digest_parts(parts, COUNT_OF(parts), digest, error))
+      return false;
+  }
+  return true;
+}
+
+bool digest_input(const Input *input, Digest *digest, Error *error) {
+  // A module may refer to the rest of its stream, but a piece of a remark file stands alone.
+  Text bytes = input->kind == KIND_YAML_REMARKS
+                   ? text_slice(input->stream, input->begin, input->end)
+                   : input->stream;
+  uint64_t place[] = {input->kind, input->begin, input->end, input->stream.size};
+  Text parts[] = {KEY_OF(place), bytes, input->companion};
+  return digest_parts(parts, COUNT_OF(parts), digest, error);
+}
+
+CacheEntry cache_entry(Cache *cache, const Digest *settings, const Digest *input) {
+  CacheEntry entry = {.cache = cache, .file = -1};
+  Text parts[] = {KEY_OF(*settings), KEY_OF(*input)};
+  Digest key;
+  Error ignored;
+  if (!cache->directory || !digest_parts(parts, COUNT_OF(parts), &key, &ignored))
+    return entry;
+  char name[2 * sizeof key.bytes + 1] = "";
+  for (size_t i = 0; i < 2 * sizeof key.bytes; i++)
+    name[i] = "0123456789abcdef"[key.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+  entry.folder = arena_printf(&entry.arena, &ignored, "%s/%.2s", cache->directory, name);
+  if (entry.folder)
+    entry.path = arena_printf(&entry.arena, &ignored, "%s/%s", entry.folder, name);
+  return entry;
+}
+
+void cache_entry_free(CacheEntry *entry) {
+  file_close(&entry->file);
+  row_writer_free(&entry->recording);
+  arena_free(&entry->arena);
+}
+
+static bool copy_frames(Section section, RowWriter *writer, Channel channel) {
+  SCOPED(row_reader_free) RowReader reader = {0};
+  Error damage;
+  row_reader_start(&reader, section);
+  for (Frame frame; row_reader_frame(&reader, &frame);) {
+    if (frame.channel >= CHANNEL_ROWS)
+      frame.channel = channel;
+    row_writer_frame(writer, frame);
+  }
+  return row_reader_check(&reader, &damage);
+}
+
+bool cache_replay(const CacheEntry *entry, RowWriter *writer, Channel channel) {
+  SCOPED(file_close) int file = entry->path ? open(entry->path, O_RDONLY | O_CLOEXEC) : -1;
+  struct stat status;
+  if (file < 0 || fstat(file, &status) != 0)
+    return false;
+  uint64_t mark = row_writer_mark(writer);
+  if (copy_frames((Section){file, 0, (uint64_t)status.st_size}, writer, channel)) {
+    (void)futimens(file, NULL); // The daemon evicts by this time.
+    return true;
+  }
+  row_writer_rewind(writer, mark);
+  (void)unlink(entry->path);
+  return false;
+}
+
+RowWriter *cache_record(CacheEntry *entry) {
+  Error ignored;
+  if (!entry->path)
+    return NULL;
+  (void)mkdir(entry->folder, 0700);
+  entry->file = file_scratch(entry->folder, &ignored);
+  if (entry->file < 0)
+    return NULL;
+  row_writer_start(&entry->recording, entry->file, 0);
+  return &entry->recording;
+}
+
+// There is no fsync: an entry that a crash cut or garbled fails its checks, and is a miss.
+void cache_keep(CacheEntry *entry) {
+  Error ignored;
+  struct stat status;
+  if (entry->file >= 0 && row_writer_end(&entry->recording, &ignored) &&
+      file_link(entry->file, entry->path, &ignored) && fstat(entry->file, &status) == 0)
+    entry->cache->added_bytes += file_disk_usage(&status);
+}

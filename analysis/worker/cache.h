@@ -1,0 +1,42 @@
+// The cache: what one analysis wrote for one unit, as a row file named by all that it depends on.
+// It is only ever a shortcut, so nothing here fails: trouble means a miss, or no new entry.
+#pragma once
+
+#include "analysis/stats/analysis.h"
+#include "analysis/table/row_file.h"
+
+// SHA-256, because an uploader who could make a collision could plant rows for others' inputs.
+typedef struct {
+  unsigned char bytes[32];
+} Digest;
+
+// The analysis, its version and arguments, and the versions of irstatd and LLVM.
+MUST_CHECK bool digest_settings(const Analysis *analysis, const Arguments *arguments,
+                                Digest *digest, Error *error);
+// The bytes, but not their name.
+MUST_CHECK bool digest_input(const Input *input, Digest *digest, Error *error);
+
+typedef struct {
+  const char *directory; // NULL where the job does not use the cache.
+  uint64_t added_bytes;
+} Cache;
+
+typedef struct {
+  Cache *cache;
+  const char *folder;
+  const char *path;
+  int file;
+  RowWriter recording;
+  Arena arena;
+} CacheEntry;
+
+// SCOPED(cache_entry_free) CacheEntry entry = cache_entry(...);
+CacheEntry cache_entry(Cache *cache, const Digest *settings, const Digest *input);
+void cache_entry_free(CacheEntry *entry);
+
+// Copies the entry to the writer, with its rows on `channel`. False, with nothing written, if there
+// is no whole entry.
+bool cache_replay(const CacheEntry *entry, RowWriter *writer, Channel channel);
+// A tee that records frames for the entry, or NULL. They are dropped unless cache_keep follows.
+RowWriter *cache_record(CacheEntry *entry);
+void cache_keep(CacheEntry *entry);
