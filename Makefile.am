@@ -117,6 +117,7 @@ irstat_worker_SOURCES = \
 	analysis/ir/child.c \
 	analysis/ir/definitions.c \
 	analysis/ir/dominators.c \
+	analysis/ir/fingerprints.c \
 	analysis/ir/flow_graph.c \
 	analysis/ir/hashes.c \
 	analysis/ir/isolation.c \
@@ -130,12 +131,15 @@ irstat_worker_SOURCES = \
 	analysis/ir/uses.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
+	analysis/read/bitstream_functions.c \
 	analysis/read/bitstream_info.c \
 	analysis/read/bitstream_names.c \
 	analysis/read/bitstream_outline.c \
 	analysis/read/bitstream_record.c \
 	analysis/read/bpe.c \
 	analysis/read/demangle.c \
+	analysis/read/digest.c \
+	analysis/read/generic_name.c \
 	analysis/read/kind.c \
 	analysis/read/remark.c \
 	analysis/read/remark_yaml.c \
@@ -147,13 +151,20 @@ irstat_worker_SOURCES = \
 	analysis/read/yaml_scanner.c \
 	analysis/stats/arguments.c \
 	analysis/stats/bitstream/bitstream_blocks.c \
+	analysis/stats/bitstream/bitstream_dump.c \
+	analysis/stats/bitstream/bitstream_functions.c \
 	analysis/stats/bitstream/bitstream_records.c \
+	analysis/stats/bitstream/bitstream_report.c \
+	analysis/stats/bitstream/bitstream_summary.c \
+	analysis/stats/bitstream/report.c \
 	analysis/stats/bitstream/statistics.c \
 	analysis/stats/ir/call_names.c \
 	analysis/stats/ir/defined_function_names.c \
+	analysis/stats/ir/duplicates.c \
 	analysis/stats/ir/function_hashes.c \
 	analysis/stats/ir/get_lowered_size.c \
 	analysis/stats/ir/get_opt_lowered_size.c \
+	analysis/stats/ir/instantiations.c \
 	analysis/stats/ir/instruction_distribution.c \
 	analysis/stats/ir/module_hashes.c \
 	analysis/stats/ir/module_instruction_distribution.c \
@@ -193,11 +204,6 @@ irstat_worker_SOURCES = \
 	analysis/worker/unit_rows.c \
 	analysis/worker/warnings.c
 
-include optimize.am
-include isolate.am
-include tokens.am
-include analyzer.am
-include generics.am
 if SENTENCEPIECE
 irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c
 irstat_worker_LDADD += -lsentencepiece

@@ -1,12 +1,6 @@
 #include "analysis/ir/definitions.h"
 
-#include <llvm-c/Core.h>
-
-static Text name_of(LLVMValueRef value) {
-  Text name;
-  name.data = LLVMGetValueName2(value, &name.size);
-  return name;
-}
+#include "analysis/ir/llvm.h"
 
 static size_t count_unnamed(LLVMValueRef first, LLVMValueRef (*next)(LLVMValueRef)) {
   size_t count = 0;

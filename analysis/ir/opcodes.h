@@ -36,3 +36,10 @@ MUST_CHECK bool opcode_of(LLVMValueRef instruction, unsigned *opcode, Error *err
 static inline bool opcode_is_cast(unsigned opcode) {
   return opcode >= OPCODE_Trunc && opcode <= OPCODE_AddrSpaceCast;
 }
+
+static inline int64_t opcode_total(const OpcodeCounts *counts) {
+  int64_t total = 0;
+  for (size_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
+    total += counts->values[opcode];
+  return total;
+}

@@ -99,6 +99,8 @@ typedef struct {
   const uint64_t *operands;
   size_t count;
   Text blob; // Its data is NULL if the record has none.
+  bool has_array;
+  size_t array_start; // Among the operands.
 } BitstreamRecord;
 
 // By the magic number.

@@ -149,7 +149,8 @@ BitstreamRecord bitstream_read_record(Bitstream *cursor) {
     blob = read_blob(bits, cursor->block.end);
   if (!stored || !check_record(cursor, layout, code))
     return (BitstreamRecord){0};
-  return (BitstreamRecord){(uint32_t)code, cursor->operands.items, cursor->operands.count, blob};
+  return (BitstreamRecord){(uint32_t)code, cursor->operands.items,     cursor->operands.count,
+                           blob,           layout->tail == TAIL_ARRAY, layout->scalar_count};
 }
 
 bool bitstream_record_text(const BitstreamRecord *record, size_t first, Arena *arena, Text *text,

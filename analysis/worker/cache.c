@@ -5,21 +5,8 @@
 #include "config.h"
 
 #include <fcntl.h>
-#include <openssl/evp.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-// Each part goes in after its size, so that no two lists of parts give the same bytes.
-static bool digest_parts(const Text *parts, size_t count, Digest *digest, Error *error) {
-  EVP_MD_CTX *context = EVP_MD_CTX_new();
-  bool done = context && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
-  for (size_t i = 0; done && i < count; i++)
-    done = EVP_DigestUpdate(context, &parts[i].size, sizeof parts[i].size) &&
-           EVP_DigestUpdate(context, parts[i].data, parts[i].size);
-  done = done && EVP_DigestFinal_ex(context, digest->bytes, NULL);
-  EVP_MD_CTX_free(context);
-  return done || FAIL(error, ERROR_INTERNAL, "cannot compute SHA-256");
-}
 
 bool digest_settings(const Analysis *analysis, const Arguments *arguments, Digest *digest,
                      Error *error) {
@@ -55,12 +42,10 @@ CacheEntry cache_entry(Cache *cache, const Digest *settings, const Digest *input
   Error ignored;
   if (!cache->directory || !digest_parts(parts, COUNT_OF(parts), &key, &ignored))
     return entry;
-  char name[2 * sizeof key.bytes + 1] = "";
-  for (size_t i = 0; i < 2 * sizeof key.bytes; i++)
-    name[i] = "0123456789abcdef"[key.bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-  entry.folder = arena_printf(&entry.arena, &ignored, "%s/%.2s", cache->directory, name);
+  DigestHex name = digest_hex(&key);
+  entry.folder = arena_printf(&entry.arena, &ignored, "%s/%.2s", cache->directory, name.text);
   if (entry.folder)
-    entry.path = arena_printf(&entry.arena, &ignored, "%s/%s", entry.folder, name);
+    entry.path = arena_printf(&entry.arena, &ignored, "%s/%s", entry.folder, name.text);
   return entry;
 }
 

@@ -2,13 +2,9 @@
 // It is only ever a shortcut, so nothing here fails: trouble means a miss, or no new entry.
 #pragma once
 
+#include "analysis/read/digest.h"
 #include "analysis/stats/analysis.h"
 #include "analysis/table/row_file.h"
-
-// SHA-256, because an uploader who could make a collision could plant rows for others' inputs.
-typedef struct {
-  unsigned char bytes[32];
-} Digest;
 
 // The analysis, its version and arguments, and the versions of irstatd and LLVM.
 MUST_CHECK bool digest_settings(const Analysis *analysis, const Arguments *arguments,

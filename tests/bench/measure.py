@@ -58,6 +58,15 @@ class Bench:
     def time_daemon(self, analysis: str, path: Path, **query: Any) -> float:
         return self._median_seconds(lambda: self._analyze(analysis, path, query).expect(200))
 
+    def time_job(self, types: str, path: Path) -> float:
+        """A job of several types, up to the last byte of its last CSV."""
+        def work() -> None:
+            job = self.daemon.run_job(types, corpus_dir=path, cache=0)
+            for result in job["results"].values():
+                self.daemon.get(result["url"] + ".csv").expect(200)
+
+        return self._median_seconds(work)
+
     def time_peer(self, command: Sequence[object], calls: Sequence[Sequence[object]]) -> float:
         """Runs the command once for each list of arguments in `calls`, discarding its output."""
         xargs = ["xargs", "-0", f"-P{CORES}", f"-n{len(calls[0])}", *map(str, command)]
@@ -79,6 +88,13 @@ def speedup(checked: str, peer: float, daemon: float, first: int, final: int) ->
     verdict = "final met" if ratio >= final else "first met" if ratio >= first else "MISSED"
     return Outcome(checked, f"{peer:.3f} s", f"{daemon:.3f} s", f"{ratio:.1f}x", f"{first}x",
                    f"{final}x", verdict)
+
+
+def at_most(checked: str, base: float, measured: float, most: float) -> Outcome:
+    """For a row whose time may be at most so many times another's."""
+    ratio = measured / base
+    return Outcome(checked, f"{base:.3f} s", f"{measured:.3f} s", f"{ratio:.2f}x", f"<={most}x",
+                   f"<={most}x", "final met" if ratio <= most else "MISSED")
 
 
 def files_in(path: Path, pattern: str) -> list[Path]:

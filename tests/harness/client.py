@@ -104,6 +104,16 @@ class Client:
         body = json.dumps(document, default=str).encode()
         return self.post(path, body, {"Content-Type": "application/json"}, **query)
 
+    def post_form(self, path: str, parts: Mapping[str, bytes | Path], **query: Any) -> Reply:
+        """A multipart body of files. Bytes are sent under their part's name."""
+        boundary, body = b"--irstatd-test-boundary", b""
+        for field, part in parts.items():
+            name, content = (part.name, part.read_bytes()) if isinstance(part, Path) else (field, part)
+            header = f'Content-Disposition: form-data; name="{field}"; filename="{name}"'
+            body += b"%s\r\n%s\r\n\r\n%s\r\n" % (boundary, header.encode(), content)
+        content_type = f"multipart/form-data; boundary={boundary[2:].decode()}"
+        return self.post(path, body + boundary + b"--\r\n", {"Content-Type": content_type}, **query)
+
     def analyze(self, analysis: str, source: Source = None, **query: Any) -> list[Row]:
         """The rows that /v1/analyze gives."""
         return self.post(f"/v1/analyze/{analysis}", source, **query).rows()

@@ -44,7 +44,7 @@ def module_properties(module: Path) -> dict[str, Counts]:
 
 def extracted_properties(module: Path, function: str) -> Counts:
     """One function's properties after llvm-extract."""
-    alone = llvm("llvm-extract", f"-func={function}", module, "-o", "-").stdout
+    alone = extract(module, function)
     return parse_properties(llvm("opt", *PRINT_PROPERTIES, input=alone).stderr)[function]
 
 
@@ -113,3 +113,76 @@ def remark_count(file: Path, *flags: str) -> Counts:
     """llvm-remarkutil count, by group. It quotes nothing, so the last comma splits a line."""
     lines = _text(llvm("llvm-remarkutil", "count", *flags, file).stdout).splitlines()[1:]
     return {group: int(count) for group, _, count in (line.rpartition(",") for line in lines)}
+
+
+def optimize(module: bytes, pipeline: str = "default<O3>", *flags: str) -> bytes:
+    return llvm("opt", f"-passes={pipeline}", *flags, input=module).stdout
+
+
+def extract(module: Path, function: str) -> bytes:
+    return llvm("llvm-extract", f"-func={function}", module, "-o", "-").stdout
+
+
+def extractable_functions(module: Path) -> list[str]:
+    """The definitions that llvm-extract keeps: it drops those that are available_externally."""
+    text = _text(llvm("llvm-dis", module, "-o", "-").stdout)
+    return [_unquote(name) for name in
+            re.findall(r'^define (?!available_externally)[^@]*@("[^"]*"|[^(]+)\(', text, re.M)]
+
+
+def post_opt_properties(module: Path, function: str) -> Counts:
+    optimized = optimize(extract(module, function), "forceattrs,default<O3>",
+                         "-force-remove-attribute=optnone")
+    return parse_properties(llvm("opt", *PRINT_PROPERTIES, input=optimized).stderr)[function]
+
+
+def changing_passes(module: Path, function: str) -> dict[str, bool]:
+    """Whether each pass instance changed the extracted function, by -print-changed."""
+    printed = _text(llvm("opt", "-passes=default<O3>", "-print-changed", "-disable-output",
+                         input=extract(module, function)).stderr)
+    runs: Counter[str] = Counter()
+    changed: dict[str, bool] = {}
+    for name, unit, deleter in re.findall(
+            r"^\*\*\* IR (?:Dump After (.*?) on (.*)|Pass (\w+) invalidated) \*\*\*$", printed, re.M):
+        runs[name] += 1
+        column = f"{name or deleter}{1 if deleter or unit.startswith('loop ') else runs[name]}"
+        changed[column] = changed.get(column, False) or not unit.endswith("because no change")
+    return changed
+
+
+def hashes(module: bytes) -> tuple[str, dict[str, str]]:
+    """The module's structural hash, and each function's."""
+    printed = _text(llvm("opt", "-passes=print<structural-hash><detailed>", "-disable-output",
+                         input=module).stderr)
+    return printed.split()[2], dict(re.findall(r"^Function (.*) Hash: (\w+)$", printed, re.M))
+
+
+def lowered_size(module: bytes) -> int:
+    lowered = llvm("llc", "-filetype=obj", "-o", "-", input=module).stdout
+    sections = _text(llvm("llvm-size", "--format=sysv", "-", input=lowered).stdout)
+    return sum(map(int, re.findall(r"^(?:\.text\S*|__text) +(\d+)", sections, re.M)))
+
+
+def module_text(module: bytes) -> bytes:
+    """What llvm-dis prints, less the ThinLTO summary and the empty line before it."""
+    return re.split(rb"\n\^0 = ", llvm("llvm-dis", "-", input=module).stdout)[0]
+
+
+def analyzer_text(path: Path, *flags: str) -> bytes:
+    """What llvm-bcanalyzer prints for a file in the current folder."""
+    return llvm("llvm-bcanalyzer", *flags, path.name, cwd=path.parent).stdout
+
+
+def same_but_for_unknown_names(ours: bytes, theirs: bytes) -> bool:
+    def agree(our_line: bytes, their_line: bytes) -> bool:
+        unknown = re.search(rb"Unknown(?:Code|Block)\d+|(?<=\d)(?=:$)", their_line)
+        if not unknown:
+            return False
+        before, after = their_line[:unknown.start()], their_line[unknown.end():]
+        name = our_line[len(before):len(our_line) - len(after)]
+        return our_line == before + name + after and bool(
+            re.fullmatch(rb"\w+( (codeid|BlockID)=\d+)?| \(\w+\)", name))
+
+    our_lines, their_lines = ours.split(b"\n"), theirs.split(b"\n")
+    return len(our_lines) == len(their_lines) and all(
+        a == b or agree(a, b) for a, b in zip(our_lines, their_lines))

@@ -6,6 +6,8 @@
 // The limits keep a damaged stream from taking memory, or giving rows, without bound.
 enum { COMMON_CODES = 72, MAX_BLOCK_IDS = 1024, MAX_RARE_CODES = 1 << 16 };
 
+#define WHOLE_STREAM "whole"
+
 typedef struct {
   BlockStatistics block;
   RecordCounts common[COMMON_CODES];
@@ -167,11 +169,12 @@ static bool sum_up_block(const Bitstream *cursor, Tally *tally, Arena *arena,
   return true;
 }
 
-static void *gather(Mapping *mapping, UNUSED const char *variant, Arena *arena, Error *error) {
+static void *gather(Mapping *mapping, const char *variant, Arena *arena, Error *error) {
   const Input *input = mapping->input;
+  size_t end = strcmp(variant, WHOLE_STREAM) == 0 ? input->stream.size : input->end;
   SCOPED(gathering_free) Gathering gathering = {0};
-  bitstream_open(&gathering.cursor, input->stream, input->begin, input->end);
-  bool is_last = input->end == input->stream.size;
+  bitstream_open(&gathering.cursor, input->stream, input->begin, end);
+  bool is_last = end == input->stream.size;
   if (!walk(&gathering, error) ||
       (is_last && !bitstream_check_ending(input->stream, input->begin, error)))
     return NULL;
@@ -193,9 +196,24 @@ static void *gather(Mapping *mapping, UNUSED const char *variant, Arena *arena, 
   return statistics;
 }
 
+static const Shared gathered = {"reading the bitstream", gather};
+
 const BitstreamStatistics *bitstream_statistics(Mapping *mapping, Error *error) {
-  static const Shared shared = {"reading the bitstream", gather};
-  return map_shared(mapping, &shared, "", error);
+  return map_shared(mapping, &gathered, "", error);
+}
+
+const BitstreamStatistics *whole_stream_statistics(Mapping *mapping, Error *error) {
+  bool is_whole = mapping->input->end == mapping->input->stream.size;
+  return map_shared(mapping, &gathered, is_whole ? "" : WHOLE_STREAM, error);
+}
+
+const char *stream_type_name(StreamType type) {
+  static const char *const names[] = {[STREAM_UNKNOWN] = "unknown",
+                                      [STREAM_BITCODE] = "LLVM IR",
+                                      [STREAM_REMARKS] = "LLVM Remarks",
+                                      [STREAM_CLANG_AST] = "Clang Serialized AST",
+                                      [STREAM_CLANG_DIAGNOSTICS] = "Clang Serialized Diagnostics"};
+  return names[type];
 }
 
 static bool label_of(Text name, const char *unknown, uint32_t number, Arena *arena, Text *label,

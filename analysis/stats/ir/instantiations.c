@@ -1,0 +1,84 @@
+// Which templates and generics make the IR large.
+#include "analysis/read/generic_name.h"
+#include "analysis/stats/ir/shared.h"
+
+#include <xxhash.h>
+
+enum { GENERIC, COPIES, DISTINCT, MODULES, INSTRUCTIONS, PERCENT, WIDTH };
+static const Column columns[WIDTH] = {
+    COLUMN("generic", TEXT, KEY, "The function's name, less its type arguments and parameters"),
+    COLUMN("copies", INTEGER, SUM, "Its definitions in all the modules"),
+    COLUMN("distinct", INTEGER, SUM, "The different symbols among them"),
+    COLUMN("modules", INTEGER, MAX, "The modules that define one"),
+    COLUMN("instructions", INTEGER, SUM, "The instructions in all the copies"),
+    COLUMN("percent", REAL, SUM, "Their share of all instructions"),
+};
+
+// A row for each definition. The symbol is there only to be told from others, so a hash will do.
+enum { MAPPED_GENERIC, MAPPED_SYMBOL, MAPPED_FIRST_IN_MODULE, MAPPED_INSTRUCTIONS };
+static const Column mapped_columns[] = {{.name = "generic"},
+                                        {.name = "symbol"},
+                                        {.name = "first_in_module", .type = TYPE_BOOLEAN},
+                                        {.name = "instructions", .type = TYPE_INTEGER}};
+
+static bool map(Mapping *mapping, Error *error) {
+  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
+  SCOPED(interner_free) Interner seen = {0};
+  SCOPED(buffer_free) Buffer generic = {0};
+  for (size_t i = 0; survey && i < survey->definitions.count; i++) {
+    Text symbol = survey->definitions.items[i].name;
+    XXH128_hash_t hash = XXH3_128bits(symbol.data, symbol.size);
+    size_t known = seen.keys.count;
+    size_t number = 0;
+    generic.size = 0;
+    generic_name_append(&generic, symbol);
+    if (!buffer_check(&generic, error) ||
+        !interner_add(&seen, buffer_text(&generic), &number, error))
+      return false;
+    map_row(mapping, (Value[]){value_text(buffer_text(&generic)), value_text(KEY_OF(hash)),
+                               value_integer(number == known),
+                               value_integer(opcode_total(&survey->censuses[i].opcodes))});
+  }
+  return survey != NULL;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  SCOPED(groups_free) Groups generics = {.schema = SCHEMA_OF(columns)};
+  SCOPED(interner_free) Interner symbols = {0};
+  Column summed[WIDTH];
+  memcpy(summed, columns, sizeof columns);
+  summed[MODULES].merge = MERGE_SUM;
+  generics.schema.columns = summed;
+  double total = 0;
+  for (const Value *mapped = NULL; (mapped = finish_next(finishing));) {
+    size_t known = symbols.keys.count;
+    size_t number = 0;
+    if (!interner_add(&symbols, mapped[MAPPED_SYMBOL].text, &number, error))
+      return false;
+    Value row[WIDTH] = {mapped[MAPPED_GENERIC], value_integer(1), value_integer(number == known),
+                        mapped[MAPPED_FIRST_IN_MODULE], mapped[MAPPED_INSTRUCTIONS]};
+    if (!groups_add(&generics, row, error))
+      return false;
+    total += (double)row[INSTRUCTIONS].integer;
+  }
+  groups_sort_descending(&generics, INSTRUCTIONS);
+  for (size_t i = 0; i < generics.rows.count; i++) {
+    Value *row = generics.rows.items[i];
+    row[PERCENT] = value_real((double)row[INSTRUCTIONS].integer * 100 / total);
+    finish_row(finishing, row);
+  }
+  return true;
+}
+
+ANALYSIS(instantiations) = {
+    .name = "instantiations",
+    .version = 1,
+    .help =
+        "The instructions that each C++ template, Rust generic or plain function adds up to over "
+        "all the inputs, largest first",
+    .columns = SCHEMA_OF(columns),
+    .mapped_columns = SCHEMA_OF(mapped_columns),
+    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .map = map,
+    .finish = finish,
+};
