@@ -142,6 +142,8 @@ irstat_worker_SOURCES = \
 	analysis/read/generic_name.c \
 	analysis/read/kind.c \
 	analysis/read/remark.c \
+	analysis/read/remark_bitstream.c \
+	analysis/read/remark_container.c \
 	analysis/read/remark_yaml.c \
 	analysis/read/remark_yaml_general.c \
 	analysis/read/remark_yaml_quick.c \

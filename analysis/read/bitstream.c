@@ -53,6 +53,15 @@ void bitstream_fail(Bitstream *cursor, const char *format, ...) {
             (uintmax_t)cursor->entry_start / 8, size < 0 ? format : cause);
 }
 
+void bitstream_resume(Bitstream *cursor, size_t offset) {
+  if (cursor->depth)
+    cursor->block = cursor->enclosing[0];
+  cursor->depth = 0;
+  cursor->abbreviations.count = 0;
+  cursor->bits.position = (uint64_t)offset * 8;
+  cursor->error.code = ERROR_NONE;
+}
+
 static bool only_padding_is_left(const Bitstream *cursor) {
   for (size_t offset = cursor->entry_start / 8; offset < cursor->bits.size; offset++)
     if (cursor->bits.data[offset])

@@ -113,6 +113,8 @@ void bitstream_free(Bitstream *cursor);
 MUST_CHECK bool bitstream_check(const Bitstream *cursor, Error *error);
 // Stops the cursor with ERROR_BAD_BITSTREAM at the latest entry, unless it has failed already.
 void bitstream_fail(Bitstream *cursor, const char *format, ...) PRINTF_LIKE(2);
+// Forgets any damage, and goes on at the top level at that byte, with the same BLOCKINFO.
+void bitstream_resume(Bitstream *cursor, size_t offset);
 
 BitstreamEntry bitstream_next(Bitstream *cursor);
 

@@ -1,12 +1,11 @@
 // What the first records and the top-level blocks of a stream tell, without a walk through it all.
-#include "analysis/read/bitstream.h"
+#include "analysis/read/remark_bitstream_format.h"
 
 enum { IDENTIFICATION_STRING = 1, IDENTIFICATION_EPOCH = 2 };
 enum { MODULE_VERSION = 1, MODULE_TRIPLE = 2, MODULE_SOURCE_FILENAME = 16 };
-enum { REMARK_CONTAINER_INFO = 1, CONTAINER_WITH_REMARKS = 1 };
 
-// In these versions a stream's names are in a string table that is written last.
-enum { MODULE_VERSION_WITH_TABLE = 2, CONTAINER_VERSION_WITH_TABLE = 1 };
+// From this version on a stream's names are in a string table that is written last.
+enum { MODULE_VERSION_WITH_TABLE = 2 };
 
 static uint64_t operand(const BitstreamRecord *record, size_t index) {
   return index < record->count ? record->operands[index] : 0;
@@ -107,9 +106,9 @@ static const char *missing_from_remarks(Bitstream *cursor, Text stream) {
   if (!first_meta)
     return "metadata";
   SCOPED(bitstream_free) Bitstream finder = {0};
-  BitstreamRecord container = find_record(&finder, stream, first_meta, REMARK_CONTAINER_INFO);
-  bool needs_table = operand(&container, 0) == CONTAINER_VERSION_WITH_TABLE &&
-                     operand(&container, 1) == CONTAINER_WITH_REMARKS;
+  BitstreamRecord container = find_record(&finder, stream, first_meta, RECORD_CONTAINER);
+  bool needs_table =
+      operand(&container, 0) == CONTAINER_VERSION_1 && operand(&container, 1) == CONTAINER_REMARKS;
   return needs_table && !ends_with_table ? "string table" : NULL;
 }
 

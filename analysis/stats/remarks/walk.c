@@ -1,5 +1,6 @@
 #include "analysis/stats/remarks/walk.h"
 
+#include "analysis/read/remark_bitstream.h"
 #include "analysis/read/remark_yaml.h"
 
 #include <inttypes.h>
@@ -50,7 +51,10 @@ bool remarks_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *v
                   Error *error) {
   Walk walk = {.mapping = mapping, .filter = filter, .visit = visit, .context = context};
   RemarkSink sink = {on_remark, on_damage, on_warning, &walk};
-  if (!remark_yaml_read(mapping->input, &sink, error))
+  const Input *input = mapping->input;
+  // An empty file whose object has strings for it is a bitstream that has lost its remarks.
+  bool is_bitstream = input->kind == KIND_BITSTREAM_REMARKS || input->companion.size > 0;
+  if (!(is_bitstream ? remark_bitstream_read : remark_yaml_read)(input, &sink, error))
     return false;
   int64_t unlisted = walk.damaged - LISTED_DAMAGE;
   if (unlisted > 1)
