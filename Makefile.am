@@ -107,7 +107,9 @@ irstat_worker_SOURCES = \
 	analysis/input/naming.c \
 	analysis/input/node.c \
 	analysis/input/object.c \
+	analysis/input/pairing.c \
 	analysis/input/remark_pieces.c \
+	analysis/input/sections.c \
 	analysis/input/source.c \
 	analysis/input/tree.c \
 	analysis/input/unpacking.c \

@@ -4,11 +4,12 @@ import os
 import random
 import re
 import struct
+import tempfile
 
 import pytest
 
 from harness import oracles
-from harness.inputs import tar, write_tree
+from harness.inputs import compile_object, tar, write_tree, zip_archive
 from harness.tools import CASES, llvm
 
 VERSIONS = CASES / "bitstream-versions"
@@ -64,3 +65,168 @@ def test_copies_of_public_files(daemon, public, tmp_path):
     files = sorted(file for folder in ("llvm-remarkutil", "cargo-remark")
                    for file in (public / folder).rglob("*.yaml"))
     assert_copies_give_the_same_tables(daemon, files, tmp_path)
+
+
+def outcome(daemon, job):
+    """The remarks by function, and the errors by module."""
+    failed = job["state"] == "failed"
+    rows = [] if failed else daemon.result(job, "remark_count", partial=1)
+    errors = {}
+    for error in daemon.errors(job):
+        errors.setdefault(error["module"], []).append(f"{error['code']}: {error['message']}")
+    assert bool(errors) == (job["state"] != "succeeded")
+    return {row["Function"]: row["Count"] for row in rows}, errors
+
+
+def count(daemon, source=None, **query):
+    return outcome(daemon, daemon.run_job("remark_count", source, group_by="function", **query))
+
+
+def object_for(function):
+    """v19.o as it would be for a function with another name of three letters."""
+    return OBJECT.replace(b"\0inc\0a.c", b"\0%s\0a.c" % function.encode())
+
+
+def test_the_case_folder(daemon):
+    assert count(daemon, corpus_dir=VERSIONS) == ({"inc": 9}, {})
+
+
+def test_a_file_alone_asks_for_its_object(daemon):
+    found, errors = count(daemon, V19, filename="v19")
+    assert not found and re.match("missing_input: .*Mach-O object", errors["v19"][0])
+    assert daemon.analyze("bitstream_records", V19)
+
+
+def test_an_object_alone_asks_for_its_file(daemon):
+    assert ".opt.bitstream file" in count(daemon, OBJECT, filename="o")[1]["o"][0]
+
+
+@pytest.mark.parametrize("pack", [tar, lambda files: tar(files, "gz"), zip_archive])
+def test_pairs_in_archives(daemon, pack):
+    files = {"debug/v19.o": object_for("dbg"), "debug/v19.opt.bitstream": V19,
+             "fast/v19.opt.bitstream": V19, "fast/v19.o": object_for("opt"),
+             "src/v19.opt.bitstream": V19, "a.tar": tar({"v19.o": OBJECT}),
+             "b.tar": tar({"v19.o": OBJECT})}
+    assert count(daemon, pack(files)) == ({"dbg": 3, "opt": 3, "inc": 3}, {})
+
+
+@pytest.mark.parametrize("name, warnings", [("v19.opt.bitstream", 0), ("other.opt.bitstream", 1)])
+def test_a_paired_upload_is_skipped_quietly(daemon, name, warnings):
+    parts = {"v19.o": OBJECT, name: V19}
+    job = daemon.wait(daemon.post_form("/v1/jobs", parts, type="remark_count").expect(202).json())
+    assert (job["inputs"]["skipped"], len(job["warnings"])) == (1, warnings)
+    assert job["state"] == ("failed" if warnings else "succeeded")
+
+
+def test_no_pair_is_guessed(daemon, tmp_path):
+    write_tree(tmp_path, {
+        "apart/v19.opt.bitstream": V19, "objects/v19.o": OBJECT,
+        "taken/v19.opt.bitstream": V19, "taken/a/v19.opt.bitstream": V19, "taken/a/v19.o": OBJECT,
+        "two/v19.opt.bitstream": V19, "two/x.o": object_for("xxx"), "two/y.o": object_for("yyy")})
+    job = daemon.run_job("remark_count", corpus_dir=tmp_path, group_by="function")
+    assert outcome(daemon, job)[0] == {"inc": 3}
+    assert [(error["project"], error["module"], error["code"]) for error in daemon.errors(job)] == [
+        (project, "v19.opt.bitstream", "missing_input") for project in ("apart", "taken", "two")]
+    assert "both x.o and y.o" in job["warnings"][0]
+
+
+def test_the_cache_follows_the_object(daemon, tmp_path):
+    for function in ("one", "two"):
+        write_tree(tmp_path, {"v19.opt.bitstream": V19, "v19.o": object_for(function)})
+        assert functions(daemon, corpus_dir=tmp_path) == {function: 3}
+
+
+def test_an_empty_file_whose_object_has_strings_is_cut(daemon):
+    _, errors = count(daemon, tar({"v19.o": OBJECT, "v19.opt.bitstream": b""}))
+    assert "cut short" in errors["v19.opt.bitstream"][0]
+
+
+DARWIN = "--target=arm64-apple-macos11"
+
+
+def test_a_fresh_build_for_macos(daemon, tmp_path):
+    compile_object(tmp_path / "a.o", "int twice(int x) { return 2 * x; }", DARWIN, "-O2",
+                   "-fsave-optimization-record=bitstream")
+    assert functions(daemon, corpus_dir=tmp_path) == oracles.remark_count(
+        tmp_path / "a.opt.bitstream", "--parser=bitstream", "--group-by=function")
+
+
+def test_remarks_in_the_section_itself(daemon, tmp_path):
+    source = f'asm(".section __LLVM,__remarks\\n.byte {",".join(map(str, STANDALONE))}");'
+    holder = compile_object(tmp_path / "a.o", source, DARWIN)
+    assert functions(daemon, tar({"a.o": holder}, "gz")) == {"inc": 3}
+
+
+def test_the_recorded_path_is_never_opened(daemon):
+    # Opening a FIFO would hang. A record's path has a fixed length here, so it must be short.
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        fifo = f"{folder}/".ljust(len(RECORDED_PATH), "f")
+        os.mkfifo(fifo)
+        holder = OBJECT.replace(RECORDED_PATH, fifo.encode())
+        section = holder[holder.index(b"RMRK"):holder.index(fifo.encode()) + 28]
+        files = {"v19.o": holder, os.path.basename(fifo): V19, "section": section}
+        found, errors = count(daemon, tar(files))
+    assert found == {"inc": 3}
+    assert re.fullmatch(f"wrong_input_kind: .*holds no remarks.*{fifo}", errors["section"][0])
+
+
+def blocks(file):
+    """Where each top-level block starts, and where the last ends."""
+    starts = [4]
+    while starts[-1] < len(file):
+        starts.append(starts[-1] + 8 + 4 * struct.unpack_from("<I", file, starts[-1] + 4)[0])
+    return starts
+
+
+def flip(file, bit):
+    return (int.from_bytes(file, "little") ^ 1 << bit).to_bytes(len(file), "little")
+
+
+@pytest.mark.parametrize("file", [V22, STANDALONE], ids=["v22", "v19"])
+@pytest.mark.parametrize("bit, cause", [
+    (1, "not a block"), (6, "not a remark"), (32 + 4, "block 9"), (32 + 20, "cut short"),
+    (64 + 3, "no abbreviation"), (64 + 6, "unknown type 7"), (64 + 12, "refers to string")])
+def test_one_damaged_remark_is_skipped(daemon, file, bit, cause):
+    start, end = blocks(file)[3:5]
+    found, errors = count(daemon, flip(file, start * 8 + bit), filename="f")
+    [message] = errors["f"]
+    assert found == {"inc": 2} and cause in message
+    assert start <= int(re.match(r"bad_remarks: at byte (\d+)", message)[1]) < end
+
+
+@pytest.mark.parametrize("file", [V22, STANDALONE], ids=["v22", "v19"])
+def test_a_joined_file_is_not_read_with_the_first_strings(daemon, file):
+    found, errors = count(daemon, file + V19, filename="f")
+    assert found == {"inc": 3} and f"at byte {len(file)}:" in errors["f"][0]
+
+
+def count_each(daemon, variants):
+    """Reads each variant in a folder of its own. Gives the total, and the errors by number."""
+    files = {f"{number}/v19.opt.bitstream": file for number, file in variants.items()}
+    files |= {f"{number}/v19.o": OBJECT for number in variants}
+    found, errors = count(daemon, tar(files), cache=0)
+    assert not any("worker_crashed" in message for group in errors.values() for message in group)
+    return sum(found.values()), {int(name.split("/")[0]): group for name, group in errors.items()}
+
+
+EVERY_CONTAINER = pytest.mark.parametrize("file", [V22, STANDALONE, V19],
+                                          ids=["v22", "v19", "pair"])
+
+
+@EVERY_CONTAINER
+def test_every_cut_is_reported_and_keeps_the_whole_remarks(daemon, file):
+    # Less than the magic number is not taken for remarks.
+    sizes = range(4, len(file))
+    total, errors = count_each(daemon, {size: file[:size] for size in sizes})
+    assert sorted(errors) == list(sizes)
+    assert all("at byte" in group[0] for group in errors.values())
+    ends = [] if file is V22 else blocks(file)[3:]
+    assert total == sum(end <= size for size in sizes for end in ends)
+
+
+@EVERY_CONTAINER
+def test_a_flipped_bit_never_loses_a_remark_silently(daemon, file):
+    bits = random.Random(1).sample(range(64, len(file) * 8), 900)
+    _, errors = count_each(daemon, {bit: flip(file, bit) for bit in bits})
+    unnoticed = {bit: flip(file, bit) for bit in bits if bit not in errors}
+    assert errors and count_each(daemon, unnoticed) == (3 * len(unnoticed), {})

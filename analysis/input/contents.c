@@ -1,7 +1,5 @@
 #include "analysis/input/contents.h"
 
-#include "analysis/input/object.h"
-
 #include <inttypes.h>
 
 bool window_content(Window *window, Content *content, Error *error) {
@@ -17,22 +15,6 @@ bool window_content(Window *window, Content *content, Error *error) {
     return false;
   *content = content_of(head);
   return true;
-}
-
-static bool list_object(Walk *walk, const Place *place, Window *window, Content content,
-                        Error *error) {
-  bool wanted = walk_wants(walk, KIND_BITCODE);
-  if (!wanted && place->role == ROLE_FOUND)
-    return walk_refuse(walk, place, content, error);
-  Source section;
-  if (!object_find_bitcode(window, content, &section, error))
-    return false;
-  if (section.extent.size == 0)
-    return walk_refuse(walk, place, content, error);
-  if (!wanted)
-    return walk_refuse(walk, place, CONTENT_BITCODE, error);
-  window_open(window, &section);
-  return list_modules(walk, place, window, error);
 }
 
 // The architectures share the file's name, so their modules are numbered like any others.

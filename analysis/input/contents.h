@@ -10,6 +10,8 @@ MUST_CHECK bool window_content(Window *window, Content *content, Error *error);
 // The listers for each content. They leave it to list_file to make a unit of their error.
 MUST_CHECK bool list_archive(Walk *walk, const Place *place, const Source *source, Content content,
                              Error *error);
+MUST_CHECK bool list_object(Walk *walk, const Place *place, Window *window, Content content,
+                            Error *error);
 MUST_CHECK bool list_modules(Walk *walk, const Place *place, Window *window, Error *error);
 MUST_CHECK bool list_remark_pieces(Walk *walk, const Place *place, const Source *source,
                                    Error *error);

@@ -120,7 +120,7 @@ static const MachLayout mach_32 = {28, 0x01, 56, 68, 4};
 static const MachLayout mach_64 = {32, 0x19, 72, 80, 8};
 
 static bool search_segment(Window *object, const MachLayout *layout, uint64_t start, uint64_t end,
-                           Source *found, Error *error) {
+                           Text name, Source *found, Error *error) {
   enum { SEGMENT_NAME = 16, ADDRESS = 32 };
   for (uint64_t at = start + layout->segment_size; at + layout->section_size <= end;
        at += layout->section_size) {
@@ -128,7 +128,7 @@ static bool search_segment(Window *object, const MachLayout *layout, uint64_t st
     if (!read_header(object, at, layout->section_size, &section, error))
       return false;
     size_t word = layout->address_size;
-    if (text_starts_with(section, TEXT("__bitcode\0")) &&
+    if (text_starts_with(section, name) &&
         text_starts_with(text_from(section, SEGMENT_NAME), TEXT("__LLVM\0")))
       return take_section(object, number_at(section, ADDRESS + 2 * word, 4, false),
                           number_at(section, ADDRESS + word, word, false), found, error);
@@ -136,7 +136,8 @@ static bool search_segment(Window *object, const MachLayout *layout, uint64_t st
   return true;
 }
 
-static bool find_in_mach_o(Window *object, Source *found, Error *error) {
+// Finds a section of the __LLVM segment. Its name ends in NUL.
+static bool find_in_mach_o(Window *object, Text name, Source *found, Error *error) {
   enum { COMMAND_COUNT = 16, COMMAND_HEADER_SIZE = 8 };
   Text header;
   if (!read_header(object, 0, mach_32.header_size, &header, error))
@@ -151,7 +152,7 @@ static bool find_in_mach_o(Window *object, Source *found, Error *error) {
     if (size < COMMAND_HEADER_SIZE)
       return damaged(at, error);
     if (number_at(command, 0, 4, false) == layout->segment_command &&
-        !search_segment(object, layout, at, at + size, found, error))
+        !search_segment(object, layout, at, at + size, name, found, error))
       return false;
     at += size;
   }
@@ -161,5 +162,10 @@ static bool find_in_mach_o(Window *object, Source *found, Error *error) {
 bool object_find_bitcode(Window *object, Content format, Source *section, Error *error) {
   *section = source_slice(&object->source, 0, 0);
   return format == CONTENT_ELF ? find_in_elf(object, section, error)
-                               : find_in_mach_o(object, section, error);
+                               : find_in_mach_o(object, TEXT("__bitcode\0"), section, error);
+}
+
+bool object_find_remarks(Window *object, Content format, Source *section, Error *error) {
+  *section = source_slice(&object->source, 0, 0);
+  return format != CONTENT_MACH_O || find_in_mach_o(object, TEXT("__remarks\0"), section, error);
 }

@@ -1,4 +1,4 @@
-// Finds the bitcode section of an ELF or Mach-O file.
+// Finds the bitcode and remark sections of an ELF or Mach-O file.
 #pragma once
 
 #include "analysis/input/source.h"
@@ -6,3 +6,5 @@
 
 // The section comes without leading padding. It is empty if there is none, or only a marker.
 MUST_CHECK bool object_find_bitcode(Window *object, Content format, Source *section, Error *error);
+// Only Mach-O files have one.
+MUST_CHECK bool object_find_remarks(Window *object, Content format, Source *section, Error *error);

@@ -82,17 +82,22 @@ static bool is_object(Content content) {
 
 static bool may_be_wanted(const Walk *walk, Content content) {
   InputKind kind = is_object(content) ? KIND_BITCODE : content_kind(content);
-  return content_is_container(content) || (kind != KIND_COUNT && walk_wants(walk, kind));
+  return content_is_container(content) ||
+         (content == CONTENT_MACH_O && walk_wants(walk, KIND_BITSTREAM_REMARKS)) ||
+         (kind != KIND_COUNT && walk_wants(walk, kind));
 }
 
 // An object must be on disk before its sections can be read. Damage is left for the lister.
-static bool lacks_bitcode(const Member *member) {
+static bool lacks_sections(const Walk *walk, const Member *member) {
   Window window;
   window_open(&window, &member->source);
-  Source section;
+  Source bitcode;
+  Source remarks = {0};
   Error damage;
-  return object_find_bitcode(&window, member->content, &section, &damage) &&
-         section.extent.size == 0;
+  return object_find_bitcode(&window, member->content, &bitcode, &damage) &&
+         (!walk_wants(walk, KIND_BITSTREAM_REMARKS) ||
+          object_find_remarks(&window, member->content, &remarks, &damage)) &&
+         bitcode.extent.size == 0 && remarks.extent.size == 0;
 }
 
 static bool open_spool(Walk *walk, Error *error) {
@@ -123,7 +128,7 @@ static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Er
       return false;
   }
   member->source = (Source){walk->spool, {walk->request->spool_path, 0, walk->spool_size, size}};
-  member->kept = !is_object(member->content) || !lacks_bitcode(member);
+  member->kept = !is_object(member->content) || !lacks_sections(walk, member);
   walk->spool_size += member->kept ? size : 0;
   return true;
 }

@@ -2,11 +2,16 @@
 
 #include "analysis/base/file.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 enum { MAX_WARNINGS = 20 };
 
 void walk_free(Walk *walk) {
   file_close(&walk->spool);
   interner_free(&walk->followed_links);
+  array_free(&walk->pointers);
 }
 
 void walk_progress(const Walk *walk, const char *name) {
@@ -68,17 +73,27 @@ bool walk_fail(Walk *walk, const char *name, Error *error) {
   return walk_add(walk, &(Place){.name = name}, (Unit){.stream.path = "", .failure = cause}, error);
 }
 
-bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error) {
+bool walk_warn(Walk *walk, Error *error, const char *format, ...) {
   Listing *listing = walk->listing;
-  listing->skipped++;
   if (listing->warnings.count == MAX_WARNINGS) {
     walk->unsaid_warnings++;
     return true;
   }
-  const char *warning =
-      arena_printf(&listing->arena, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(name)),
+  char *warning = NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  int size = vasprintf(&warning, format, arguments);
+  va_end(arguments);
+  if (size < 0)
+    return FAIL_MEMORY(error);
+  return arena_adopt(&listing->arena, warning, free, error) &&
+         ARRAY_PUSH(&listing->warnings, warning, error);
+}
+
+bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error) {
+  walk->listing->skipped++;
+  return walk_warn(walk, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(name)),
                    *walk->project ? " in project " : "", walk->project, reason);
-  return warning && ARRAY_PUSH(&listing->warnings, warning, error);
 }
 
 bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error) {

@@ -4,7 +4,19 @@
 #include "analysis/base/interner.h"
 #include "analysis/input/language.h"
 #include "analysis/input/source.h"
+#include "analysis/read/digest.h"
 #include "analysis/read/kind.h"
+
+// An object's __remarks section that names a remark file.
+typedef struct {
+  const char *project;
+  const char *object;
+  Extent section;
+  Text path; // As the compiler recorded it.
+  bool has_strings;
+  Digest strings;
+  bool is_loose; // The object is a loose upload, and has yet to be counted as skipped.
+} RemarkPointer;
 
 typedef struct {
   const ListingRequest *request;
@@ -18,6 +30,7 @@ typedef struct {
   uint64_t members;
 
   Interner followed_links;
+  ARRAY(RemarkPointer) pointers;
   uint64_t unsaid_warnings;
 } Walk;
 
@@ -53,6 +66,7 @@ MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, c
                                Error *error);
 // Makes a failed unit of `error`. It returns false if the error is one that ends the job.
 MUST_CHECK bool walk_fail(Walk *walk, const char *name, Error *error);
+MUST_CHECK bool walk_warn(Walk *walk, Error *error, const char *format, ...) PRINTF_LIKE(3);
 MUST_CHECK bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error);
 // Deals with a file that no analysis reads, as its role asks.
 MUST_CHECK bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error);

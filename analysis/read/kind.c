@@ -226,6 +226,9 @@ const char *content_advice(Content content) {
   case CONTENT_MACH_O:
     return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
            "-fembed-bitcode=all, or for remarks with -fsave-optimization-record";
+  case CONTENT_REMARK_OBJECT:
+    return "the file is an object whose remarks are in a file of their own; send it with the "
+           ".opt.bitstream file that the compiler wrote, under that file's name";
   case CONTENT_THIN_ARCHIVE:
     return "the file is a thin archive, which only names its members; send the members";
   case CONTENT_BYTECODE:

@@ -15,7 +15,8 @@ typedef enum {
   CONTENT_CLANG_BITSTREAM,
   CONTENT_ELF,
   CONTENT_MACH_O,
-  CONTENT_UNIVERSAL, // Apple's files for several architectures.
+  CONTENT_REMARK_OBJECT, // A Mach-O file that names a remark file. Only its sections show it.
+  CONTENT_UNIVERSAL,     // Apple's files for several architectures.
   CONTENT_TAR,
   CONTENT_AR,
   CONTENT_ZIP,
