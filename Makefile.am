@@ -186,9 +186,14 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/shared.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
+	analysis/stats/remarks/bitstream_writer.c \
+	analysis/stats/remarks/conversion.c \
 	analysis/stats/remarks/filter.c \
 	analysis/stats/remarks/remark_count.c \
+	analysis/stats/remarks/remarks_bitstream.c \
+	analysis/stats/remarks/remarks_yaml.c \
 	analysis/stats/remarks/walk.c \
+	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \
 	analysis/worker/demangle_task.c \
 	analysis/worker/error_table.c \

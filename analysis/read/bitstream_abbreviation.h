@@ -1,4 +1,4 @@
-// Abbreviations, the layouts that a bitstream defines for its records. Only the cursor uses this.
+// Abbreviations, the layouts that a bitstream defines for its records.
 #pragma once
 
 #include "analysis/read/bitstream.h"

@@ -15,3 +15,7 @@ RemarkType remark_type_tagged(Text tag) {
       return type;
   return REMARK_UNKNOWN;
 }
+
+const char *remark_type_tag(RemarkType type) {
+  return tags[type];
+}

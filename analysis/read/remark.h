@@ -55,3 +55,5 @@ typedef struct {
 
 // The type of a YAML tag without its "!", such as "AnalysisAliasing"; else REMARK_UNKNOWN.
 RemarkType remark_type_tagged(Text tag);
+// The reverse, for any type but REMARK_UNKNOWN.
+const char *remark_type_tag(RemarkType type);

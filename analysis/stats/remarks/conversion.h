@@ -1,0 +1,19 @@
+// What the analyses that write remark files share.
+#pragma once
+
+#include "analysis/stats/remarks/walk.h"
+
+typedef struct {
+  // What the format cannot hold of this remark, such as "a NUL byte"; NULL if it holds it all.
+  const char *(*obstacle)(const Remark *remark);
+  RemarkVisitor *write;
+  const char *name;
+} RemarkFormat;
+
+// For `plan.prepare`. The settings are a RemarkFilter.
+MUST_CHECK bool conversion_prepare(const Arguments *arguments, Arena *arena, const void **settings,
+                                   Error *error);
+
+// Writes the remarks that pass the filter. Any that the format cannot hold are reported as damage.
+MUST_CHECK bool conversion_map(Mapping *mapping, const RemarkFormat *format, void *writer,
+                               Error *error);
