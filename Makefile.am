@@ -186,12 +186,25 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/shared.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
+	analysis/stats/remarks/annotation_count.c \
 	analysis/stats/remarks/bitstream_writer.c \
+	analysis/stats/remarks/callees.c \
 	analysis/stats/remarks/conversion.c \
+	analysis/stats/remarks/figures.c \
 	analysis/stats/remarks/filter.c \
+	analysis/stats/remarks/function_counts.c \
+	analysis/stats/remarks/function_size.c \
+	analysis/stats/remarks/inline_summary.c \
+	analysis/stats/remarks/instruction_count.c \
+	analysis/stats/remarks/instruction_mix.c \
+	analysis/stats/remarks/key_sums.c \
+	analysis/stats/remarks/key_table.c \
+	analysis/stats/remarks/named_columns.c \
 	analysis/stats/remarks/remark_count.c \
+	analysis/stats/remarks/remark_keys.c \
 	analysis/stats/remarks/remarks_bitstream.c \
 	analysis/stats/remarks/remarks_yaml.c \
+	analysis/stats/remarks/repeats.c \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \

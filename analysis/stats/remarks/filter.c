@@ -90,3 +90,10 @@ bool remark_filter_test(const RemarkFilter *filter, const Remark *remark, bool *
   }
   return true;
 }
+
+bool remark_filter_as_settings(const Arguments *arguments, Arena *arena, const void **settings,
+                               Error *error) {
+  RemarkFilter *filter = ARENA_NEW(arena, RemarkFilter, 1, error);
+  *settings = filter;
+  return filter && remark_filter_prepare(arguments, arena, filter, error);
+}

@@ -50,3 +50,6 @@ MUST_CHECK bool remark_filter_prepare(const Arguments *arguments, Arena *arena,
                                       RemarkFilter *filter, Error *error);
 MUST_CHECK bool remark_filter_test(const RemarkFilter *filter, const Remark *remark, bool *kept,
                                    Error *error);
+// The whole `prepare` of an analysis whose settings are a RemarkFilter and nothing else.
+MUST_CHECK bool remark_filter_as_settings(const Arguments *arguments, Arena *arena,
+                                          const void **settings, Error *error);

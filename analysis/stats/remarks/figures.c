@@ -1,0 +1,83 @@
+#include "analysis/stats/remarks/figures.h"
+
+#include <inttypes.h>
+
+bool figure_is_integer(Text text) {
+  text_consume(&text, TEXT("-"));
+  for (size_t i = 0; i < text.size; i++)
+    if (text.data[i] < '0' || text.data[i] > '9')
+      return false;
+  return text.size != 0;
+}
+
+const RemarkArgument *figure_find(const Remark *remark, const char *key) {
+  Text wanted = text_of(key);
+  for (size_t i = 0; i < remark->argument_count; i++)
+    if (text_equal(remark->arguments[i].key, wanted))
+      return &remark->arguments[i];
+  return NULL;
+}
+
+static bool fail_within_remark(const Remark *remark, Error *error) {
+  return FAIL_WITHIN(error, "the remark %.*s of '%.*s'", TEXT_ARGS(remark->name),
+                     TEXT_ARGS(remark->function));
+}
+
+bool figure_parse(const Remark *remark, const RemarkArgument *argument, Value *figure,
+                  Error *error) {
+  *figure = value_integer(0);
+  if (text_to_integer(argument->value, &figure->integer))
+    return true;
+  bool is_huge = figure_is_integer(argument->value);
+  error_set(error, is_huge ? ERROR_OVERFLOW : ERROR_BAD_REMARKS, "%.*s is '%.*s', which %s",
+            TEXT_ARGS(argument->key), TEXT_ARGS(argument->value),
+            is_huge ? "does not fit in a signed 64-bit integer" : "is no integer");
+  return fail_within_remark(remark, error);
+}
+
+bool figure_read(const Remark *remark, const char *key, Value *figure, Error *error) {
+  const RemarkArgument *argument = figure_find(remark, key);
+  if (argument)
+    return figure_parse(remark, argument, figure, error);
+  error_set(error, ERROR_BAD_REMARKS, "it has no argument %s", key);
+  return fail_within_remark(remark, error);
+}
+
+bool figure_print_location(RemarkLocation location, Buffer *text, Error *error) {
+  text->size = 0;
+  buffer_append(text, location.file);
+  buffer_printf(text, ":%" PRIu64 ":%" PRIu64, location.line, location.column);
+  return buffer_check(text, error);
+}
+
+typedef struct {
+  RemarkVisitor *visit;
+  void *context;
+  int64_t malformed;
+  Error first;
+} Screen;
+
+static bool screen_remark(void *context, const Remark *remark, Error *error) {
+  Screen *screen = context;
+  if (screen->visit(screen->context, remark, error))
+    return true;
+  if (error->code != ERROR_BAD_REMARKS)
+    return false;
+  if (screen->malformed++ == 0)
+    screen->first = *error;
+  error->code = ERROR_NONE;
+  return true;
+}
+
+bool figures_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *visit, void *context,
+                  Error *error) {
+  Screen screen = {.visit = visit, .context = context};
+  if (!remarks_walk(mapping, filter, screen_remark, &screen, error))
+    return false;
+  if (screen.malformed > 1)
+    error_add_context(&screen.first, "%" PRId64 " malformed remarks, starting with",
+                      screen.malformed);
+  if (screen.malformed > 0)
+    map_damage(mapping, &screen.first);
+  return true;
+}

@@ -1,0 +1,98 @@
+// Sums chosen arguments of remarks: in total, by source file or by function.
+#include "analysis/stats/analysis.h"
+#include "analysis/stats/remarks/key_table.h"
+#include "analysis/stats/remarks/walk.h"
+
+static const Parameter parameters[] = {
+    {.name = "keys",
+     .kind = PARAMETER_LIST,
+     .help = "The keys to sum, which are the first columns. If neither this nor rkeys is given, "
+             "all that have an integer value"},
+    {.name = "rkeys",
+     .kind = PARAMETER_TEXTS,
+     .help = "A regular expression that adds a column for each key that it matches. If"
+             " the table would have no column, it has a zero under this text"},
+    {.name = "collect_per_source",
+     .kind = PARAMETER_FLAG,
+     .help = "A row for each source file, leaving out remarks with no location"},
+    {.name = "collect_per_function", .kind = PARAMETER_FLAG, .help = "A row for each function"},
+    REMARK_FILTER_PARAMETERS,
+};
+
+enum { PER_SOURCE, PER_FUNCTION };
+static const Column columns[] = {
+    COLUMN("Source", TEXT, KEY, "The file of the remarks' location; only with collect_per_source"),
+    COLUMN("Function", SYMBOL, KEY, "The remarks' function; only with collect_per_function"),
+    COLUMN("KEY", INTEGER, SUM,
+           "A column for each key, under its name: the sum of its first integer in each remark"),
+};
+
+typedef struct {
+  RemarkFilter filter;
+  KeyChoice keys;
+  const Column *group_column; // NULL for the total.
+} Settings;
+
+static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
+  bool per_source = argument_flag(arguments, "collect_per_source");
+  bool per_function = argument_flag(arguments, "collect_per_function");
+  if (per_source && per_function)
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "give 'collect_per_source' or 'collect_per_function', not both");
+  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  if (!settings)
+    return false;
+  settings->keys = (KeyChoice){"keys", "rkeys", .keeps_empty_columns = true};
+  if (per_source || per_function)
+    settings->group_column = &columns[per_source ? PER_SOURCE : PER_FUNCTION];
+  *prepared = settings;
+  return key_choice_prepare(arguments, arena, &settings->keys, error) &&
+         remark_filter_prepare(arguments, arena, &settings->filter, error);
+}
+
+static Value group_of(const Settings *settings, const Remark *remark) {
+  if (settings->group_column == &columns[PER_SOURCE])
+    return remark->location.present ? value_text(remark->location.file) : value_null();
+  return value_text(settings->group_column ? remark->function : TEXT(""));
+}
+
+typedef struct {
+  const Settings *settings;
+  KeySums *sums;
+} Adder;
+
+static bool add_remark(void *context, const Remark *remark, Error *error) {
+  const Adder *adder = context;
+  return key_sums_add_arguments(adder->sums, group_of(adder->settings, remark),
+                                &adder->settings->keys, remark, error);
+}
+
+static bool map(Mapping *mapping, Error *error) {
+  SCOPED(key_sums_free) KeySums sums = {.cells.schema = SCHEMA_OF(key_cell_columns)};
+  Adder adder = {mapping->settings, &sums};
+  if (!remarks_walk(mapping, &adder.settings->filter, add_remark, &adder, error))
+    return false;
+  key_sums_map(mapping, &sums);
+  return true;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  const Settings *settings = finishing->settings;
+  remarks_warn(finishing, &settings->filter);
+  KeyLayout layout = {.group_column = settings->group_column, .choice = &settings->keys};
+  return finish_key_table(finishing, layout, error);
+}
+
+ANALYSIS(remark_keys) = {
+    .name = "remark_keys",
+    .version = 1,
+    .help =
+        "The sums of chosen arguments of remarks, over all the inputs: one row, or one for each "
+        "source file or function in order of first appearance.",
+    .parameters = PARAMETERS_OF(parameters),
+    .columns = SCHEMA_OF(columns),
+    .mapped_columns = SCHEMA_OF(key_cell_columns),
+    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = prepare},
+    .map = map,
+    .finish = finish,
+};
