@@ -45,7 +45,8 @@ def test_report(daemon, streams):
 
 def test_reports_follow_one_another_under_their_names(daemon, streams):
     first, second = streams[0], streams[3]
-    assert text_of(daemon, "bitstream_report", inputs.tar({p.name: p for p in (first, second)})) == (
+    both = inputs.tar({path.name: path for path in (first, second)})
+    assert text_of(daemon, "bitstream_report", both) == (
         text_of(daemon, "bitstream_report", first) + text_of(daemon, "bitstream_report", second))
 
 
@@ -60,7 +61,8 @@ def test_summary(daemon, streams):
     assert row["producer"].startswith("LLVM") and row["epoch"] == 0
     assert (row["bytes"], row["stream_type"], row["triple"], row["source_filename"]) == (
         streams[0].stat().st_size, "LLVM IR", triple, "a.c")
-    assert f"Toplevel Blocks: {row['toplevel_blocks']}\n".encode() in oracles.analyzer_text(streams[0])
+    report = oracles.analyzer_text(streams[0])
+    assert f"Toplevel Blocks: {row['toplevel_blocks']}\n".encode() in report
     assert daemon.analyze("bitstream_summary", streams[3])[0]["bytes"] == 2772
     assert daemon.analyze("bitstream_summary", streams[5])[0]["stream_type"] == "LLVM Remarks"
 
@@ -74,7 +76,8 @@ def test_function_bits_are_their_blocks(daemon, streams):
     assert all(36 <= row["bits"] - 32 * size < 68 for row, size in zip(rows, words, strict=True))
 
 
-@pytest.mark.parametrize("name", ["multi-module/split.bc", "multi-module/cat.bc", "embedded/both.so",
+@pytest.mark.parametrize("name", ["multi-module/split.bc", "multi-module/cat.bc",
+                                  "embedded/both.so",
                                   "embedded/lib.a", "apple-wrapper/wrapped.bc"])
 def test_function_names_in_containers(daemon, cases, name):
     assert daemon.analyze("bitstream_functions", cases / name, columns="module,function") == (

@@ -85,7 +85,8 @@ def test_names_linkage_and_numbering_do_not_count(daemon):
     for old, new in (("@f", "@g"), ("%pair", "%pair.12"), ("@text", "@.str.3"), ("%s", "%sum"),
                      ("define", "define internal"), ("again", "more")):
         other = other.replace(old, new)
-    before = "define void @first(ptr %p) cold {\n load i8, ptr %p, !range !{i8 1, i8 2}\n ret void\n}"
+    before = ("define void @first(ptr %p) cold {\n"
+              " load i8, ptr %p, !range !{i8 1, i8 2}\n ret void\n}")
     rows = copies(daemon, before + other)
     assert [(row["function"], row["copies"], row["wasted_instructions"], row["first_function"])
             for row in rows] == [("f", 2, 0, "f"), ("g", 2, 10, "f")]
@@ -95,7 +96,8 @@ def test_modules_and_projects(daemon, tmp_path):
     source = "static int t(int x) { return x * 2; }\nint f(int x) { return t(x) + 1; }"
     for path in ("p/a.bc", "p/b.bc", "q/c.bc"):
         inputs.compile_c(tmp_path / path, source, "-g")
-    size = sum(sum(counts.values()) for counts in oracles.opcode_counts(tmp_path / "p/a.bc").values())
+    functions = oracles.opcode_counts(tmp_path / "p/a.bc")
+    size = sum(sum(counts.values()) for counts in functions.values())
     job = daemon.run_job("duplicates", corpus_dir=tmp_path)
     assert [(row["module"], row["copies"], row["instructions"])
             for row in daemon.result(job, "duplicates", where="kind:eq:module")] == [

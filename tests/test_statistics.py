@@ -50,7 +50,8 @@ def by_function(rows):
 def test_sizes(daemon, module):
     bitcode = module.read_bytes()
     assert daemon.analyze("module_size", module)[0]["size"] == len(bitcode)
-    assert daemon.analyze("module_size_text", module)[0]["size"] == len(oracles.module_text(bitcode))
+    [text] = daemon.analyze("module_size_text", module)
+    assert text["size"] == len(oracles.module_text(bitcode))
     assert daemon.analyze("get_lowered_size", module)[0]["lowered_size"] == (
         oracles.lowered_size(bitcode))
     assert daemon.analyze("get_opt_lowered_size", module)[0]["post_opt_lowered_size"] == (
@@ -66,7 +67,8 @@ def test_lowered_size_of_mach_o(daemon, cases):
 
 def test_names(daemon, module):
     text = oracles.module_text(module.read_bytes()).decode()
-    assert [row["defined_function"] for row in daemon.analyze("defined_function_names", module)] == (
+    defined = daemon.analyze("defined_function_names", module)
+    assert [row["defined_function"] for row in defined] == (
         re.findall(r"^define .*?@(\w+)", text, re.M))
     calls = re.findall(r"^  (?:%\S+ = )?(?:call|invoke) [^@%]*@([\w.]+)\(", text, re.M)
     assert [row["call_names"] for row in daemon.analyze("call_names", module)] == [
@@ -80,10 +82,12 @@ def test_hashes(daemon, module):
     whole, functions = oracles.hashes(module.read_bytes())
     assert daemon.analyze("module_hashes", module)[0]["module_hashes"] == whole
     assert ours("function_hashes") == functions
-    assert ours("post_O3_function_hashes") == oracles.hashes(oracles.optimize(module.read_bytes()))[1]
+    optimized = oracles.optimize(module.read_bytes())
+    assert ours("post_O3_function_hashes") == oracles.hashes(optimized)[1]
 
 
-@pytest.mark.parametrize("pipeline", ["default<O3>", "function(sroa,instcombine<no-verify-fixpoint>)"])
+@pytest.mark.parametrize("pipeline",
+                         ["default<O3>", "function(sroa,instcombine<no-verify-fixpoint>)"])
 def test_optimized_module(daemon, module, tmp_path, pipeline):
     optimized = tmp_path / "optimized.bc"
     optimized.write_bytes(oracles.optimize(module.read_bytes(), pipeline))
@@ -99,7 +103,8 @@ def test_post_opt_properties(daemon, module):
 
 
 def test_passes(daemon, module):
-    expected = {name: oracles.changing_passes(module, name) for name in oracles.opcode_counts(module)}
+    expected = {name: oracles.changing_passes(module, name)
+                for name in oracles.opcode_counts(module)}
     nothing = {column: False for changes in expected.values() for column in changes}
     assert by_function(daemon.analyze("passes", module)) == {
         name: nothing | changes for name, changes in expected.items()}
@@ -205,5 +210,6 @@ def test_newer_bitcode_names_both_versions_and_keeps_its_bitstream(daemon):
     newer = bits.to_bytes(64, "little") + bitcode[64:]
     producer = "LLVM9" + row["producer"][5:]
     assert daemon.analyze("bitstream_summary", newer)[0]["producer"] == producer
-    detail = daemon.post("/v1/analyze/properties", newer).problem(422, "unsupported_version")["detail"]
+    reply = daemon.post("/v1/analyze/properties", newer)
+    detail = reply.problem(422, "unsupported_version")["detail"]
     assert producer in detail and daemon.get("/v1/analyses").json()["llvm_version"] in detail

@@ -7,7 +7,8 @@ import pytest
 from harness import inputs, oracles
 from harness.tools import llvm, run
 
-SOURCE = 'const char *s = "aaaaaaa low lower";\nint sum(int *a, int n) { return n ? *a + sum(a + 1, n - 1) : 0; }'
+SOURCE = ('const char *s = "aaaaaaa low lower";\n'
+          'int sum(int *a, int n) { return n ? *a + sum(a + 1, n - 1) : 0; }')
 
 
 def pieces(word, ranks):
@@ -112,7 +113,8 @@ def test_both_counts_with_uploaded_vocabularies(daemon, module, text, model):
                                              ("hf_token_count", "SentencePiece")])
 def test_bad_vocabulary_is_refused_at_once(daemon, module, tmp_path, analysis, cause):
     def refusal(status, code, **query):
-        return daemon.post("/v1/jobs", module, type=analysis, **query).problem(status, code)["detail"]
+        reply = daemon.post("/v1/jobs", module, type=analysis, **query)
+        return reply.problem(status, code)["detail"]
 
     (tmp_path / "bad").write_text("a b 1\na b\n")
     assert "vocab_path" in refusal(400, "bad_parameter")

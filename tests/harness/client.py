@@ -108,7 +108,8 @@ class Client:
         """A multipart body of files. Bytes are sent under their part's name."""
         boundary, body = b"--irstatd-test-boundary", b""
         for field, part in parts.items():
-            name, content = (part.name, part.read_bytes()) if isinstance(part, Path) else (field, part)
+            name, content = ((part.name, part.read_bytes()) if isinstance(part, Path)
+                             else (field, part))
             header = f'Content-Disposition: form-data; name="{field}"; filename="{name}"'
             body += b"%s\r\n%s\r\n\r\n%s\r\n" % (boundary, header.encode(), content)
         content_type = f"multipart/form-data; boundary={boundary[2:].decode()}"

@@ -143,7 +143,8 @@ def changing_passes(module: Path, function: str) -> dict[str, bool]:
     runs: Counter[str] = Counter()
     changed: dict[str, bool] = {}
     for name, unit, deleter in re.findall(
-            r"^\*\*\* IR (?:Dump After (.*?) on (.*)|Pass (\w+) invalidated) \*\*\*$", printed, re.M):
+            r"^\*\*\* IR (?:Dump After (.*?) on (.*)|Pass (\w+) invalidated) \*\*\*$",
+            printed, re.M):
         runs[name] += 1
         column = f"{name or deleter}{1 if deleter or unit.startswith('loop ') else runs[name]}"
         changed[column] = changed.get(column, False) or not unit.endswith("because no change")

@@ -36,7 +36,8 @@ def column_row(column: Description) -> list[str]:
     return [f"`{column['name']}`", column["type"], column["merge"], prose(column["help"])]
 
 
-def without_repeats(rows: list[list[str]], name: str, first_seen: dict[str, str]) -> list[list[str]]:
+def without_repeats(rows: list[list[str]], name: str,
+                    first_seen: dict[str, str]) -> list[list[str]]:
     """Folds each long run of rows that an earlier analysis listed into one row that links there."""
     owners = [first_seen.setdefault(str(row), name) for row in rows]
     folded, start = [], 0
@@ -56,7 +57,8 @@ def without_repeats(rows: list[list[str]], name: str, first_seen: dict[str, str]
 def section(analysis: Description, first_seen: dict[str, str]) -> str:
     name = analysis["name"]
     gives = f"a file (`{analysis['media_type']}`)" if analysis["media_type"] else "a table"
-    summary = f"{prose(analysis['help']).rstrip('.')}. It reads {analysis['input']} and gives {gives}."
+    summary = (f"{prose(analysis['help']).rstrip('.')}. "
+               f"It reads {analysis['input']} and gives {gives}.")
     parts = [f"## {name}\n", textwrap.fill(summary, 100, break_on_hyphens=False) + "\n"]
     for header, rows in (
             (["Parameter", "Values", "Default", "Meaning"],

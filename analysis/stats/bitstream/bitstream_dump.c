@@ -11,7 +11,12 @@ static const Parameter parameters[] = {
     {.name = "show_binary_blobs", .kind = PARAMETER_FLAG, .help = "Show binary blobs, escaped"},
     HISTOGRAM_PARAMETER};
 
-enum { BLOCK_METADATA = 15, METADATA_STRINGS = 35, METADATA_INDEX_OFFSET = 38, METADATA_INDEX };
+enum {
+  BLOCK_METADATA = 15,
+  METADATA_STRINGS = 35,
+  METADATA_INDEX_OFFSET = 38,
+  METADATA_INDEX = 39
+};
 
 typedef struct {
   const TextOptions *options;

@@ -11,8 +11,8 @@ enum {
   COPIES,
   WASTED,
   FIRST,
-  WIDTH = FIRST + 3
 };
+enum { WIDTH = FIRST + 3 };
 static const Column columns[WIDTH] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME),

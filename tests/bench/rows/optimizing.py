@@ -98,7 +98,8 @@ def passes(bench: Bench) -> Outcome:
 @benchmark("ten statistics in one job")
 def ten_statistics(bench: Bench) -> Outcome:
     folder = bench.corpus / "bitcode/postgres"
-    return at_most("against module_properties alone", bench.time_daemon("module_properties", folder),
+    return at_most("against module_properties alone",
+                   bench.time_daemon("module_properties", folder),
                    bench.time_job(TEN_STATISTICS, folder), 4)
 
 
