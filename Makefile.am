@@ -145,6 +145,7 @@ irstat_worker_SOURCES = \
 	analysis/read/kind.c \
 	analysis/read/remark.c \
 	analysis/read/remark_bitstream.c \
+	analysis/read/remark_bitstream_quick.c \
 	analysis/read/remark_container.c \
 	analysis/read/remark_yaml.c \
 	analysis/read/remark_yaml_general.c \

@@ -24,11 +24,6 @@ def functions(daemon, source=None, **query):
     return {row["Function"]: row["Count"] for row in rows}
 
 
-def to_bitstream(yaml, output):
-    llvm("llvm-remarkutil", "yaml2bitstream", yaml, "-o", output)
-    return output
-
-
 @pytest.mark.parametrize("file", [V22, STANDALONE, V22 + bytes(6)], ids=["v22", "v19", "padded"])
 def test_files_with_their_own_strings(daemon, file):
     assert functions(daemon, file) == {"inc": 3}
@@ -52,6 +47,13 @@ def assert_copies_give_the_same_tables(daemon, files, folder):
         ours, theirs = (daemon.analyze("remark_count", corpus_dir=folder / name, **query)
                         for name in ("copies", "originals"))
         assert ours == theirs != [], query
+    # Now every field. The tool leaves YAML's escapes in a copy, so its own reading is the oracle.
+    write_tree(folder / "back", {
+        name: llvm("llvm-remarkutil", "bitstream2yaml", folder / "copies" / name).stdout
+        for name in originals if (folder / "copies" / name).stat().st_size})
+    ours, theirs = (daemon.post("/v1/analyze/remarks_yaml", corpus_dir=folder / name).expect(200)
+                    for name in ("copies", "back"))
+    assert ours.text.splitlines() == theirs.text.splitlines()
 
 
 def test_copies_of_the_cases(daemon, cases, tmp_path):

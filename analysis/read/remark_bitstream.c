@@ -1,27 +1,22 @@
 #include "analysis/read/remark_bitstream.h"
 
+#include "analysis/read/remark_bitstream_quick.h"
 #include "analysis/read/remark_container.h"
 
 #include <inttypes.h>
 
 typedef struct {
-  Text text;
-  bool is_used;
-} TableString;
-
-typedef struct {
   const RemarkSink *sink;
   Bitstream cursor;
   size_t end; // Of the remark blocks, in bytes.
-  ARRAY(TableString) strings;
-  ARRAY(RemarkArgument) arguments;
+  RemarkTables tables;
   bool met_damage;
 } Reader;
 
 static void reader_free(Reader *reader) {
   bitstream_free(&reader->cursor);
-  array_free(&reader->strings);
-  array_free(&reader->arguments);
+  array_free(&reader->tables.strings);
+  array_free(&reader->tables.arguments);
 }
 
 static void report(Reader *reader, const Error *damage) {
@@ -30,12 +25,12 @@ static void report(Reader *reader, const Error *damage) {
 }
 
 static inline Text string_at(Reader *reader, uint64_t index) {
-  if (index < reader->strings.count) {
-    reader->strings.items[index].is_used = true;
-    return reader->strings.items[index].text;
+  if (index < reader->tables.strings.count) {
+    reader->tables.strings.items[index].is_used = true;
+    return reader->tables.strings.items[index].text;
   }
   bitstream_fail(&reader->cursor, "a remark refers to string %" PRIu64 ", and the table has %zu",
-                 index, reader->strings.count);
+                 index, reader->tables.strings.count);
   return TEXT("");
 }
 
@@ -55,9 +50,10 @@ static void take_header(Reader *reader, const uint64_t *operands, Remark *remark
 }
 
 static void take_argument(Reader *reader, const BitstreamRecord *record) {
-  if (!ARRAY_RESERVE(&reader->arguments, reader->arguments.count + 1, &reader->cursor.error))
+  if (!ARRAY_RESERVE(&reader->tables.arguments, reader->tables.arguments.count + 1,
+                     &reader->cursor.error))
     return;
-  RemarkArgument *argument = &reader->arguments.items[reader->arguments.count++];
+  RemarkArgument *argument = &reader->tables.arguments.items[reader->tables.arguments.count++];
   argument->key = string_at(reader, record->operands[0]);
   argument->value = string_at(reader, record->operands[1]);
   argument->location = record->code == RECORD_LOCATED_ARGUMENT
@@ -84,14 +80,18 @@ static void read_record(Reader *reader, Remark *remark) {
   }
 }
 
-// Whatever is wrong with the remark, in its bits or in their meaning, stops the cursor.
+// Whatever is wrong with the remark, in its bits or in their meaning, stops the cursor. Padding
+// gives a remark with no type.
 static void read_remark(Reader *reader, Remark *remark) {
   Bitstream *cursor = &reader->cursor;
+  *remark = (Remark){0};
+  if (bitstream_next(cursor) != ENTRY_BLOCK)
+    return;
   if (cursor->next_block_id != BLOCK_REMARK) {
     bitstream_fail(cursor, "block %u is not a remark", cursor->next_block_id);
     return;
   }
-  reader->arguments.count = 0;
+  reader->tables.arguments.count = 0;
   bitstream_enter_block(cursor);
   BitstreamEntry entry = ENTRY_STOP;
   while ((entry = bitstream_next(cursor)) != ENTRY_STOP && entry != ENTRY_BLOCK_END)
@@ -101,16 +101,20 @@ static void read_remark(Reader *reader, Remark *remark) {
       bitstream_fail(cursor, "a remark has a block in it");
   if (!remark->type)
     bitstream_fail(cursor, "a remark has no header");
-  remark->arguments = reader->arguments.items;
-  remark->argument_count = reader->arguments.count;
+  remark->arguments = reader->tables.arguments.items;
+  remark->argument_count = reader->tables.arguments.count;
 }
 
 static bool read_remarks(Reader *reader, Error *error) {
   Bitstream *cursor = &reader->cursor;
+  remark_quick_prepare(cursor, &reader->tables);
   while (cursor->bits.position / 8 < reader->end) {
     size_t start = cursor->bits.position / 8;
-    Remark remark = {0};
-    if (bitstream_next(cursor) == ENTRY_BLOCK)
+    Remark remark;
+    size_t next = remark_quick_read(cursor->bits, &reader->tables, &remark);
+    if (next)
+      bitstream_resume(cursor, next);
+    else
       read_remark(reader, &remark);
     if (cursor->error.code) {
       Error damage;
@@ -166,7 +170,7 @@ static bool load_strings(Reader *reader, const Input *input, const RemarkMeta *m
                                              : take_last_strings(reader, &table, error)))
     return false;
   for (Text string; text_next(&table, '\0', &string);)
-    if (!ARRAY_PUSH(&reader->strings, (TableString){.text = string}, error))
+    if (!ARRAY_PUSH(&reader->tables.strings, (TableString){.text = string}, error))
       return false;
   return true;
 }
@@ -175,14 +179,14 @@ static bool load_strings(Reader *reader, const Input *input, const RemarkMeta *m
 // writes, so one that is left over shows a cut between two remarks.
 static void check_strings_are_used(Reader *reader, const RemarkMeta *meta) {
   size_t unused = 0;
-  for (size_t i = 0; i < reader->strings.count; i++)
-    unused += !reader->strings.items[i].is_used;
+  for (size_t i = 0; i < reader->tables.strings.count; i++)
+    unused += !reader->tables.strings.items[i].is_used;
   if (unused == 0)
     return;
   Error damage;
   error_set(&damage, ERROR_BAD_REMARKS,
             "at byte %zu: no remark has used %zu of the %zu strings, so the file is cut short%s",
-            reader->end, unused, reader->strings.count,
+            reader->end, unused, reader->tables.strings.count,
             meta->type == CONTAINER_REMARKS ? " or its object is from another compilation" : "");
   report(reader, &damage);
 }
