@@ -206,6 +206,15 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/remarks_bitstream.c \
 	analysis/stats/remarks/remarks_yaml.c \
 	analysis/stats/remarks/repeats.c \
+	analysis/stats/remarks/cells.c \
+	analysis/stats/remarks/filter.c \
+	analysis/stats/remarks/loop_advice.c \
+	analysis/stats/remarks/loop_events.c \
+	analysis/stats/remarks/loop_stages.c \
+	analysis/stats/remarks/loop_verdicts.c \
+	analysis/stats/remarks/loops.c \
+	analysis/stats/remarks/remark_count.c \
+	analysis/stats/remarks/remarks.c \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \

@@ -28,3 +28,5 @@ void finish_warning(Finishing *finishing, const char *format, ...) PRINTF_LIKE(2
 
 // A ready-made finish step: merges the rows by their keys, in order of first appearance.
 MUST_CHECK bool finish_by_merging(Finishing *finishing, Error *error);
+// The finish step of an analysis that has none: the mapped rows as they are, without decoding them.
+MUST_CHECK bool finish_by_copying(Finishing *finishing, Error *error);

@@ -13,7 +13,8 @@ int value_compare(ColumnType type, const Value *a, const Value *b) {
 }
 
 const char *column_type_name(ColumnType type) {
-  static const char *const names[] = {"text", "text", "integer", "unsigned", "real", "boolean"};
+  static const char *const names[] = {"text", "text",    "integer", "unsigned",
+                                      "real", "boolean", "text"};
   return names[type];
 }
 

@@ -12,6 +12,7 @@ typedef enum {
   TYPE_UNSIGNED, // Merges by MERGE_MAX, MERGE_MIN or MERGE_SAME only.
   TYPE_REAL,
   TYPE_BOOLEAN,
+  TYPE_PROSE, // Text with symbols among its words, which `demangle=1` rewrites.
   TYPE_COUNT
 } ColumnType;
 
@@ -90,7 +91,7 @@ static inline Value value_null(void) {
 }
 
 static inline bool type_is_text(ColumnType type) {
-  return type == TYPE_TEXT || type == TYPE_SYMBOL;
+  return type == TYPE_TEXT || type == TYPE_SYMBOL || type == TYPE_PROSE;
 }
 
 // Nulls come first; text is in bytewise order.

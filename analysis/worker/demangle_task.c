@@ -1,4 +1,4 @@
-// The demangle task: copies a table, with readable names in its symbol columns.
+// The demangle task: copies a table, with readable names in its symbol and prose columns.
 #include "analysis/base/file.h"
 #include "analysis/base/interner.h"
 #include "analysis/read/demangle.h"
@@ -7,6 +7,7 @@
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 
 // Names repeat, and demangling is slow, so about this many bytes of them are remembered.
@@ -26,6 +27,8 @@ typedef struct {
   RowWriter writer;
   Memo memo;
   Buffer name;
+  Buffer prose;
+  Arena row_arena;
 } Demangler;
 
 static void memo_free(Memo *memo) {
@@ -40,9 +43,11 @@ static void demangler_free(Demangler *demangler) {
   row_writer_free(&demangler->writer);
   memo_free(&demangler->memo);
   buffer_free(&demangler->name);
+  buffer_free(&demangler->prose);
+  arena_free(&demangler->row_arena);
 }
 
-static bool demangle_cell(Demangler *demangler, Text *cell, Error *error) {
+static bool demangle_symbol(Demangler *demangler, Text *cell, Error *error) {
   Memo *memo = &demangler->memo;
   size_t number = 0;
   if (!interner_add(&memo->symbols, *cell, &number, error))
@@ -60,16 +65,53 @@ static bool demangle_cell(Demangler *demangler, Text *cell, Error *error) {
   return true;
 }
 
+static bool is_symbol_byte(char byte) {
+  return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte == '.';
+}
+
+// The size of the run of symbol bytes, or of other bytes, that `text` starts with.
+static size_t word_size(Text text) {
+  bool is_word = is_symbol_byte(text.data[0]);
+  size_t size = 1;
+  while (size < text.size && is_symbol_byte(text.data[size]) == is_word)
+    size++;
+  // A full stop ends the sentence, and is no suffix.
+  return size - (text.data[0] == '_' && text.data[size - 1] == '.');
+}
+
+static bool demangle_prose(Demangler *demangler, Text *cell, Error *error) {
+  if (!text_contains(*cell, TEXT("_Z")) && !text_contains(*cell, TEXT("_R")))
+    return true;
+  demangler->prose.size = 0;
+  for (Text rest = *cell; rest.size;) {
+    Text word = text_slice(rest, 0, word_size(rest));
+    rest = text_from(rest, word.size);
+    if (text_starts_with(word, TEXT("_")) && !demangle_symbol(demangler, &word, error))
+      return false;
+    buffer_append(&demangler->prose, word);
+  }
+  *cell = buffer_text(&demangler->prose);
+  return buffer_check(&demangler->prose, error) && arena_keep(&demangler->row_arena, cell, error);
+}
+
+static bool demangle_cell(Demangler *demangler, ColumnType type, Value *cell, Error *error) {
+  if (cell->is_null)
+    return true;
+  if (type == TYPE_PROSE)
+    return demangle_prose(demangler, &cell->text, error);
+  return type != TYPE_SYMBOL || demangle_symbol(demangler, &cell->text, error);
+}
+
 static bool copy_rows(void *context, Error *error) {
   Demangler *demangler = context;
   Schema schema = demangler->schema;
   Value *row = demangler->row;
   while (row_reader_row(&demangler->reader, CHANNEL_ROWS, schema, row)) {
     for (size_t i = 0; i < schema.count; i++)
-      if (schema.columns[i].type == TYPE_SYMBOL && !row[i].is_null &&
-          !demangle_cell(demangler, &row[i].text, error))
+      if (!demangle_cell(demangler, schema.columns[i].type, &row[i], error))
         return false;
     row_writer_row(&demangler->writer, CHANNEL_ROWS, schema, row);
+    arena_free(&demangler->row_arena);
     if (demangler->memo.bytes > MEMO_BYTES)
       memo_free(&demangler->memo);
     step_restart_clock();

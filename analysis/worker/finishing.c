@@ -118,8 +118,7 @@ bool finish_by_merging(Finishing *finishing, Error *error) {
   return true;
 }
 
-// The finish step of an analysis that has none.
-static bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
+bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
   FinishRun *run = run_of(finishing);
   const Value *origin = run->reader.rows.origin;
   bool has_origin = schema_origin_count(run->columns) > 0;

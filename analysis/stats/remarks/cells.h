@@ -1,0 +1,23 @@
+// The cells that tables of single remarks have in common.
+#pragma once
+
+#include "analysis/base/buffer.h"
+#include "analysis/read/remark.h"
+#include "analysis/table/schema.h"
+
+// clang-format off
+#define PLACE_COLUMNS(subject)                                                                     \
+  COLUMN("file", TEXT, KEY, "The source file of " subject "; null without debug info"),            \
+  COLUMN("line", UNSIGNED, KEY, "Its line; 0 where the optimizer has lost it"),                    \
+  COLUMN("column", UNSIGNED, KEY, "Its column")
+// clang-format on
+enum { PLACE_FILE, PLACE_LINE, PLACE_COLUMN, PLACE_SIZE };
+
+// Fills in the PLACE_COLUMNS.
+void remark_place(const Remark *remark, Value *place);
+Value remark_hotness(const Remark *remark);
+// Replaces the buffer's contents with the sentence that the compiler would have printed.
+MUST_CHECK bool remark_message(const Remark *remark, Buffer *message, Error *error);
+// Replaces the buffer's contents with the identity of the key columns among these cells.
+MUST_CHECK bool cells_to_key(const Column *columns, const Value *cells, size_t count, Buffer *key,
+                             Error *error);

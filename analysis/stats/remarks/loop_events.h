@@ -1,0 +1,38 @@
+// What each of the loop vectorizer's remarks means. This is the map step of `loops`.
+//
+// For each copy of a loop, the vectorizer writes any number of reasons, each located at the
+// instruction to blame, and then one verdict, located at the loop.
+#pragma once
+
+#include "analysis/stats/mapping.h"
+#include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/filter.h"
+
+typedef enum {
+  VERDICT_VECTORIZED,
+  VERDICT_INTERLEAVED, // Unrolled, but still scalar.
+  VERDICT_REFUSED,
+  VERDICT_SKIPPED, // A pragma forbids it, or an earlier run has vectorized it: LLVM says not which.
+  VERDICT_COUNT,
+  // The events that are no verdict.
+  EVENT_OF_REASON = VERDICT_COUNT,
+  EVENT_OF_MACHINE_CODE, // The input tells of code generation, so no optimizer ran after it.
+} LoopEvent;
+
+// The cells of a mapped row. Those before EVENT_KIND name a loop.
+enum {
+  EVENT_PROJECT,
+  EVENT_MODULE,
+  EVENT_FUNCTION,
+  EVENT_PLACE,
+  EVENT_KIND = EVENT_PLACE + PLACE_SIZE,
+  EVENT_WIDTH,
+  EVENT_INTERLEAVE,
+  EVENT_HOTNESS,
+  EVENT_NAME,
+  EVENT_REASON, // Empty if it has none. Some verdicts carry their own.
+  EVENT_SIZE
+};
+extern const Column loop_event_columns[EVENT_SIZE];
+
+MUST_CHECK bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, Error *error);

@@ -1,0 +1,167 @@
+#include "analysis/stats/remarks/loop_verdicts.h"
+
+#include <inttypes.h>
+
+void loops_free(Loops *all) {
+  for (size_t i = 0; i < all->loops.count; i++)
+    for (LoopEvent verdict = 0; verdict < VERDICT_COUNT; verdict++)
+      array_free(&all->loops.items[i].copies[verdict].reasons);
+  array_free(&all->loops);
+  array_free(&all->has_machine_code);
+  interner_free(&all->modules);
+  interner_free(&all->names);
+  interner_free(&all->reasons);
+  array_free(&all->reason_positions);
+  buffer_free(&all->key);
+  arena_free(&all->arena);
+}
+
+// Numbers the event's first `count` cells.
+static bool number_cells(Loops *all, Interner *known, const Value *event, size_t count,
+                         size_t *number, Error *error) {
+  return cells_to_key(loop_event_columns, event, count, &all->key, error) &&
+         interner_add(known, buffer_text(&all->key), number, error);
+}
+
+static bool find_module(Loops *all, const Value *event, size_t *module, Error *error) {
+  return number_cells(all, &all->modules, event, ORIGIN_COLUMN_COUNT, module, error) &&
+         (*module < all->has_machine_code.count ||
+          ARRAY_PUSH(&all->has_machine_code, false, error));
+}
+
+static bool find_loop(Loops *all, const Value *event, size_t *number, Error *error) {
+  if (!number_cells(all, &all->names, event, EVENT_KIND, number, error))
+    return false;
+  if (*number < all->loops.count)
+    return true;
+  Loop loop = {.hotness = value_null()};
+  for (size_t i = 0; i < EVENT_KIND; i++) {
+    loop.name[i] = event[i];
+    if (type_is_text(loop_event_columns[i].type) && !event[i].is_null &&
+        !arena_keep(&all->arena, &loop.name[i].text, error))
+      return false;
+  }
+  return find_module(all, event, &loop.module, error) && ARRAY_PUSH(&all->loops, loop, error);
+}
+
+static bool same_cells(const Value *a, const Value *b, size_t begin, size_t end) {
+  for (size_t i = begin; i < end; i++)
+    if (value_compare(loop_event_columns[i].type, &a[i], &b[i]) != 0)
+      return false;
+  return true;
+}
+
+static bool add_place(Loops *all, Reason *reason, const Value *place, Error *error) {
+  all->key.size = 0;
+  buffer_append(&all->key, place[PLACE_FILE].text);
+  buffer_printf(&all->key, ":%" PRIu64 ":%" PRIu64, place[PLACE_LINE].natural,
+                place[PLACE_COLUMN].natural);
+  if (!buffer_check(&all->key, error))
+    return false;
+  Text text = buffer_text(&all->key);
+  for (size_t i = 0; i < reason->place_count; i++)
+    if (text_equal(reason->places[i], text))
+      return true;
+  if (reason->place_count == REASON_PLACES) {
+    reason->has_more_places = true;
+    return true;
+  }
+  reason->places[reason->place_count] = text;
+  return arena_keep(&all->arena, &reason->places[reason->place_count++], error);
+}
+
+static bool add_reason(Loops *all, size_t loop, LoopEvent verdict, const Value *event,
+                       Error *error) {
+  Copies *copies = &all->loops.items[loop].copies[verdict];
+  Reason reason = {.name = event[EVENT_NAME].text, .message = event[EVENT_REASON].text};
+  if (reason.message.size == 0)
+    return true;
+  all->key.size = 0;
+  buffer_append(&all->key, KEY_OF(loop));
+  buffer_append(&all->key, KEY_OF(verdict));
+  buffer_append(&all->key, reason.message);
+  size_t number = 0;
+  if (!buffer_check(&all->key, error) ||
+      !interner_add(&all->reasons, buffer_text(&all->key), &number, error))
+    return false;
+  if (number == all->reason_positions.count &&
+      !(arena_keep(&all->arena, &reason.name, error) &&
+        arena_keep(&all->arena, &reason.message, error) &&
+        ARRAY_PUSH(&all->reason_positions, copies->reasons.count, error) &&
+        ARRAY_PUSH(&copies->reasons, reason, error)))
+    return false;
+  const Value *place = event + EVENT_PLACE;
+  if (place[PLACE_LINE].is_null || place[PLACE_LINE].natural == 0 ||
+      same_cells(event, all->loops.items[loop].name, EVENT_PLACE, EVENT_KIND))
+    return true;
+  return add_place(all, &copies->reasons.items[all->reason_positions.items[number]], place, error);
+}
+
+// Dependence analysis meets a call again, and blames an unnamed instruction for it.
+static bool echoes_a_call(const Groups *pending, const Value *event, const Loop *loop) {
+  if (!text_is(event[EVENT_NAME].text, "CantVectorizeInstruction") ||
+      !same_cells(event, loop->name, EVENT_PLACE, EVENT_KIND))
+    return false;
+  for (size_t i = 0; i < pending->rows.count; i++)
+    if (text_is(pending->rows.items[i][EVENT_NAME].text, "CantVectorizeLibcall"))
+      return true;
+  return false;
+}
+
+// Adds a copy of the loop at `event`, and uses up the `pending` reasons.
+static bool add_copy(Loops *all, const Value *event, LoopEvent verdict, Groups *pending,
+                     Error *error) {
+  size_t number = 0;
+  if (!find_loop(all, event, &number, error))
+    return false;
+  Loop *loop = &all->loops.items[number];
+  Copies *copies = &loop->copies[verdict];
+  copies->count++;
+  if (event[EVENT_WIDTH].integer > copies->width)
+    copies->width = event[EVENT_WIDTH].integer;
+  if (event[EVENT_INTERLEAVE].integer > copies->interleave)
+    copies->interleave = event[EVENT_INTERLEAVE].integer;
+  if (value_compare(TYPE_UNSIGNED, &event[EVENT_HOTNESS], &loop->hotness) > 0)
+    loop->hotness = event[EVENT_HOTNESS];
+  for (size_t i = 0; verdict != VERDICT_VECTORIZED && i < pending->rows.count; i++) {
+    const Value *reason = pending->rows.items[i];
+    if (!echoes_a_call(pending, reason, loop) && !add_reason(all, number, verdict, reason, error))
+      return false;
+  }
+  if (!add_reason(all, number, verdict, event, error))
+    return false;
+  groups_free(pending);
+  *pending = (Groups){.schema = SCHEMA_OF(loop_event_columns)};
+  return true;
+}
+
+// Reasons that no verdict followed still tell of a loop. The last is the likeliest to be at it.
+static bool flush_reasons(Loops *all, Groups *pending, Error *error) {
+  size_t count = pending->rows.count;
+  return count == 0 ||
+         add_copy(all, pending->rows.items[count - 1], VERDICT_REFUSED, pending, error);
+}
+
+static bool add_event(Loops *all, const Value *event, Groups *pending, Error *error) {
+  if (pending->rows.count && !same_cells(event, pending->rows.items[0], 0, EVENT_PLACE) &&
+      !flush_reasons(all, pending, error))
+    return false;
+  int64_t kind = event[EVENT_KIND].integer;
+  if (kind >= 0 && kind < VERDICT_COUNT)
+    return add_copy(all, event, (LoopEvent)kind, pending, error);
+  if (kind == EVENT_OF_REASON)
+    return groups_add(pending, event, error);
+  size_t module = 0;
+  if (!find_module(all, event, &module, error))
+    return false;
+  all->has_machine_code.items[module] = true;
+  return true;
+}
+
+bool loops_gather(Finishing *finishing, Loops *all, Error *error) {
+  SCOPED(groups_free) Groups pending = {.schema = SCHEMA_OF(loop_event_columns)};
+  for (const Value *event = NULL; (event = finish_next(finishing));)
+    if (!add_event(all, event, &pending, error))
+      return false;
+  return flush_reasons(all, &pending, error);
+}

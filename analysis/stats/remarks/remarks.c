@@ -1,0 +1,186 @@
+// Every remark as a row.
+#include "analysis/stats/analysis.h"
+#include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/walk.h"
+
+#include <xxhash.h>
+
+enum {
+  TYPE = ORIGIN_COLUMN_COUNT,
+  PASS,
+  NAME,
+  FUNCTION,
+  PLACE,
+  HOTNESS = PLACE + PLACE_SIZE,
+  MESSAGE,
+  WIDTH
+};
+static const Column columns[WIDTH] = {
+    ORIGIN_COLUMNS,
+    COLUMN("type", TEXT, KEY, "One of the values of remark_type"),
+    COLUMN("pass", TEXT, KEY, "The pass that wrote it; empty for some about loops with a pragma"),
+    COLUMN("name", TEXT, KEY, "The pass's name for this kind of remark"),
+    {"function", TYPE_SYMBOL, MERGE_KEY, "The function that was being optimized", JOINED_IN_NAME},
+    PLACE_COLUMNS("the remark"),
+    COLUMN("hotness", UNSIGNED, MAX, "How often the code ran; null without a profile"),
+    COLUMN("message", PROSE, KEY, "The values of the remark's arguments, joined"),
+};
+
+static const Parameter parameters[] = {
+    {.name = "unique",
+     .kind = PARAMETER_FLAG,
+     .help = "Of remarks that differ only in project, module and hotness, keep the hottest"},
+    {.name = "own_code",
+     .kind = PARAMETER_FLAG,
+     .help = "Leave out remarks located in system headers, standard libraries and cargo's "
+             "downloads"},
+    REMARK_FILTER_PARAMETERS,
+};
+
+// Compilers record paths as they found them: relative, below a sysroot, or by way of "bin/../lib".
+#define SLASH "[/\\\\]"
+// clang-format off
+static const char foreign_paths[] =
+    "^/(rustc|rust/deps)/|\\.sdk/|"
+    "(^|" SLASH ")("
+    "usr/(include|local/include|lib|lib64)|"
+    "include/c\\+\\+|lib(64)?" SLASH "(clang|gcc|gcc-cross)|"
+    "Windows Kits|VC" SLASH "Tools" SLASH "MSVC|"
+    "library" SLASH "(core|std|alloc)" SLASH "src|lib" SLASH "rustlib|"
+    "\\.?cargo" SLASH "(registry|git" SLASH "checkouts)"
+    ")" SLASH;
+// clang-format on
+
+typedef struct {
+  RemarkFilter filter;
+  bool unique;
+  const Pattern *foreign; // NULL unless own_code is set.
+  Text type_names[REMARK_TYPE_COUNT];
+} Settings;
+
+static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
+  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  if (!settings)
+    return false;
+  *prepared = settings;
+  settings->unique = argument_flag(arguments, "unique");
+  Text choices = TEXT(REMARK_TYPE_CHOICES);
+  for (RemarkType type = 0; type < REMARK_TYPE_COUNT; type++)
+    text_next(&choices, ',', &settings->type_names[type]);
+  if (argument_flag(arguments, "own_code") &&
+      !(settings->foreign = pattern_compile(arena, text_of(foreign_paths), error)))
+    return false;
+  return remark_filter_prepare(arguments, arena, &settings->filter, error);
+}
+
+typedef struct {
+  Mapping *mapping;
+  Buffer message;
+} Lister;
+
+static void lister_free(Lister *lister) {
+  buffer_free(&lister->message);
+}
+
+static bool list_remark(void *context, const Remark *remark, Error *error) {
+  Lister *lister = context;
+  const Settings *settings = lister->mapping->settings;
+  bool is_foreign = false;
+  if (settings->foreign && remark->location.present &&
+      !pattern_match(settings->foreign, remark->location.file, &is_foreign, error))
+    return false;
+  if (is_foreign)
+    return true;
+  if (!remark_message(remark, &lister->message, error))
+    return false;
+  Value row[WIDTH] = {[TYPE] = value_text(settings->type_names[remark->type]),
+                      [PASS] = value_text(remark->pass),
+                      [NAME] = value_text(remark->name),
+                      [FUNCTION] = value_text(remark->function),
+                      [HOTNESS] = remark_hotness(remark),
+                      [MESSAGE] = value_text(buffer_text(&lister->message))};
+  remark_place(remark, row + PLACE);
+  map_row(lister->mapping, row + ORIGIN_COLUMN_COUNT);
+  return true;
+}
+
+static bool map(Mapping *mapping, Error *error) {
+  const Settings *settings = mapping->settings;
+  SCOPED(lister_free) Lister lister = {.mapping = mapping};
+  return remarks_walk(mapping, &settings->filter, list_remark, &lister, error);
+}
+
+// The row that stands for a remark and its repeats.
+typedef struct {
+  uint64_t number;
+  Value hotness;
+} Chosen;
+
+// Remarks are known by a 128-bit hash, so that none of their text is held in memory.
+typedef struct {
+  Interner hashes;
+  ARRAY(Chosen) chosen;
+  Buffer key;
+} Repeats;
+
+static void repeats_free(Repeats *repeats) {
+  interner_free(&repeats->hashes);
+  array_free(&repeats->chosen);
+  buffer_free(&repeats->key);
+}
+
+static bool offer_row(Repeats *repeats, const Value *row, uint64_t number, Error *error) {
+  if (!cells_to_key(columns + TYPE, row + TYPE, WIDTH - TYPE, &repeats->key, error))
+    return false;
+  XXH128_hash_t hash = XXH3_128bits(repeats->key.data, repeats->key.size);
+  size_t remark = 0;
+  if (!interner_add(&repeats->hashes, KEY_OF(hash), &remark, error))
+    return false;
+  Chosen offered = {number, row[HOTNESS]};
+  if (remark == repeats->chosen.count)
+    return ARRAY_PUSH(&repeats->chosen, offered, error);
+  if (value_compare(TYPE_UNSIGNED, &offered.hotness, &repeats->chosen.items[remark].hotness) > 0)
+    repeats->chosen.items[remark] = offered;
+  return true;
+}
+
+static int compare_numbers(const void *left, const void *right) {
+  uint64_t a = ((const Chosen *)left)->number;
+  uint64_t b = ((const Chosen *)right)->number;
+  return (a > b) - (a < b);
+}
+
+static bool fold_repeats(Finishing *finishing, Error *error) {
+  SCOPED(repeats_free) Repeats repeats = {0};
+  const Value *row = NULL;
+  for (uint64_t number = 0; (row = finish_next(finishing)); number++)
+    if (!offer_row(&repeats, row, number, error))
+      return false;
+  ARRAY_SORT(&repeats.chosen, compare_numbers);
+  finish_rewind(finishing);
+  size_t next = 0;
+  for (uint64_t number = 0; next < repeats.chosen.count && (row = finish_next(finishing)); number++)
+    if (number == repeats.chosen.items[next].number) {
+      finish_row(finishing, row);
+      next++;
+    }
+  return true;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  const Settings *settings = finishing->settings;
+  remarks_warn(finishing, &settings->filter);
+  return settings->unique ? fold_repeats(finishing, error) : finish_by_copying(finishing, error);
+}
+
+ANALYSIS(remarks) = {
+    .name = "remarks",
+    .version = 1,
+    .help = "A row for each optimization remark, with its message. sort=-hotness puts first what "
+            "ran most, and rollup=pass,name replaces opt-stats.py.",
+    .parameters = PARAMETERS_OF(parameters),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = REMARKS_WALKED, .cost = 2, .prepare = prepare},
+    .map = map,
+    .finish = finish,
+};
