@@ -190,6 +190,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/annotation_count.c \
 	analysis/stats/remarks/bitstream_writer.c \
 	analysis/stats/remarks/callees.c \
+	analysis/stats/remarks/cells.c \
 	analysis/stats/remarks/conversion.c \
 	analysis/stats/remarks/figures.c \
 	analysis/stats/remarks/filter.c \
@@ -200,21 +201,18 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/instruction_mix.c \
 	analysis/stats/remarks/key_sums.c \
 	analysis/stats/remarks/key_table.c \
-	analysis/stats/remarks/named_columns.c \
-	analysis/stats/remarks/remark_count.c \
-	analysis/stats/remarks/remark_keys.c \
-	analysis/stats/remarks/remarks_bitstream.c \
-	analysis/stats/remarks/remarks_yaml.c \
-	analysis/stats/remarks/repeats.c \
-	analysis/stats/remarks/cells.c \
-	analysis/stats/remarks/filter.c \
 	analysis/stats/remarks/loop_advice.c \
 	analysis/stats/remarks/loop_events.c \
 	analysis/stats/remarks/loop_stages.c \
 	analysis/stats/remarks/loop_verdicts.c \
 	analysis/stats/remarks/loops.c \
+	analysis/stats/remarks/named_columns.c \
 	analysis/stats/remarks/remark_count.c \
+	analysis/stats/remarks/remark_keys.c \
 	analysis/stats/remarks/remarks.c \
+	analysis/stats/remarks/remarks_bitstream.c \
+	analysis/stats/remarks/remarks_yaml.c \
+	analysis/stats/remarks/repeats.c \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \

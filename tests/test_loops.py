@@ -120,7 +120,7 @@ ADVICE = {
              "induction variable", "in an array", [PLAIN]),
     "exit": ([loop("if (a[i] < 0) { *b = 1; break; } a[i]++;")], "exit", "set a flag",
              [loop("bad |= a[i] < 0; a[i]++; } *b = bad; {", before="int bad = 0;")]),
-    "bound": ([loop("a[i]++;", head="int i = 0; i < *b; i++")], "number of loop iterations", "into a local",
+    "bound": ([loop("a[i]++;", head="int i = 0; i < *b; i++")], "uncountable", "into a local",
               [loop("a[i]++;", before="n = *b;")]),
     "sum": ([SUM % ""], "reorder floating", pragma("vectorize(enable)"),
             [SUM % pragma("vectorize(enable)")]),
@@ -240,7 +240,8 @@ def test_full_lto_keeps_what_compiling_vectorized(daemon, tmp_path, name):
 
 def test_only_a_later_stage_overrides(daemon):
     rows = daemon.analyze("loops", tar({
-        "a.opt.yaml": vectorized(1) + vectorized(2, function="local") + vectorized(3),
+        "a.opt.yaml": vectorized(1) + vectorized(2, function="local") + vectorized(3) +
+        refused(2, function="inlined_when_linking"),
         "deltoid.opt.yaml": refused(3),
         "app.opt.ld.yaml": refused(1) + refused(2, function="local.llvm.12")}))
     assert [(row["module"], row["line"], row["vectorized_copies"]) for row in rows] == [

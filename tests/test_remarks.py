@@ -128,6 +128,12 @@ def test_demangling_reaches_into_messages(daemon):
         ("g()", text) for text in messages.values()]
 
 
+def test_demangling_reaches_a_function_after_its_file(daemon):
+    rows = daemon.analyze("remark_count", remark(function="_Z1gv"), group_by="function-with-loc",
+                          demangle=1)
+    assert rows == [{"FuctionWithDebugLoc": "a.h:g()", "Count": 1}]
+
+
 def test_a_filter_that_matches_nothing_warns(daemon):
     job = daemon.run_job("remarks", remark(), pass_name="inline")
     assert daemon.result(job, "remarks") == []

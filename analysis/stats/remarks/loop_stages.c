@@ -105,7 +105,9 @@ static Standing settle(const Loops *all, const Loop *loop, const History *histor
       standing.own[VERDICT_SKIPPED] = &loop->copies[VERDICT_SKIPPED];
     return standing;
   }
-  if (own.last_judged > stage)
+  // The linker has judged it, but only in other functions: this one was inlined or dropped.
+  bool moved = stage == STAGE_BITCODE && any->last_judged == STAGE_LINK && !is_transformed(loop);
+  if (moved || own.last_judged > stage)
     return standing;
   // Full LTO vectorizes when compiling too. The linker skips those copies, and they stay as they
   // are.

@@ -12,7 +12,7 @@ static const struct {
     [BY_SOURCE] = {"source", COLUMN("Source", TEXT, KEY, "The file of the remarks' location")},
     [BY_FUNCTION] = {"function", COLUMN("Function", SYMBOL, KEY, "The remarks' function")},
     // The misspelling is llvm-remarkutil's, and scripts that read its output depend on it.
-    [BY_FUNCTION_WITH_LOCATION] = {"function-with-loc", COLUMN("FuctionWithDebugLoc", TEXT, KEY,
+    [BY_FUNCTION_WITH_LOCATION] = {"function-with-loc", COLUMN("FuctionWithDebugLoc", PROSE, KEY,
                                                                "The remarks' file and function")},
     [BY_TOTAL] = {"total", COLUMN("Total", TEXT, KEY, "The word Total")},
 };
