@@ -94,7 +94,8 @@ def loop(body, parameters="int *a, int *b, int n", before="", head="int i = 0; i
 
 CALL = loop("a[i] = g(a[i]);")
 ROOT = "float sqrtf(float);\n" + loop("a[i] = sqrtf(a[i]);", "float *a, int n")
-SUM = "float f(float *a, int n) {\nfloat s = 0;\n%s\nfor (int i = 0; i < n; i++) s += a[i];\nreturn s; }"
+SUM = ("float f(float *a, int n) {\nfloat s = 0;\n%s\n"
+       "for (int i = 0; i < n; i++) s += a[i];\nreturn s; }")
 MAXIMUM = SUM.replace("s += a[i]", "s = a[i] > s ? a[i] : s") % ""
 SCATTER = "a[b[i]] += c[i] * c[i] / 3;", "float *a, int *b, float *c, int n"
 CHAIN = "a[i + 1] = a[i] * b[i]; c[i] = d[i] * d[i];", "int *a, int *b, int *c, int *d, int n"
@@ -192,7 +193,8 @@ def test_hotness_filter_and_missing_locations(daemon):
     remarks = "".join([refused(1, more="Hotness: 7\n"), refused(1, more=f"Hotness: {2**63}\n"),
                        refused(0, function="g"), vectorized(0, function="g")]).encode()
     job = daemon.run_job("loops", remarks)
-    assert [(row["line"], row["copies"], row["hotness"]) for row in daemon.result(job, "loops")] == [
+    rows = daemon.result(job, "loops")
+    assert [(row["line"], row["copies"], row["hotness"]) for row in rows] == [
         (1, 2, 2**63), (None, 2, None)]
     assert ["-gline-tables-only" in warning for warning in job["warnings"]] == [True]
     assert [row["function"] for row in daemon.analyze("loops", remarks, rfunction="^g")] == ["g"]

@@ -46,7 +46,8 @@ def test_the_counts_of_the_cases(daemon, cases):
     assert len(forced) == 34 and any(row["pass"] == "" for row in forced)
     quoted = daemon.post("/v1/analyze/remarks.csv", cases / FILES[2]).csv_rows()
     assert len(quoted) == 18
-    assert {row["function"] for row in quoted} == {"größe", "it's", 'pair<a, "b">', "null", "no", "on"}
+    assert {row["function"] for row in quoted} == {
+        "größe", "it's", 'pair<a, "b">', "null", "no", "on"}
     assert daemon.analyze("remarks", cases / "empty-remarks/empty.opt.yaml") == []
     inlined = daemon.analyze("remarks", corpus_dir=cases / "lto", remark_name="Inlined")
     assert ["'bump' inlined into 'run'" in row["message"] for row in inlined] == [True]
@@ -64,7 +65,8 @@ def test_a_damaged_file_gives_its_whole_remarks(daemon, cases, name, line):
 def test_a_bitstream_copy_gives_the_same_tables(daemon, cases, tmp_path, name):
     copy = tmp_path / "copy"
     copy.write_bytes(daemon.post("/v1/analyze/remarks_bitstream", cases / name).expect(200).body)
-    ours, theirs = (daemon.run_job("remarks,loops", file, filename="a") for file in (copy, cases / name))
+    ours, theirs = (daemon.run_job("remarks,loops", file, filename="a")
+                    for file in (copy, cases / name))
     assert daemon.result(ours, "remarks") == daemon.result(theirs, "remarks") != []
     assert daemon.result(ours, "loops") == daemon.result(theirs, "loops") != []
 
@@ -118,13 +120,15 @@ def test_own_code(daemon):
 def test_demangling_reaches_into_messages(daemon):
     messages = {"'_Z1fi' inlined into '_Z1gv' at callsite _Z1gv:2:3;":
                 "'f(int)' inlined into 'g()' at callsite g():2:3;",
-                "_RNvC3lib3add calls _Z1fi.cold, then _Z1gv.": "lib::add calls f(int) (.cold), then g().",
+                "_RNvC3lib3add calls _Z1fi.cold, then _Z1gv.":
+                "lib::add calls f(int) (.cold), then g().",
                 "my_Z1fi _Zebra _R _": "my_Z1fi _Zebra _R _"}
     job = daemon.run_job("remarks", b"".join(remark(text, function="_Z1gv") for text in messages))
     assert [row["message"] for row in daemon.result(job, "remarks")] == list(messages)
     rows = daemon.result(job, "remarks", demangle=1, where="message:contains:_", sort="message")
     assert [row["message"] for row in rows] == ["my_Z1fi _Zebra _R _"]
-    assert [(row["function"], row["message"]) for row in daemon.result(job, "remarks", demangle=1)] == [
+    rows = daemon.result(job, "remarks", demangle=1)
+    assert [(row["function"], row["message"]) for row in rows] == [
         ("g()", text) for text in messages.values()]
 
 

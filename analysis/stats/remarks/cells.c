@@ -4,9 +4,9 @@
 
 void remark_place(const Remark *remark, Value *place) {
   const RemarkLocation *location = &remark->location;
-  place[PLACE_FILE] = location->present ? value_text(location->file) : value_null();
-  place[PLACE_LINE] = location->present ? value_unsigned(location->line) : value_null();
-  place[PLACE_COLUMN] = location->present ? value_unsigned(location->column) : value_null();
+  place[0] = location->present ? value_text(location->file) : value_null();
+  place[1] = location->present ? value_unsigned(location->line) : value_null();
+  place[2] = location->present ? value_unsigned(location->column) : value_null();
 }
 
 Value remark_hotness(const Remark *remark) {

@@ -11,7 +11,6 @@
   COLUMN("line", UNSIGNED, KEY, "Its line; 0 where the optimizer has lost it"),                    \
   COLUMN("column", UNSIGNED, KEY, "Its column")
 // clang-format on
-enum { PLACE_FILE, PLACE_LINE, PLACE_COLUMN, PLACE_SIZE };
 
 // Fills in the PLACE_COLUMNS.
 void remark_place(const Remark *remark, Value *place);

@@ -100,7 +100,7 @@ static bool map_event(Mapper *mapper, const Remark *remark, LoopEvent event, Err
                            [EVENT_WIDTH] = factor(remark, "VectorizationFactor"),
                            [EVENT_HOTNESS] = remark_hotness(remark),
                            [EVENT_NAME] = value_text(remark->name)};
-  remark_place(remark, row + EVENT_PLACE);
+  remark_place(remark, row + EVENT_FILE);
   mapper->reason.size = 0;
   // MissedDetails only repeats what a pragma asked for, and its InterleaveCount is that wish.
   if (remark->type == REMARK_PASSED)

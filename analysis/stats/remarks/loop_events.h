@@ -13,19 +13,21 @@ typedef enum {
   VERDICT_INTERLEAVED, // Unrolled, but still scalar.
   VERDICT_REFUSED,
   VERDICT_SKIPPED, // A pragma forbids it, or an earlier run has vectorized it: LLVM says not which.
-  VERDICT_COUNT,
   // The events that are no verdict.
-  EVENT_OF_REASON = VERDICT_COUNT,
+  EVENT_OF_REASON,
   EVENT_OF_MACHINE_CODE, // The input tells of code generation, so no optimizer ran after it.
 } LoopEvent;
+enum { VERDICT_COUNT = EVENT_OF_REASON };
 
 // The cells of a mapped row. Those before EVENT_KIND name a loop.
 enum {
   EVENT_PROJECT,
   EVENT_MODULE,
   EVENT_FUNCTION,
-  EVENT_PLACE,
-  EVENT_KIND = EVENT_PLACE + PLACE_SIZE,
+  EVENT_FILE,
+  EVENT_LINE,
+  EVENT_COLUMN,
+  EVENT_KIND,
   EVENT_WIDTH,
   EVENT_INTERLEAVE,
   EVENT_HOTNESS,

@@ -4,7 +4,7 @@
 
 void loops_free(Loops *all) {
   for (size_t i = 0; i < all->loops.count; i++)
-    for (LoopEvent verdict = 0; verdict < VERDICT_COUNT; verdict++)
+    for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
       array_free(&all->loops.items[i].copies[verdict].reasons);
   array_free(&all->loops);
   array_free(&all->has_machine_code);
@@ -51,11 +51,11 @@ static bool same_cells(const Value *a, const Value *b, size_t begin, size_t end)
   return true;
 }
 
-static bool add_place(Loops *all, Reason *reason, const Value *place, Error *error) {
+static bool add_place(Loops *all, Reason *reason, const Value *event, Error *error) {
   all->key.size = 0;
-  buffer_append(&all->key, place[PLACE_FILE].text);
-  buffer_printf(&all->key, ":%" PRIu64 ":%" PRIu64, place[PLACE_LINE].natural,
-                place[PLACE_COLUMN].natural);
+  buffer_append(&all->key, event[EVENT_FILE].text);
+  buffer_printf(&all->key, ":%" PRIu64 ":%" PRIu64, event[EVENT_LINE].natural,
+                event[EVENT_COLUMN].natural);
   if (!buffer_check(&all->key, error))
     return false;
   Text text = buffer_text(&all->key);
@@ -90,17 +90,16 @@ static bool add_reason(Loops *all, size_t loop, LoopEvent verdict, const Value *
         ARRAY_PUSH(&all->reason_positions, copies->reasons.count, error) &&
         ARRAY_PUSH(&copies->reasons, reason, error)))
     return false;
-  const Value *place = event + EVENT_PLACE;
-  if (place[PLACE_LINE].is_null || place[PLACE_LINE].natural == 0 ||
-      same_cells(event, all->loops.items[loop].name, EVENT_PLACE, EVENT_KIND))
+  if (event[EVENT_LINE].is_null || event[EVENT_LINE].natural == 0 ||
+      same_cells(event, all->loops.items[loop].name, EVENT_FILE, EVENT_KIND))
     return true;
-  return add_place(all, &copies->reasons.items[all->reason_positions.items[number]], place, error);
+  return add_place(all, &copies->reasons.items[all->reason_positions.items[number]], event, error);
 }
 
 // Dependence analysis meets a call again, and blames an unnamed instruction for it.
 static bool echoes_a_call(const Groups *pending, const Value *event, const Loop *loop) {
   if (!text_is(event[EVENT_NAME].text, "CantVectorizeInstruction") ||
-      !same_cells(event, loop->name, EVENT_PLACE, EVENT_KIND))
+      !same_cells(event, loop->name, EVENT_FILE, EVENT_KIND))
     return false;
   for (size_t i = 0; i < pending->rows.count; i++)
     if (text_is(pending->rows.items[i][EVENT_NAME].text, "CantVectorizeLibcall"))
@@ -143,7 +142,7 @@ static bool flush_reasons(Loops *all, Groups *pending, Error *error) {
 }
 
 static bool add_event(Loops *all, const Value *event, Groups *pending, Error *error) {
-  if (pending->rows.count && !same_cells(event, pending->rows.items[0], 0, EVENT_PLACE) &&
+  if (pending->rows.count && !same_cells(event, pending->rows.items[0], 0, EVENT_FILE) &&
       !flush_reasons(all, pending, error))
     return false;
   int64_t kind = event[EVENT_KIND].integer;

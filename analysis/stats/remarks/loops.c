@@ -95,13 +95,13 @@ static bool write_loop(Finishing *finishing, const Loop *loop, const Standing *s
   SCOPED(explanation_free) Explanation explanation = {0};
   Value row[ROW_SIZE] = {[HOTNESS] = loop->hotness};
   memcpy(row, loop->name, sizeof loop->name);
-  for (LoopEvent verdict = 0; verdict < VERDICT_COUNT; verdict++)
+  for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
     if (!add_copies(row, &explanation, standing->own[verdict], verdict, error) ||
         !add_copies(row, &explanation, standing->inherited[verdict], verdict, error))
       return false;
   if (row[COPIES].integer == 0)
     return true;
-  const Value *file = &row[EVENT_PLACE + PLACE_FILE];
+  const Value *file = &row[EVENT_FILE];
   advice_append(&explanation.advice, explanation.obstacles, row[EVENT_FUNCTION].text,
                 file->is_null ? TEXT("") : file->text);
   row[REASONS] = value_text(buffer_text(&explanation.reasons));
@@ -121,7 +121,7 @@ static void warn_of_missing_evidence(Finishing *finishing, const Loops *all) {
                    filter->description ? " for " : "",
                    filter->description ? filter->description : "");
   for (size_t i = 0; i < all->loops.count; i++)
-    if (all->loops.items[i].name[EVENT_PLACE].is_null) {
+    if (all->loops.items[i].name[EVENT_FILE].is_null) {
       finish_warning(finishing, "some loops have no location, so those of a function share a row; "
                                 "clang needs -gline-tables-only, and rustc -Cdebuginfo=1");
       break;

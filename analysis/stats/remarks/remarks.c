@@ -10,8 +10,10 @@ enum {
   PASS,
   NAME,
   FUNCTION,
-  PLACE,
-  HOTNESS = PLACE + PLACE_SIZE,
+  SOURCE_FILE,
+  LINE,
+  SOURCE_COLUMN,
+  HOTNESS,
   MESSAGE,
   WIDTH
 };
@@ -99,7 +101,7 @@ static bool list_remark(void *context, const Remark *remark, Error *error) {
                       [FUNCTION] = value_text(remark->function),
                       [HOTNESS] = remark_hotness(remark),
                       [MESSAGE] = value_text(buffer_text(&lister->message))};
-  remark_place(remark, row + PLACE);
+  remark_place(remark, row + SOURCE_FILE);
   map_row(lister->mapping, row + ORIGIN_COLUMN_COUNT);
   return true;
 }
@@ -121,26 +123,26 @@ typedef struct {
   Interner hashes;
   ARRAY(Chosen) chosen;
   Buffer key;
-} Repeats;
+} Distinct;
 
-static void repeats_free(Repeats *repeats) {
-  interner_free(&repeats->hashes);
-  array_free(&repeats->chosen);
-  buffer_free(&repeats->key);
+static void distinct_free(Distinct *distinct) {
+  interner_free(&distinct->hashes);
+  array_free(&distinct->chosen);
+  buffer_free(&distinct->key);
 }
 
-static bool offer_row(Repeats *repeats, const Value *row, uint64_t number, Error *error) {
-  if (!cells_to_key(columns + TYPE, row + TYPE, WIDTH - TYPE, &repeats->key, error))
+static bool offer_row(Distinct *distinct, const Value *row, uint64_t number, Error *error) {
+  if (!cells_to_key(columns + TYPE, row + TYPE, WIDTH - TYPE, &distinct->key, error))
     return false;
-  XXH128_hash_t hash = XXH3_128bits(repeats->key.data, repeats->key.size);
+  XXH128_hash_t hash = XXH3_128bits(distinct->key.data, distinct->key.size);
   size_t remark = 0;
-  if (!interner_add(&repeats->hashes, KEY_OF(hash), &remark, error))
+  if (!interner_add(&distinct->hashes, KEY_OF(hash), &remark, error))
     return false;
   Chosen offered = {number, row[HOTNESS]};
-  if (remark == repeats->chosen.count)
-    return ARRAY_PUSH(&repeats->chosen, offered, error);
-  if (value_compare(TYPE_UNSIGNED, &offered.hotness, &repeats->chosen.items[remark].hotness) > 0)
-    repeats->chosen.items[remark] = offered;
+  if (remark == distinct->chosen.count)
+    return ARRAY_PUSH(&distinct->chosen, offered, error);
+  if (value_compare(TYPE_UNSIGNED, &offered.hotness, &distinct->chosen.items[remark].hotness) > 0)
+    distinct->chosen.items[remark] = offered;
   return true;
 }
 
@@ -151,16 +153,17 @@ static int compare_numbers(const void *left, const void *right) {
 }
 
 static bool fold_repeats(Finishing *finishing, Error *error) {
-  SCOPED(repeats_free) Repeats repeats = {0};
+  SCOPED(distinct_free) Distinct distinct = {0};
   const Value *row = NULL;
   for (uint64_t number = 0; (row = finish_next(finishing)); number++)
-    if (!offer_row(&repeats, row, number, error))
+    if (!offer_row(&distinct, row, number, error))
       return false;
-  ARRAY_SORT(&repeats.chosen, compare_numbers);
+  ARRAY_SORT(&distinct.chosen, compare_numbers);
   finish_rewind(finishing);
   size_t next = 0;
-  for (uint64_t number = 0; next < repeats.chosen.count && (row = finish_next(finishing)); number++)
-    if (number == repeats.chosen.items[next].number) {
+  for (uint64_t number = 0; next < distinct.chosen.count && (row = finish_next(finishing));
+       number++)
+    if (number == distinct.chosen.items[next].number) {
       finish_row(finishing, row);
       next++;
     }
