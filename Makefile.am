@@ -114,6 +114,7 @@ irstat_worker_SOURCES = \
 	analysis/input/tree.c \
 	analysis/input/unpacking.c \
 	analysis/input/walk.c \
+	analysis/ir/allocators.c \
 	analysis/ir/census.c \
 	analysis/ir/changes.c \
 	analysis/ir/child.c \
@@ -123,14 +124,17 @@ irstat_worker_SOURCES = \
 	analysis/ir/flow_graph.c \
 	analysis/ir/hashes.c \
 	analysis/ir/isolation.c \
+	analysis/ir/locals.c \
 	analysis/ir/loops.c \
 	analysis/ir/lowering.c \
 	analysis/ir/module.c \
 	analysis/ir/module_bytes.c \
 	analysis/ir/opcodes.c \
 	analysis/ir/optimize.c \
+	analysis/ir/places.c \
 	analysis/ir/target.c \
 	analysis/ir/uses.c \
+	analysis/ir/work.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_functions.c \
@@ -184,6 +188,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/post_o3_function_hashes.c \
 	analysis/stats/ir/post_opt_properties.c \
 	analysis/stats/ir/properties.c \
+	analysis/stats/ir/selection.c \
 	analysis/stats/ir/shared.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \

@@ -41,3 +41,9 @@ static inline LLVMValueRef direct_callee(LLVMValueRef instruction) {
   bool calls = opcode == LLVMCall || opcode == LLVMInvoke || opcode == LLVMCallBr;
   return calls ? LLVMIsAGlobalValue(LLVMGetCalledValue(instruction)) : NULL;
 }
+
+// Whether a call has such an argument. A name alone does not promise a signature.
+static inline bool argument_is(LLVMValueRef call, unsigned index, LLVMTypeKind kind) {
+  return index < LLVMGetNumArgOperands(call) &&
+         LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, index))) == kind;
+}
