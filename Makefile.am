@@ -167,6 +167,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/bitstream/bitstream_summary.c \
 	analysis/stats/bitstream/report.c \
 	analysis/stats/bitstream/statistics.c \
+	analysis/stats/ir/allocation_calls.c \
 	analysis/stats/ir/call_names.c \
 	analysis/stats/ir/defined_function_names.c \
 	analysis/stats/ir/duplicates.c \
@@ -190,6 +191,8 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/properties.c \
 	analysis/stats/ir/selection.c \
 	analysis/stats/ir/shared.c \
+	analysis/stats/ir/sites.c \
+	analysis/stats/ir/static_counts.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
 	analysis/stats/remarks/annotation_count.c \

@@ -103,7 +103,7 @@ static bool read_arguments(const JobAnalysis *entry, Arena *arena, Arguments *ar
     const json_t *given = json_object_get(entry->arguments, parameter->name);
     if (!read_argument(parameter, given, arena, &items[arguments->count], error))
       return FAIL_WITHIN(error, "%s", parameter->name);
-    arguments->count += items[arguments->count].count > 0;
+    arguments->count += json_array_size(given) > 0;
   }
   return true;
 }
