@@ -82,6 +82,7 @@ irstatd_SOURCES = \
 	daemon/store/shape_rollup.c \
 	daemon/store/shape_sql.c \
 	daemon/store/shape_stream.c \
+	handlers/embedded.c \
 	handlers/job_document.c \
 	handlers/job_list.c \
 	handlers/jobs.c \
@@ -247,7 +248,18 @@ irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_tok
 irstat_worker_LDADD += -lsentencepiece
 endif
 
+# The files that the daemon serves from memory; see handlers/embedded.h.
+embedded_files =
+nodist_irstatd_SOURCES = embedded_files.c
+EXTRA_DIST = handlers/embed
+CLEANFILES = embedded_files.c
+
+include analysis/runtime/Makefile.am
 include tests/Makefile.am
+
+embedded_files.c: handlers/embed $(embedded_files) Makefile
+	$(AM_V_GEN)'$(top_srcdir)/handlers/embed' '$(top_srcdir)' $(embedded_files) >$@.tmp
+	@mv $@.tmp $@
 
 reference: all
 	$(AM_V_GEN)$(run_python) -m harness.reference >analyses.md

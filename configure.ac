@@ -49,5 +49,5 @@ AC_ARG_ENABLE([sanitizers],
   [AC_SUBST([SANITIZE],
     ["-fsanitize=$enableval -fno-sanitize-recover=all -fno-omit-frame-pointer"])])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile analysis/runtime/irstat-runtime.pc])
 AC_OUTPUT

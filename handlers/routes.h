@@ -15,4 +15,4 @@ Step handle_job_list;
 // results.c
 Step handle_result, handle_errors;
 // service.c
-Step handle_analyses, handle_health;
+Step handle_analyses, handle_runtime, handle_health;

@@ -1,5 +1,6 @@
 // Routes about the daemon itself.
 #include "daemon/jobs/catalogue.h"
+#include "handlers/embedded.h"
 #include "handlers/routes.h"
 #include "handlers/support.h"
 
@@ -9,6 +10,11 @@ bool handle_analyses(Request *request, Error *error) {
                     json_pack("{s:s, s:O}", "llvm_version", catalogue_llvm_version(), "analyses",
                               catalogue_analyses()),
                     error);
+}
+
+bool handle_runtime(Request *request, Error *error) {
+  return query_allow_none(request, error) &&
+         reply_embedded(request, "runtime.c", "text/plain; charset=utf-8", error);
 }
 
 bool handle_health(Request *request, UNUSED Error *error) {

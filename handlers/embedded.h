@@ -1,0 +1,17 @@
+// Files that are compiled into the daemon. To add one, add it to embedded_files in a Makefile.am.
+#pragma once
+
+#include "daemon/http/request.h"
+
+typedef struct {
+  const char *name; // Its path from the top of the source or build tree.
+  size_t size;
+  const unsigned char *bytes;
+} EmbeddedFile;
+
+// Made by handlers/embed. The last has no name.
+extern const EmbeddedFile embedded_files[];
+
+// Answers with the file, or fails as not found.
+MUST_CHECK bool reply_embedded(Request *request, const char *name, const char *content_type,
+                               Error *error);
