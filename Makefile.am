@@ -119,6 +119,7 @@ irstat_worker_SOURCES = \
 	analysis/ir/census.c \
 	analysis/ir/changes.c \
 	analysis/ir/child.c \
+	analysis/ir/debug_pruning.c \
 	analysis/ir/definitions.c \
 	analysis/ir/dominators.c \
 	analysis/ir/fingerprints.c \

@@ -1,18 +1,17 @@
 #include "analysis/ir/isolation.h"
 
 #include "analysis/base/protocol.h"
+#include "analysis/ir/debug_pruning.h"
 #include "analysis/ir/llvm.h"
 #include "analysis/ir/optimize.h"
 
 #include <llvm-c/Comdat.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { ORDER_SKIP, ORDER_RUN };
-
-// The operands of a DICompileUnit that list its enums, retained types, globals, imports and macros.
-enum { FIRST_UNIT_LIST = 4, LAST_UNIT_LIST = 8 };
 
 static void make_visible(LLVMValueRef global) {
   LLVMLinkage linkage = LLVMGetLinkage(global);
@@ -60,23 +59,8 @@ static void replace_with_declaration(LLVMModuleRef module, LLVMValueRef global) 
   LLVMSetLinkage(global, LLVMPrivateLinkage);
 }
 
-// No pass reads these lists, but printing a function walks all that they reach.
-static void drop_unit_lists(LLVMModuleRef module) {
-  SCOPED(arena_free) Arena arena = {0};
-  Error only_slower;
-  unsigned count = LLVMGetNamedMetadataNumOperands(module, "llvm.dbg.cu");
-  LLVMValueRef *units = ARENA_NEW(&arena, LLVMValueRef, count, &only_slower);
-  if (!units)
-    return;
-  LLVMGetNamedMetadataOperands(module, "llvm.dbg.cu", units);
-  for (unsigned i = 0; i < count; i++)
-    for (unsigned list = FIRST_UNIT_LIST; list <= LAST_UNIT_LIST; list++)
-      LLVMReplaceMDNodeOperandWith(units[i], list, NULL);
-}
-
 static void drop_all_but_functions(LLVMModuleRef module, Definitions definitions) {
   LLVMSetModuleInlineAsm2(module, "", 0);
-  drop_unit_lists(module);
   EACH_GLOBAL(variable, module) {
     if (!LLVMIsDeclaration(variable)) {
       make_visible(variable);
@@ -113,11 +97,13 @@ _Noreturn static void serve(const Child *self, Isolated isolated, Definitions de
   Error error;
   Arena arena = {0};
   Buffer answer = {0};
-  bool has_target = optimizer_target(isolated.module, &arena, &isolated.machine, &error);
-  child_answer(self, TEXT(""), has_target ? NULL : &error);
-  if (!has_target)
+  bool ready = optimizer_target(isolated.module, &arena, &isolated.machine, &error) &&
+               debug_prune(isolated.module, &error);
+  child_answer(self, TEXT(""), ready ? NULL : &error);
+  if (!ready)
     _exit(EXIT_SUCCESS);
   drop_all_but_functions(isolated.module, definitions);
+  malloc_trim(0); // Each fork copies the page tables, those of earlier analyses' freed memory too.
   isolated.function = narrow_to_one(isolated.module, definitions);
   char order = ORDER_SKIP;
   if (!socket_receive(self->socket, &order, 1, &error))
