@@ -13,7 +13,7 @@ const Route routes[] = {
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/analyses", .handler = handle_analyses},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
-    {"GET", "/healthz", .handler = handle_health},
+    {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},
 };
 
 const size_t route_count = COUNT_OF(routes);

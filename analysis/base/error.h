@@ -18,6 +18,9 @@
   X(UNKNOWN_TYPE, "unknown_type", 400, "No such analysis")                                         \
   X(UNKNOWN_COLUMN, "unknown_column", 400, "No such column")                                       \
   X(NO_INPUT, "no_input", 400, "The request has no input")                                         \
+  X(UNAUTHORIZED, "unauthorized", 401, "The request needs a valid token")                          \
+  X(INSUFFICIENT_SCOPE, "insufficient_scope", 403, "The token does not allow this")                \
+  X(FOREIGN_SITE, "foreign_site", 403, "The request is from or for another site")                  \
   X(OUTSIDE_ROOTS, "outside_corpus_roots", 403, "The path is not below a corpus root")             \
   X(NOT_FOUND, "not_found", 404, "Not found")                                                      \
   X(METHOD_NOT_ALLOWED, "method_not_allowed", 405, "The route does not take this method")          \

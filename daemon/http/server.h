@@ -3,13 +3,24 @@
 
 #include "daemon/http/request.h"
 
+// What a token must allow. Each of the last three includes those before it.
+typedef enum { SCOPE_BY_METHOD, SCOPE_PUBLIC, SCOPE_READ, SCOPE_WRITE } Scope;
+
 typedef struct {
   const char *method;   // A GET route answers HEAD too.
   const char *pattern;  // "/v1/jobs/{id}/results/{type}"; a {name} stands for a whole segment.
   Step *handler;        // The first step, run on the loop.
   bool takes_extension; // The last segment may end in ".csv" or the like.
   bool takes_body;      // A POST route that answers PUT too, which is what `curl -T` sends.
+  Scope scope;          // Read it with route_scope.
 } Route;
+
+// A route that names no scope is never public: a GET needs `read`, and any other method `write`.
+static inline Scope route_scope(const Route *route) {
+  if (route->scope != SCOPE_BY_METHOD)
+    return route->scope;
+  return strcmp(route->method, "GET") == 0 ? SCOPE_READ : SCOPE_WRITE;
+}
 
 typedef struct {
   const char *listen;  // "HOST:PORT" or "[IPV6]:PORT". Port 0 picks a free one.
