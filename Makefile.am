@@ -125,6 +125,15 @@ irstat_worker_SOURCES = \
 	analysis/ir/fingerprints.c \
 	analysis/ir/flow_graph.c \
 	analysis/ir/hashes.c \
+	analysis/ir/instrument.c \
+	analysis/ir/instrument_accesses.c \
+	analysis/ir/instrument_bodies.c \
+	analysis/ir/instrument_builder.c \
+	analysis/ir/instrument_counts.c \
+	analysis/ir/instrument_description.c \
+	analysis/ir/instrument_heap.c \
+	analysis/ir/instrument_prepare.c \
+	analysis/ir/instrument_variables.c \
 	analysis/ir/isolation.c \
 	analysis/ir/locals.c \
 	analysis/ir/loops.c \
@@ -134,6 +143,8 @@ irstat_worker_SOURCES = \
 	analysis/ir/opcodes.c \
 	analysis/ir/optimize.c \
 	analysis/ir/places.c \
+	analysis/ir/position_independence.c \
+	analysis/ir/structors.c \
 	analysis/ir/target.c \
 	analysis/ir/uses.c \
 	analysis/ir/work.c \
@@ -170,6 +181,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/bitstream/report.c \
 	analysis/stats/bitstream/statistics.c \
 	analysis/stats/ir/allocation_calls.c \
+	analysis/stats/ir/bundle.c \
 	analysis/stats/ir/call_names.c \
 	analysis/stats/ir/defined_function_names.c \
 	analysis/stats/ir/duplicates.c \
@@ -178,6 +190,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/get_opt_lowered_size.c \
 	analysis/stats/ir/instantiations.c \
 	analysis/stats/ir/instruction_distribution.c \
+	analysis/stats/ir/instrument.c \
 	analysis/stats/ir/module_hashes.c \
 	analysis/stats/ir/module_instruction_distribution.c \
 	analysis/stats/ir/module_instruction_distribution_o3.c \

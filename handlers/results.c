@@ -80,8 +80,19 @@ static bool add_headers(const Download *download, Request *request, const char *
          reply_header(request, "Irstat-Warnings", count, error);
 }
 
+// A file whose type depends on the data says what it is.
+static bool describe_file(Download *download, Request *request, Error *error) {
+  const json_t *file = json_object_get(download->result, "file");
+  if (!file)
+    return true;
+  download->media_type = json_string_at(file, "media_type");
+  const char *disposition = arena_printf(&request->arena, error, "attachment; filename=\"%s\"",
+                                         json_string_at(file, "name"));
+  return disposition && reply_header(request, "Content-Disposition", disposition, error);
+}
+
 static bool stream_table(Request *request, Error *error) {
-  const Download *download = request->state;
+  Download *download = request->state;
   const JobRecord *job = &download->job.record;
   Arena *arena = &request->arena;
   TableSource source;
@@ -97,6 +108,7 @@ static bool stream_table(Request *request, Error *error) {
     return false;
   TableStream *stream = table_stream_open(source, &download->shape, download->format, arena, error);
   return stream && add_headers(download, request, tag, error) &&
+         describe_file(download, request, error) &&
          reply_stream(request, download->media_type, table_stream_fill, stream);
 }
 

@@ -70,11 +70,7 @@ bool optimizer_target(LLVMModuleRef module, Arena *arena, LLVMTargetMachineRef *
     return true;
   if (!(*machine = target_machine(module, TARGET_AS_OPT, arena, error)))
     return false;
-  if (!*LLVMGetDataLayoutStr(module)) {
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(*machine);
-    LLVMSetModuleDataLayout(module, layout);
-    LLVMDisposeTargetData(layout);
-  }
+  target_supply_layout(module, *machine);
   return true;
 }
 

@@ -38,3 +38,11 @@ LLVMTargetMachineRef target_machine(LLVMModuleRef module, TargetUse use, Arena *
   }
   return arena_adopt(arena, machine, release_machine, error) ? machine : NULL;
 }
+
+void target_supply_layout(LLVMModuleRef module, LLVMTargetMachineRef machine) {
+  if (*LLVMGetDataLayoutStr(module))
+    return;
+  LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
+  LLVMSetModuleDataLayout(module, layout);
+  LLVMDisposeTargetData(layout);
+}

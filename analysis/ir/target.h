@@ -11,6 +11,8 @@ typedef enum {
   TARGET_POSITION_INDEPENDENT, // As llc -relocation-model=pic.
 } TargetUse;
 
+// Gives the module the machine's data layout, unless it has one.
+void target_supply_layout(LLVMModuleRef module, LLVMTargetMachineRef machine);
 // For the module's triple, or the host's if it has none. The arena owns it.
 MUST_CHECK LLVMTargetMachineRef target_machine(LLVMModuleRef module, TargetUse use, Arena *arena,
                                                Error *error);

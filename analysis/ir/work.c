@@ -103,16 +103,24 @@ static bool add_masked(Work *work, LLVMValueRef call, Text name, LLVMTargetDataR
   return false;
 }
 
+static Transfer transfer_named(Text name) {
+  if (has_any_stem(name, STEMS("memset", "__memset_chk")))
+    return TRANSFER_SET;
+  if (has_any_stem(name, STEMS("memcpy", "__memcpy_chk")))
+    return TRANSFER_COPY;
+  return has_any_stem(name, STEMS("memmove", "__memmove_chk")) ? TRANSFER_MOVE : TRANSFER_NONE;
+}
+
 static bool add_transfer(Work *work, LLVMValueRef call, Text name) {
-  bool sets = has_any_stem(name, STEMS("memset", "__memset_chk"));
-  bool copies = has_any_stem(name, STEMS("memcpy", "memmove", "__memcpy_chk", "__memmove_chk"));
-  if (!(sets || copies) || !argument_is(call, 0, LLVMPointerTypeKind) ||
+  Transfer transfer = transfer_named(name);
+  bool sets = transfer == TRANSFER_SET;
+  if (transfer == TRANSFER_NONE || !argument_is(call, 0, LLVMPointerTypeKind) ||
       !argument_is(call, 1, sets ? LLVMIntegerTypeKind : LLVMPointerTypeKind) ||
       !argument_is(call, 2, LLVMIntegerTypeKind))
     return false;
-  work->transfer = sets ? TRANSFER_SET : TRANSFER_COPY;
+  work->transfer = transfer;
   Access side = {.shape = ACCESS_RANGE, .length = LLVMGetOperand(call, 2)};
-  if (copies) {
+  if (!sets) {
     side.pointer = LLVMGetOperand(call, 1);
     add_access(work, side);
   }

@@ -28,8 +28,8 @@ typedef struct {
   LLVMValueRef length;  // An integer of any width for ACCESS_RANGE, else NULL.
 } Access;
 
-// The intrinsic or the C library's function. memmove is a TRANSFER_COPY.
-typedef enum { TRANSFER_NONE, TRANSFER_SET, TRANSFER_COPY } Transfer;
+// The intrinsic or the C library's function.
+typedef enum { TRANSFER_NONE, TRANSFER_SET, TRANSFER_COPY, TRANSFER_MOVE } Transfer;
 
 // One run does fixed + vscale * scaled, plus `bytes` for each active lane of an access with a mask.
 // A transfer is in neither tally but for its one op; its size is the `length` of accesses[0].

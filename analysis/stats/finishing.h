@@ -24,6 +24,9 @@ void finish_columns(Finishing *finishing, Schema columns);
 // A value for each column, ORIGIN_COLUMNS included. The row is copied.
 void finish_row(Finishing *finishing, const Value *row);
 void finish_bytes(Finishing *finishing, Text bytes);
+// Replaces the descriptor's media type, and names the file. Headers carry both as they are.
+MUST_CHECK bool finish_as_file(Finishing *finishing, const char *media_type, const char *name,
+                               Error *error);
 void finish_warning(Finishing *finishing, const char *format, ...) PRINTF_LIKE(2);
 
 // A ready-made finish step: merges the rows by their keys, in order of first appearance.

@@ -11,6 +11,7 @@ static void finisher_free(Finisher *finisher) {
   for (size_t i = 0; finisher->results && i < finisher->job.count; i++) {
     groups_free(&finisher->results[i].tallies);
     json_release(&finisher->results[i].first_faults);
+    json_release(&finisher->results[i].file);
   }
   warnings_free(&finisher->warnings);
   warnings_free(&finisher->input_warnings);
@@ -78,11 +79,11 @@ static bool write_output(Finisher *finisher, Error *error) {
 static json_t *result_to_json(const Result *result) {
   bool failed = result->ending != RESULT_WRITTEN;
   const char *state = result->failed_inputs ? "partial" : "succeeded";
-  return json_pack("{s:s, s:I, s:I, s:I, s:o, s:O}", "state", failed ? "failed" : state, "rows",
-                   (json_int_t)result->table.rows, "offset", (json_int_t)result->table.offset,
-                   "size", (json_int_t)result->table.size, "error",
-                   failed ? json_of_error(&result->failure) : json_null(), "failures",
-                   result->first_faults);
+  return json_pack("{s:s, s:I, s:I, s:I, s:o, s:O, s:O*}", "state", failed ? "failed" : state,
+                   "rows", (json_int_t)result->table.rows, "offset",
+                   (json_int_t)result->table.offset, "size", (json_int_t)result->table.size,
+                   "error", failed ? json_of_error(&result->failure) : json_null(), "failures",
+                   result->first_faults, "file", result->file);
 }
 
 static json_t *make_reply(const Finisher *finisher, Error *error) {

@@ -29,6 +29,7 @@ typedef struct {
   } ending;
   Error failure; // For any ending but the first.
   StoredTable table;
+  json_t *file; // From finish_as_file, or NULL.
   json_t *first_faults;
 } Result;
 

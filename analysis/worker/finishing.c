@@ -83,6 +83,13 @@ void finish_bytes(Finishing *finishing, Text bytes) {
     finish_row(finishing, (Value[]){value_text(text_slice(bytes, 0, FILE_CHUNK_SIZE))});
 }
 
+bool finish_as_file(Finishing *finishing, const char *media_type, const char *name, Error *error) {
+  Result *result = run_of(finishing)->result;
+  json_release(&result->file);
+  result->file = json_build(error, "{s:s, s:s}", "media_type", media_type, "name", name);
+  return result->file != NULL;
+}
+
 void finish_warning(Finishing *finishing, const char *format, ...) {
   char warning[KIB];
   va_list arguments;
