@@ -107,6 +107,7 @@ irstat_worker_SOURCES = \
 	analysis/input/modules.c \
 	analysis/input/naming.c \
 	analysis/input/node.c \
+	analysis/input/number_files.c \
 	analysis/input/object.c \
 	analysis/input/pairing.c \
 	analysis/input/remark_pieces.c \
@@ -160,6 +161,7 @@ irstat_worker_SOURCES = \
 	analysis/read/digest.c \
 	analysis/read/generic_name.c \
 	analysis/read/kind.c \
+	analysis/read/profile.c \
 	analysis/read/remark.c \
 	analysis/read/remark_bitstream.c \
 	analysis/read/remark_bitstream_quick.c \
@@ -167,6 +169,7 @@ irstat_worker_SOURCES = \
 	analysis/read/remark_yaml.c \
 	analysis/read/remark_yaml_general.c \
 	analysis/read/remark_yaml_quick.c \
+	analysis/read/site_counts.c \
 	analysis/read/yaml_block.c \
 	analysis/read/yaml_collection.c \
 	analysis/read/yaml_quoted.c \
@@ -210,6 +213,12 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/static_counts.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
+	analysis/stats/profile/allocation_sites.c \
+	analysis/stats/profile/bytes_flops.c \
+	analysis/stats/profile/data_structures.c \
+	analysis/stats/profile/executed_instructions.c \
+	analysis/stats/profile/report.c \
+	analysis/stats/profile/site_rows.c \
 	analysis/stats/remarks/annotation_count.c \
 	analysis/stats/remarks/bitstream_writer.c \
 	analysis/stats/remarks/callees.c \

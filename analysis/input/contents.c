@@ -1,5 +1,7 @@
 #include "analysis/input/contents.h"
 
+#include "analysis/input/number_files.h"
+
 #include <inttypes.h>
 
 bool window_content(Window *window, Content *content, Error *error) {
@@ -56,8 +58,8 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
   if (content == CONTENT_ELF || content == CONTENT_MACH_O)
     return list_object(walk, place, window, content, error);
   // A listed module that is unrecognizable is a damaged one, and the readers say how.
-  if (place->role == ROLE_LISTED &&
-      (content == CONTENT_UNKNOWN || content == CONTENT_COMMENTS || content == CONTENT_EMPTY))
+  if (place->role == ROLE_LISTED && (content == CONTENT_UNKNOWN || content == CONTENT_COMMENTS ||
+                                     content == CONTENT_EMPTY || content == CONTENT_SITE_COUNTS))
     content = CONTENT_BITCODE;
   InputKind kind = content_kind(content);
   if (kind == KIND_COUNT || !walk_wants(walk, kind))
@@ -66,6 +68,8 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
     return list_modules(walk, place, window, error);
   if (kind == KIND_YAML_REMARKS)
     return list_remark_pieces(walk, place, &window->source, error);
+  if (kind == KIND_SITE_COUNTS)
+    return list_number_file(walk, place, &window->source, error);
   return walk_add_whole(walk, place, kind, &window->source, error);
 }
 

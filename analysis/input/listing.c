@@ -3,6 +3,7 @@
 #include "analysis/base/file.h"
 #include "analysis/input/contents.h"
 #include "analysis/input/naming.h"
+#include "analysis/input/number_files.h"
 #include "analysis/input/pairing.h"
 #include "analysis/input/tree.h"
 
@@ -75,7 +76,8 @@ bool listing_make(const ListingRequest *request, Listing *listing, Error *error)
   Walk walk = {.request = request, .listing = listing, .project = "", .spool = -1};
   if (!choose_language(request->language_filter, &walk.language, error) ||
       !(request->corpus_dir ? list_corpus(&walk, error) : list_uploads(&walk, error)) ||
-      !pairing_finish(&walk, error) || !name_and_sort_units(listing, error))
+      !pairing_finish(&walk, error) || !number_files_finish(&walk, error) ||
+      !name_and_sort_units(listing, error))
     return false;
   remove_dropped(listing);
   return count_unsaid_warnings(&walk, error);

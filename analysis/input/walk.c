@@ -12,6 +12,8 @@ void walk_free(Walk *walk) {
   file_close(&walk->spool);
   interner_free(&walk->followed_links);
   array_free(&walk->pointers);
+  array_free(&walk->doubtful_counts);
+  interner_free(&walk->site_totals);
 }
 
 void walk_progress(const Walk *walk, const char *name) {

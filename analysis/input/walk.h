@@ -18,6 +18,12 @@ typedef struct {
   bool is_loose; // The object is a loose upload, and has yet to be counted as skipped.
 } RemarkPointer;
 
+// A file in a tree that starts as a counts file does, but is malformed.
+typedef struct {
+  size_t unit;
+  int64_t stated; // Its number of sites.
+} DoubtfulCounts;
+
 typedef struct {
   const ListingRequest *request;
   Listing *listing;
@@ -31,6 +37,8 @@ typedef struct {
 
   Interner followed_links;
   ARRAY(RemarkPointer) pointers;
+  ARRAY(DoubtfulCounts) doubtful_counts;
+  Interner site_totals; // The numbers of sites that sound counts files state.
   uint64_t unsaid_warnings;
 } Walk;
 

@@ -12,6 +12,8 @@ typedef enum {
   KIND_YAML_REMARKS,      //
   KIND_BITSTREAM_REMARKS, //
   KIND_EMPTY,             // Zero bytes: a valid remark file, and nothing else.
+  KIND_PROFILE,           // What an instrumented program writes.
+  KIND_SITE_COUNTS,       // FLEX's counts file.
   KIND_COUNT
 } InputKind;
 

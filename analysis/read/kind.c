@@ -1,5 +1,8 @@
 #include "analysis/read/kind.h"
 
+#include "analysis/read/profile.h"
+#include "analysis/read/site_counts.h"
+
 #include <ctype.h>
 
 #define MAGIC(literal, content) {{literal, sizeof(literal) - 1}, content}
@@ -142,6 +145,8 @@ static Content text_content(Text head) {
       return CONTENT_YAML_REMARKS;
     if (is_ir_line(line))
       return CONTENT_TEXT_IR;
+    if (may_be_site_counts(head))
+      return CONTENT_SITE_COUNTS;
     // The end of the head may have cut the line short.
     return rest.size == 0 ? CONTENT_COMMENTS : CONTENT_UNKNOWN;
   }
@@ -159,6 +164,8 @@ static bool is_bytecode(Text head) {
 Content content_of(Text head) {
   if (head.size == 0)
     return CONTENT_EMPTY;
+  if (is_profile(head))
+    return CONTENT_PROFILE;
   if (is_thinlto_index(head))
     return CONTENT_THINLTO_INDEX;
   if (is_bitstream(head, TEXT("RMRK")))
@@ -197,6 +204,10 @@ InputKind content_kind(Content content) {
     return KIND_BITSTREAM_REMARKS;
   case CONTENT_CLANG_BITSTREAM:
     return KIND_OTHER_BITSTREAM;
+  case CONTENT_PROFILE:
+    return KIND_PROFILE;
+  case CONTENT_SITE_COUNTS:
+    return KIND_SITE_COUNTS;
   default:
     return KIND_COUNT;
   }
@@ -222,6 +233,12 @@ const char *content_advice(Content content) {
   case CONTENT_CLANG_BITSTREAM:
     return "the file is a precompiled header or diagnostics from Clang, and holds no IR; ask for "
            "bitstream_blocks or bitstream_records";
+  case CONTENT_PROFILE:
+    return "the file is the profile of a run, which no requested analysis reads; ask for a type "
+           "such as bytes_flops";
+  case CONTENT_SITE_COUNTS:
+    return "the file holds lines of numbers, which no requested analysis reads; if it is a counts "
+           "file, ask for allocation_sites";
   case CONTENT_ELF:
   case CONTENT_MACH_O:
     return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
@@ -236,7 +253,8 @@ const char *content_advice(Content content) {
   case CONTENT_UTF16:
     return "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
   default:
-    return "the file is not LLVM bitcode, textual IR, optimization remarks, an object or an "
-           "archive; send what clang -emit-llvm or -fsave-optimization-record writes";
+    return "the file is not LLVM bitcode, textual IR, optimization remarks, a profile, an "
+           "object or an archive; send what clang -emit-llvm, -fsave-optimization-record or an "
+           "instrumented program writes";
   }
 }

@@ -13,6 +13,8 @@ typedef enum {
   CONTENT_YAML_REMARKS,
   CONTENT_BITSTREAM_REMARKS,
   CONTENT_CLANG_BITSTREAM,
+  CONTENT_PROFILE,
+  CONTENT_SITE_COUNTS, // Or any other text that starts with numbers.
   CONTENT_ELF,
   CONTENT_MACH_O,
   CONTENT_REMARK_OBJECT, // A Mach-O file that names a remark file. Only its sections show it.

@@ -14,7 +14,7 @@
 //   word     irstat_checksum of all bytes before it
 //
 // A module. Those with equal descriptions, in one file or in several, add up.
-//   word     the copy of the runtime that wrote it. Of use to the runtime alone.
+//   word     the copy of the runtime that wrote it. One copy's modules are next to each other.
 //   word     D, the size of the description
 //   word     V, the number of values
 //   D bytes  the description, which the instrumenter wrote and the runtime copied unread

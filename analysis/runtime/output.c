@@ -1,8 +1,10 @@
 // Writes the profile. Functions that can fail return an errno, or 0.
 //
 // A process may hold several copies of the runtime that know nothing of each other, as when a
-// plugin has its own. They write one after another, and each keeps what the others wrote.
+// plugin has its own, or after an exec. They write in turn, and each keeps what the others wrote.
 #include "analysis/runtime/internal.h"
+
+enum { FIELDS_FROM_NAME_TO_START_TIME = 20, PID_BITS = 22 };
 
 typedef struct {
   unsigned char *bytes;
@@ -11,7 +13,7 @@ typedef struct {
 
 static pid_t own_pid; // 0 until the first module's constructor.
 static bool is_forked;
-static uint64_t own_writer;
+static uint64_t own_writer, own_run;
 
 void output_start(void) {
   struct timespec now = {0};
@@ -26,18 +28,35 @@ void output_restart_in_child(void) {
   is_forked = true;
 }
 
-// The kernel gives each exec 16 random bytes. They seed the stack protector, so the profile holds
-// only a hash, which is too short to give them away.
-static uint64_t this_run(void) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  const unsigned char *random_bytes = (const unsigned char *)getauxval(AT_RANDOM);
-  uint64_t hash = random_bytes ? irstat_checksum(random_bytes, 16) : 0;
-  return hash >> 32 << 32 | (uint32_t)own_pid;
+// Returns the number of bytes read, or 0.
+static size_t read_start(const char *path, void *bytes, size_t size) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    return 0;
+  ssize_t got = read(file, bytes, size);
+  close(file);
+  return got < 0 ? 0 : (size_t)got;
+}
+
+// The boot, the pid and the start time name a process, and all three survive an exec. Without
+// /proc no earlier file is taken for ours.
+static uint64_t identify_run(void) {
+  char status[1024] = "";
+  unsigned char boot[64];
+  size_t boot_size = read_start("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
+  read_start("/proc/self/stat", status, sizeof status - 1);
+  const char *field = strrchr(status, ')'); // The end of the name, which may hold spaces.
+  for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START_TIME; i++)
+    field = strchr(field + 1, ' ');
+  if (!field)
+    return own_writer;
+  uint64_t start_time = strtoull(field, NULL, 10);
+  return irstat_checksum(boot, boot_size) ^ start_time << PID_BITS ^ (uint64_t)own_pid;
 }
 
 static unsigned char *encode_header(unsigned char *out, uint64_t size) {
   out = mempcpy(out, IRSTAT_MAGIC, IRSTAT_MAGIC_SIZE);
-  return encode_word(encode_word(encode_word(out, IRSTAT_FORMAT_VERSION), size), this_run());
+  return encode_word(encode_word(encode_word(out, IRSTAT_FORMAT_VERSION), size), own_run);
 }
 
 // What this process has already written there, or nothing.
@@ -46,15 +65,15 @@ static Mapping map_earlier_profile(const char *path) {
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
       status.st_size < IRSTAT_HEADER_SIZE + IRSTAT_WORD_SIZE)
     return (Mapping){0};
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0)
-    return (Mapping){0};
   size_t size = (size_t)status.st_size;
   unsigned char expected[IRSTAT_HEADER_SIZE], found[IRSTAT_HEADER_SIZE];
   encode_header(expected, size);
-  bool is_ours = read(file, found, sizeof found) == (ssize_t)sizeof found &&
+  bool is_ours = read_start(path, found, sizeof found) == sizeof found &&
                  memcmp(found, expected, sizeof found) == 0;
-  void *bytes = is_ours ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+  int file = is_ours ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+  if (file < 0)
+    return (Mapping){0};
+  void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
   close(file);
   return bytes == MAP_FAILED ? (Mapping){0} : (Mapping){bytes, size};
 }
@@ -101,7 +120,7 @@ static int replace_file(const char *path, const unsigned char *bytes, size_t siz
   static char temporary[PATH_MAX];
   const char *slash = strrchr(path, '/');
   if (snprintf(temporary, PATH_MAX, "%.*s/.irstat-%llx.tmp", (int)(slash - path), path,
-               (unsigned long long)(this_run() ^ own_writer)) >= PATH_MAX)
+               (unsigned long long)(own_run ^ own_writer)) >= PATH_MAX)
     return ENAMETOOLONG;
   int error = write_file(temporary, O_EXCL, bytes, size);
   if (!error && rename(temporary, path) != 0)
@@ -112,6 +131,7 @@ static int replace_file(const char *path, const unsigned char *bytes, size_t siz
 }
 
 static int write_profile(const char *path) {
+  own_run = identify_run();
   Mapping earlier = map_earlier_profile(path);
   size_t capacity = IRSTAT_HEADER_SIZE + earlier.size + encoded_modules_size() + IRSTAT_WORD_SIZE;
   unsigned char *bytes = pages_ran_out() ? NULL : pages_map(capacity);

@@ -34,6 +34,8 @@ static bool add_to_sum(const Column *column, Value *sum, const Value *value, Err
 
 static bool merge_value(Groups *groups, const Column *column, Value *merged, const Value *value,
                         Error *error) {
+  if (column->merge == MERGE_NONE)
+    *merged = conflict();
   if (column->merge == MERGE_KEY || value->is_null)
     return true;
   if (merged->is_null)

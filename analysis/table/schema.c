@@ -19,7 +19,7 @@ const char *column_type_name(ColumnType type) {
 }
 
 const char *merge_rule_name(MergeRule rule) {
-  static const char *const names[] = {"key", "sum", "max", "min", "same"};
+  static const char *const names[] = {"key", "sum", "max", "min", "same", "none"};
   return names[rule];
 }
 

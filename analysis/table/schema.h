@@ -23,6 +23,7 @@ typedef enum {
   MERGE_MAX,
   MERGE_MIN,
   MERGE_SAME, // The value that all the rows share, else null.
+  MERGE_NONE, // A ratio, which no rule gives for a group: rollups drop it, and Groups nulls it.
   MERGE_COUNT
 } MergeRule;
 

@@ -20,7 +20,8 @@ static void add_merged_columns(Rollup *rollup, Column *columns) {
     Column column = rollup->source.columns[i];
     if (column.type == TYPE_BOOLEAN && column.merge == MERGE_SUM)
       column.type = TYPE_INTEGER;
-    if (column.merge != MERGE_KEY && !has_column(grouped_by, column.name))
+    if (column.merge != MERGE_KEY && column.merge != MERGE_NONE &&
+        !has_column(grouped_by, column.name))
       add_column(rollup, columns, column, i);
   }
   if (!has_column(rollup->schema, rows_column.name))

@@ -1,0 +1,223 @@
+// The places that allocate the most objects. site_rows.h describes the mapped rows.
+#include "analysis/stats/ir/shared.h"
+#include "analysis/stats/profile/report.h"
+#include "analysis/stats/profile/site_rows.h"
+
+#include <inttypes.h>
+
+enum {
+  MODULE,
+  SITE,
+  FUNCTION,
+  SOURCE_FILE,
+  LINE,
+  ALLOCATOR,
+  OBJECTS,
+  BYTES,
+  PERCENT,
+  CUMULATIVE,
+  WIDTH
+};
+
+static const Column columns[WIDTH] = {
+    COLUMN("module", TEXT, KEY, "The module that holds the site"),
+    COLUMN("site", INTEGER, KEY, "Its number, as allocation_calls gives it for the same modules"),
+    COLUMN("function", SYMBOL, SAME, "The function that calls the allocator"),
+    COLUMN("file", TEXT, SAME, "The source file of the call"),
+    COLUMN("line", INTEGER, SAME, "The line of the call"),
+    COLUMN("allocator", SYMBOL, SAME, "The function that it calls"),
+    COLUMN("objects", INTEGER, SUM, "The objects that it allocated"),
+    COLUMN("bytes", INTEGER, SUM, "The bytes of those objects"),
+    COLUMN("percent", REAL, SUM, "Its share of all objects"),
+    COLUMN("cumulative_percent", REAL, NONE, "The share of this site and all those before it"),
+};
+
+static const Parameter parameters[] = {
+    {.name = "hot",
+     .kind = PARAMETER_FLAG,
+     .help = "Stop after the first site that has under 1% of the objects, or that takes the "
+             "running share over 90%"},
+};
+
+static bool prepare(const Arguments *arguments, Arena *arena, const void **settings, Error *error) {
+  bool *only_hot = ARENA_NEW(arena, bool, 1, error);
+  if (only_hot)
+    *only_hot = argument_flag(arguments, "hot");
+  *settings = only_hot;
+  return only_hot != NULL;
+}
+
+// The first counts file, which the other inputs must agree with.
+typedef struct {
+  const char *name; // NULL if there is none.
+  int64_t sites;
+} CountsFile;
+
+typedef struct {
+  Groups sums; // The mapped rows of profiles and counts files, without their origins.
+  CountsFile counts;
+  bool has_profile;
+  bool has_bitcode;
+  int64_t bitcode_sites;
+  Groups sites; // The result's rows.
+} Ranking;
+
+static void ranking_free(Ranking *ranking) {
+  groups_free(&ranking->sums);
+  groups_free(&ranking->sites);
+}
+
+static Text input_name(const Value *mapped) {
+  return mapped[1].text;
+}
+
+static bool note_counts_file(CountsFile *first, Text name, int64_t sites, Arena *arena,
+                             Error *error) {
+  if (!first->name)
+    *first = (CountsFile){arena_string(arena, name, error), sites};
+  return first->name && (sites == first->sites ||
+                         FAIL(error, ERROR_BAD_PROFILE,
+                              "the counts file %.*s has the wrong number of sites: %" PRId64
+                              ", where %s has %" PRId64,
+                              TEXT_ARGS(name), sites, first->name, first->sites));
+}
+
+static bool add_inputs(Finishing *finishing, Ranking *ranking, Error *error) {
+  for (const Value *mapped = NULL; (mapped = finish_next(finishing));) {
+    const Value *row = mapped + ORIGIN_COLUMN_COUNT;
+    int64_t kind = row[SITE_KIND].integer;
+    bool is_heading = row[SITE_INDEX].is_null;
+    if (kind == KIND_BITCODE) {
+      ranking->has_bitcode = true;
+      ranking->bitcode_sites += !is_heading;
+      continue;
+    }
+    ranking->has_profile = ranking->has_profile || kind == KIND_PROFILE;
+    if (kind == KIND_SITE_COUNTS && is_heading &&
+        !note_counts_file(&ranking->counts, input_name(mapped), row[SITE_TOTAL].integer,
+                          finishing->arena, error))
+      return false;
+    if (!groups_add(&ranking->sums, row, error))
+      return false;
+  }
+  return true;
+}
+
+static bool check_inputs(const Ranking *ranking, Error *error) {
+  const CountsFile *counts = &ranking->counts;
+  if (!counts->name)
+    return ranking->has_profile || !ranking->has_bitcode ||
+           FAIL(error, ERROR_NO_USABLE_INPUT,
+                "there is no readable profile or counts file, and bitcode only names the sites; "
+                "send one of those too, or ask for allocation_calls");
+  if (ranking->has_profile)
+    return FAIL(error, ERROR_ANALYSIS_FAILED,
+                "the counts file %s cannot be added to a profile, whose sites may be others; send "
+                "either kind alone",
+                counts->name);
+  return !ranking->has_bitcode || ranking->bitcode_sites == counts->sites ||
+         FAIL(error, ERROR_BAD_PROFILE,
+              "the counts file %s has the wrong number of sites: %" PRId64
+              ", where the bitcode has %" PRId64,
+              counts->name, counts->sites, ranking->bitcode_sites);
+}
+
+// Sorting puts the modules in order of their names, and each heading before its sites.
+static bool number_sites(Ranking *ranking, Error *error) {
+  groups_sort_by_keys(&ranking->sums);
+  int64_t first = 0;
+  int64_t end = 0;
+  for (size_t i = 0; i < ranking->sums.rows.count; i++) {
+    const Value *sum = ranking->sums.rows.items[i];
+    if (sum[SITE_INDEX].is_null) {
+      first = end;
+      end += sum[SITE_TOTAL].integer;
+      continue;
+    }
+    Value row[WIDTH] = {sum[SITE_MODULE],   value_integer(first + sum[SITE_INDEX].integer),
+                        sum[SITE_FUNCTION], sum[SITE_FILE],
+                        sum[SITE_LINE],     sum[SITE_ALLOCATOR],
+                        sum[SITE_OBJECTS],  sum[SITE_BYTES]};
+    if (!groups_add(&ranking->sites, row, error))
+      return false;
+  }
+  return true;
+}
+
+// `sites` is in order of their numbers, as the bitcode's rows are.
+static bool name_sites(Finishing *finishing, Groups *sites, Error *error) {
+  finish_rewind(finishing);
+  int64_t number = 0;
+  size_t named = 0;
+  for (const Value *mapped = NULL;
+       named < sites->rows.count && (mapped = finish_next(finishing));) {
+    const Value *call = mapped + ORIGIN_COLUMN_COUNT;
+    Value *row = sites->rows.items[named];
+    if (call[SITE_KIND].integer != KIND_BITCODE || call[SITE_INDEX].is_null)
+      continue;
+    if (number++ != row[SITE].integer)
+      continue;
+    named++;
+    row[MODULE] = value_text(input_name(mapped));
+    row[FUNCTION] = call[SITE_FUNCTION];
+    row[SOURCE_FILE] = call[SITE_FILE];
+    row[LINE] = call[SITE_LINE];
+    row[ALLOCATOR] = call[SITE_ALLOCATOR];
+    for (size_t i = MODULE; i <= ALLOCATOR; i++)
+      if (type_is_text(columns[i].type) && !row[i].is_null &&
+          !arena_keep(finishing->arena, &row[i].text, error))
+        return false;
+  }
+  return true;
+}
+
+// In integers, so that a share of exactly 1% or 90% does not end the list.
+static bool is_last_hot_site(int64_t objects, int64_t running, int64_t total) {
+  return objects <= (total - 1) / 100 || total - running <= (total - 1) / 10;
+}
+
+static bool finish_ranked(Finishing *finishing, Groups *sites, Error *error) {
+  const bool *only_hot = finishing->settings;
+  int64_t total = 0;
+  for (size_t i = 0; i < sites->rows.count; i++)
+    if (__builtin_add_overflow(total, sites->rows.items[i][OBJECTS].integer, &total))
+      return FAIL(error, ERROR_OVERFLOW,
+                  "the sum of 'objects' does not fit in a signed 64-bit integer");
+  groups_sort_descending(sites, OBJECTS);
+  int64_t running = 0;
+  for (size_t i = 0; i < sites->rows.count; i++) {
+    Value *row = sites->rows.items[i];
+    running += row[OBJECTS].integer;
+    row[PERCENT] = value_real((double)row[OBJECTS].integer * 100 / (double)total);
+    row[CUMULATIVE] = value_real((double)running * 100 / (double)total);
+    finish_row(finishing, row);
+    if (*only_hot && is_last_hot_site(row[OBJECTS].integer, running, total))
+      break;
+  }
+  return true;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  SCOPED(ranking_free)
+  Ranking ranking = {.sums.schema = schema_without_origin(finishing->mapped_columns),
+                     .sites.schema = SCHEMA_OF(columns)};
+  return add_inputs(finishing, &ranking, error) && check_inputs(&ranking, error) &&
+         number_sites(&ranking, error) &&
+         (ranking.has_profile || name_sites(finishing, &ranking.sites, error)) &&
+         finish_ranked(finishing, &ranking.sites, error);
+}
+
+ANALYSIS(allocation_sites) = {
+    .name = "allocation_sites",
+    .version = 1,
+    .help = "The sites that allocated, most objects first. In place of a profile it takes FLEX's "
+            "counts file, whose sites are named by the bitcode beside it",
+    .parameters = PARAMETERS_OF(parameters),
+    .columns = SCHEMA_OF(columns),
+    .mapped_columns = SCHEMA_OF(site_columns),
+    .plan = {.reads = READS_PROFILES | KIND_BIT(KIND_SITE_COUNTS) | READS_IR,
+             .cost = COST_OF_READING_IR,
+             .prepare = prepare},
+    .map = map_sites,
+    .finish = finish,
+};
