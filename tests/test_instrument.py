@@ -101,6 +101,20 @@ def test_a_coroutine_that_is_not_yet_split(daemon, tmp_path):
     assert invocations(daemon, ended)["_Z5countv.resume"] == 4
 
 
+def test_what_must_be_inlined_in_bitcode_that_no_pass_has_seen(daemon, tmp_path):
+    ended = execute(build(daemon, tmp_path, {"m.c": """
+        __attribute__((always_inline)) inline int nowhere(void) { return 4; }
+        __attribute__((always_inline)) inline int same(int value) { return value; }
+        static int twice(int value) { return 2 * value; }
+        static int read(int *pointer) { return *pointer; }
+        __attribute__((flatten)) int main(void) {
+          int kept = same(nowhere());
+          twice(1);
+          return read(&kept);
+        }"""}, "-O1", "-Xclang", "-disable-llvm-passes", track="data"))
+    assert (ended.status, traffic(daemon, ended)["kept"]) == (4, (4, 4))
+
+
 def test_masked_accesses_count_their_active_lanes(daemon, tmp_path):
     ended = run_ir(daemon, tmp_path, """
         @a = global [4 x i32] [i32 1, i32 2, i32 3, i32 4]
@@ -262,4 +276,5 @@ def test_scalable_vectors_compile_for_another_target(daemon):
 @pytest.mark.parametrize("name", ["legacy.bc", "v0.bc"])
 def test_rust(daemon, cases, name):
     reply = daemon.post("/v1/analyze/instrument", cases / "rust-generics" / name, track="data")
-    assert b"U irstat_v1_stack_variable" in llvm("llvm-nm", "-", input=reply.expect(200).body).stdout
+    symbols = llvm("llvm-nm", "-", input=reply.expect(200).body).stdout
+    assert b"U irstat_v1_stack_variable" in symbols

@@ -61,10 +61,18 @@ static void build_frame_reset(Builder *builder, LLVMValueRef frame) {
   build_call(builder, RUNTIME("frame_reset"), builder->nothing, OPERANDS(frame));
 }
 
+// No library need have a symbol for what was always to be inlined, so the module keeps a copy.
+static void forbid_inlining(LLVMValueRef function) {
+  if (function_has_attribute(function, "alwaysinline") &&
+      LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+    LLVMSetLinkage(function, LLVMInternalLinkage);
+  function_remove_attribute(function, "alwaysinline");
+  function_add_attribute(function, "noinline");
+}
+
 static LLVMValueRef enter_frame(Instrumenter *instrumenter, Body *body) {
   Builder *builder = &instrumenter->builder;
-  function_remove_attribute(body->definition.function, "alwaysinline");
-  function_add_attribute(body->definition.function, "noinline");
+  forbid_inlining(body->definition.function);
   body_words(instrumenter, body);
   build_before(builder, body->prologue_end);
   LLVMValueRef own = LLVMConstNull(LLVMInt32TypeInContext(builder->context));
@@ -128,6 +136,8 @@ bool instrument_stack(Instrumenter *instrumenter, Body *body, Error *error) {
   LLVMValueRef frame = NULL;
   for (size_t i = 0; i < body->count; i++) {
     LLVMValueRef instruction = body->instructions[i];
+    if (is_call(instruction)) // On a call, this would overrule forbid_inlining.
+      call_remove_attribute(instruction, "alwaysinline");
     if (LLVMIsAAllocaInst(instruction) && LLVMTypeOf(instruction) == builder->pointer) {
       frame = frame ? frame : enter_frame(instrumenter, body);
       if (!track_alloca(instrumenter, body, instruction, frame, error))

@@ -46,13 +46,19 @@ static void warn(void *mapping, Text function, const char *predicate) {
   map_warning(mapping, "'%.*s' %s", TEXT_ARGS(function), predicate);
 }
 
+// In bitcode that no pass has seen, an always_inline function may have no symbol in any library.
+static LLVMMemoryBufferRef compile(Instrumentable target, Error *error) {
+  bool is_ready = pipeline_run(target.module, "always-inline", target.machine, NULL, error) &&
+                  structors_place(target.module, error);
+  return is_ready ? object_emit(target.module, target.machine, error) : NULL;
+}
+
 static bool map_file(Mapping *mapping, Instrumentable target, Error *error) {
   const Settings *settings = mapping->settings;
   SCOPED(memory_buffer_free) LLVMMemoryBufferRef file = NULL;
   if (settings->emits_bitcode)
     file = LLVMWriteBitcodeToMemoryBuffer(target.module);
-  else if (!structors_place(target.module, error) ||
-           !(file = object_emit(target.module, target.machine, error)))
+  else if (!(file = compile(target, error)))
     return false;
   map_bytes(mapping, memory_buffer_text(file));
   return true;

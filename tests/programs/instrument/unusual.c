@@ -19,7 +19,7 @@ __attribute__((destructor)) void last(void) { puts("last"); }
 
 __attribute__((naked)) void bare(void) { __asm__("ret"); }
 
-static int chosen(void) { return 7; }
+APART static int chosen(void) { return five + 2; }
 static int (*resolve(void))(void) { return chosen; }
 int indirect(void) __attribute__((ifunc("resolve")));
 
