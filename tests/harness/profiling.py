@@ -14,7 +14,7 @@ from .tools import LLVM_BINDIR, PATIENCE_SECONDS, run
 
 CLANG = LLVM_BINDIR / "clang"
 
-_runtime_objects: dict[bytes, Path] = {}
+_runtime_objects: dict[bytes, bytes] = {}
 
 
 @dataclass
@@ -58,8 +58,10 @@ def runtime_object(client: Client, folder: Path) -> Path:
     if source not in _runtime_objects:
         (folder / "runtime.c").write_bytes(source)
         run("gcc", "-O2", "-fPIC", "-c", "runtime.c", cwd=folder)
-        _runtime_objects[source] = folder / "runtime.o"
-    return _runtime_objects[source]
+        _runtime_objects[source] = (folder / "runtime.o").read_bytes()
+    # Each folder gets a copy, as the first may be gone by now.
+    (folder / "runtime.o").write_bytes(_runtime_objects[source])
+    return folder / "runtime.o"
 
 
 def link(client: Client, output: Path, files: Iterable[Path], *flags: object,
