@@ -219,7 +219,8 @@ const char *content_advice(Content content) {
     return "the file is empty; check the step that wrote it";
   case CONTENT_BITCODE:
     return "the file is LLVM bitcode, which no requested analysis reads; ask for a type such as "
-           "properties, or send the remarks that -fsave-optimization-record writes";
+           "properties, or send the remarks that -fsave-optimization-record writes, or the profile "
+           "of an instrumented run";
   case CONTENT_THINLTO_INDEX:
     return "the file is a ThinLTO index, which holds no IR; send the modules that it lists, or ask "
            "for bitstream_blocks";

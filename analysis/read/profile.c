@@ -202,8 +202,8 @@ static bool check_whole(Text file, Error *error) {
                 size);
   if (size < file.size)
     return FAIL(error, ERROR_BAD_PROFILE,
-                "the profile is damaged at byte %" PRIu64 ", where it should end; send several "
-                "profiles as separate files",
+                "the profile is damaged at byte %" PRIu64 ", where it should end; copy it as "
+                "binary, and send several profiles as separate files",
                 size);
   size_t checked = file.size - IRSTAT_WORD_SIZE;
   return word_at(file, checked) == irstat_checksum((const unsigned char *)file.data, checked) ||
