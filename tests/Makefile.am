@@ -8,7 +8,7 @@ run_python = IRSTATD_BUILD='$(abs_top_builddir)' LLVM_BINDIR='$(LLVM_BINDIR)' \
 AM_MAKEFLAGS = --no-print-directory
 
 # make check PYTEST_FLAGS='-k cancel' runs some of the tests.
-check-local:
+check-local: fuzz-replay
 	@$(run_python) -m pytest -q -rfEs -p no:cacheprovider $(PYTEST_FLAGS) '$(abs_top_srcdir)/tests'
 
 # make bench BENCH_FLAGS='--runs 1 remark' runs the rows whose name holds a word.
@@ -17,7 +17,8 @@ bench: all
 	@'$(top_srcdir)/tests/bench/build-corpus' '$(IRSTATD_CORPUS)'
 	@$(run_python) -m bench --corpus '$(IRSTATD_CORPUS)' $(BENCH_FLAGS)
 
-find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers'
+find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers' \
+	'$(top_srcdir)/tests/fuzz'
 
 check-format:
 	@$(find_code) -regex '.*\.\(c\|cc\|h\)' -exec clang-format-22 --dry-run --Werror {} +
@@ -27,5 +28,7 @@ check-tidy: all
 		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
 	@$(find_code) -name '*.cc' -print0 | xargs -0 -I {} \
 		clang-tidy-22 --quiet {} -- -std=c++17 $(AM_CPPFLAGS) $(CPPFLAGS)
+
+include tests/fuzz/Makefile.am
 
 .PHONY: bench check-format check-tidy

@@ -30,6 +30,9 @@ void arena_free(Arena *arena) {
 static bool add_block(Arena *arena, size_t size, Error *error) {
   size_t usual = arena->blocks ? smaller(arena->blocks->capacity * 2, MIB) : 2 * KIB;
   size_t capacity = larger(size, usual);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  capacity = size; // With a block for each allocation, AddressSanitizer sees where each ends.
+#endif
   ArenaBlock *block = capacity < SIZE_MAX / 2 ? malloc(sizeof *block + capacity) : NULL;
   if (!block)
     return FAIL_MEMORY(error);

@@ -1,0 +1,84 @@
+"""Writes the inputs that the fuzz targets start from: python3 -m fuzz.seeds FOLDER"""
+
+import gzip
+import hashlib
+import struct
+import sys
+from pathlib import Path
+
+from harness.inputs import tar, zip_archive
+from harness.tools import CASES, TOP
+
+FUZZ = TOP / "tests" / "fuzz"
+TARGETS = sorted(source.stem for source in (FUZZ / "targets").glob("*.c"))
+
+FREE_YAML = b"""%YAML 1.2
+--- !Missed # comment
+{Pass: "a\\tb\\u00e9", Name: 'it''s', Function: f, Hotness: 7,
+ Args: [{String: x, DebugLoc: {File: a.c, Line: 1, Column: 2}}]}
+--- !Analysis\r
+Pass: p\r
+Name: n\r
+Function: >-
+  folded
+  text
+Args:
+- String: |+
+    kept
+...
+"""
+FORM = (b'multipart/form-data; charset=x; boundary="b"\npreamble\r\n--b\r\n'
+        b'Content-Disposition: form-data; name="type"\r\n\r\nparsing\r\n--b \r\n'
+        b'Content-Disposition: form-data; name=f; filename="a\\"b.bc"\r\n'
+        b'Content-Type: text/plain\r\n\r\nBC\r\n--c\r\n--b--\r\n')
+
+
+def cases(*patterns: str) -> list[bytes]:
+    return [path.read_bytes() for pattern in patterns for path in sorted(CASES.rglob(pattern))]
+
+
+def containers() -> list[bytes]:
+    module, = cases("wrapped.bc")
+    described = {"p/corpus_description.json": '{"modules": ["a", "./a", "../b", "gone"]}',
+                 "p/a.bc": module, "p/a.cmd": "-cc1\0-x\0c\0", "counts": "1\n2\n3\n"}
+    separate = {path.name: path for path in (CASES / "bitstream-versions").glob("v19.*")}
+    return [*cases("*.bc", "*.o", "*.a", "*.so", "*.prof"), tar(described), tar(separate),
+            tar(described, "gz"), zip_archive(described), gzip.compress(module),
+            b"; ModuleID = 'a'\ndefine void @f() {\n  ret void\n}\n", FREE_YAML]
+
+
+def message(json: bytes) -> bytes:
+    return struct.pack("=I", len(json)) + json
+
+
+def generated() -> dict[str, list[bytes]]:
+    return {
+        "bitstream": cases("*.bc", "*.bitstream"),
+        "containers": containers(),
+        "messages": [message(b'{"rows": [1]}')
+                     + message(rb'{"error": {"code": "io_error", "message": "a\\xff"}}')],
+        "multipart": [FORM],
+        "profiles": [*cases("*.prof"), b"2\n1\n16\n\n3\r\n48\n"],
+        "references": [b"latest:project=app,branch=main", b"0123456789abcdef0123"],
+        "row_files": [bytes(size) for size in (64, 200, 400)],
+        "shapes": [b"columns=function,size\nsort=-size,note\nlimit=2\noffset=1\nexact=1",
+                   b"rollup=project,hot\nwhere=size:lt:100\nwhere=ratio:ge:0.5\ndemangle=1",
+                   b"names=joined\nwhere=note:matches:^a.*\nwhere=function:contains:\\xff",
+                   b"rollup=\nwhere=hash:ne:18446744073709551615\nwhere=hot:eq:true"],
+        "vocabulary": ["l o 5\nlo w</w> 3\r\né e 1\n\flow lower\néee".encode()],
+        "yaml_remarks": [FREE_YAML, *(file[:3000] for file in cases("*.yaml"))],
+    }
+
+
+def write_seeds(folder: Path) -> None:
+    """Gives each target a folder, with the empty input and all of its corpus/TARGET too."""
+    seeds = generated()
+    for target in TARGETS:
+        kept = [path.read_bytes() for path in (FUZZ / "corpus" / target).glob("*")]
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for seed in [b"", *seeds.get(target, []), *kept]:
+            (folder / target / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    write_seeds(Path(sys.argv[1]))

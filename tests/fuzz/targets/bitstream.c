@@ -1,0 +1,63 @@
+// The bitstream cursor and its readers. Reading records and skipping them must agree.
+#include "analysis/read/bitstream.h"
+#include "analysis/read/bitstream_functions.h"
+#include "analysis/read/remark_bitstream.h"
+#include "tests/fuzz/fuzz.h"
+
+static void compare_record(Bitstream *reading, Bitstream *skipping) {
+  BitstreamRecord record = bitstream_read_record(reading);
+  uint32_t code = bitstream_skip_record(skipping);
+  fuzz_touch(record.blob);
+  fuzz_touch((Text){(const char *)record.operands, record.count * sizeof *record.operands});
+  // Skipping need not see damage within an operand.
+  if (reading->error.code == ERROR_NONE)
+    REQUIRE(record.code == code && reading->bits.position == skipping->bits.position);
+}
+
+static void walk(Text stream) {
+  SCOPED(bitstream_free) Bitstream reading = {0};
+  SCOPED(bitstream_free) Bitstream skipping = {0};
+  bitstream_open(&reading, stream, 0, stream.size);
+  bitstream_open(&skipping, stream, 0, stream.size);
+  for (BitstreamEntry entry; (entry = bitstream_next(&reading)) != ENTRY_STOP;) {
+    REQUIRE(bitstream_next(&skipping) == entry);
+    if (entry == ENTRY_BLOCK) {
+      bitstream_enter_block(&reading);
+      bitstream_enter_block(&skipping);
+    } else if (entry == ENTRY_RECORD) {
+      compare_record(&reading, &skipping);
+    }
+  }
+  Error error = {0};
+  fuzz_outcome(bitstream_check(&reading, &error), &error);
+}
+
+static void read_module(Text stream) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error error = {0};
+  ModuleIdentity identity = {0};
+  fuzz_outcome(bitstream_identify(stream, 0, stream.size, &arena, &identity, &error), &error);
+  fuzz_touch(identity.producer);
+  fuzz_touch(identity.triple);
+  fuzz_touch(identity.source_filename);
+  fuzz_outcome(bitstream_check_ending(stream, 0, &error), &error);
+
+  Input input = {.kind = KIND_BITCODE, .stream = stream, .end = stream.size};
+  const FunctionBody *bodies = NULL;
+  size_t count = 0;
+  if (fuzz_outcome(bitstream_functions(&input, &arena, &bodies, &count, &error), &error))
+    for (size_t i = 0; i < count; i++)
+      fuzz_touch(bodies[i].name);
+}
+
+static void run(Text stream) {
+  walk(stream);
+  Error error = {0};
+  Input remarks = {.kind = KIND_BITSTREAM_REMARKS, .stream = stream, .end = stream.size};
+  if (bitstream_type(stream) == STREAM_REMARKS)
+    fuzz_outcome(remark_bitstream_read(&remarks, &fuzz_remark_sink, &error), &error);
+  else if (bitstream_type(stream) == STREAM_BITCODE)
+    read_module(stream);
+}
+
+FUZZ_TARGET("bitstream", run)
