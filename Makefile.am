@@ -5,7 +5,8 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmis
 
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra $(WERROR) $(SANITIZE)
 
-bin_PROGRAMS = irstatd irstat-worker
+bin_PROGRAMS = irstatd
+pkglibexec_PROGRAMS = irstat-worker
 noinst_LIBRARIES = libbase.a
 
 irstatd_LDADD = libbase.a $(BASE_LIBS) $(DAEMON_LIBS) -lm
@@ -38,6 +39,7 @@ irstatd_SOURCES = \
 	daemon/exec/offload.c \
 	daemon/exec/process.c \
 	daemon/exec/task.c \
+	daemon/exec/worker_path.c \
 	daemon/http/body_builder.c \
 	daemon/http/decoder.c \
 	daemon/http/exchange.c \
@@ -82,6 +84,7 @@ irstatd_SOURCES = \
 	daemon/store/shape_rollup.c \
 	daemon/store/shape_sql.c \
 	daemon/store/shape_stream.c \
+	daemon/systemd.c \
 	handlers/embedded.c \
 	handlers/job_document.c \
 	handlers/job_list.c \
@@ -273,18 +276,37 @@ endif
 
 # The files that the daemon serves from memory; see handlers/embedded.h.
 embedded_files =
-nodist_irstatd_SOURCES = embedded_files.c
+nodist_irstatd_SOURCES = embedded_files.c worker_folder.c
 EXTRA_DIST = handlers/embed
-CLEANFILES = embedded_files.c
+CLEANFILES = embedded_files.c worker_folder.c
 
 include analysis/runtime/Makefile.am
+include systemd/Makefile.am
 include tests/Makefile.am
 
 embedded_files.c: handlers/embed $(embedded_files) Makefile
 	$(AM_V_GEN)'$(top_srcdir)/handlers/embed' '$(top_srcdir)' $(embedded_files) >$@.tmp
 	@mv $@.tmp $@
 
+worker_folder.c: Makefile
+	$(AM_V_GEN)way=$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)') && \
+		printf '%s\n' '#include "daemon/exec/worker_path.h"' \
+		'const char worker_folder[] = "$(pkglibexecdir)";' \
+		"const char worker_folder_from_daemon[] = \"$$way\";" >$@
+
+# Whole folders are distributed, less what a build in the source tree leaves in them.
+distributed = README.md bootstrap .ci .clang-format .clang-tidy .flake8 .gitignore \
+	analysis daemon debian docs etc handlers systemd tests
+left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' .deps .dirstamp '*.pc' '*~' \
+	__pycache__ .pytest_cache node_modules
+
+dist-hook:
+	tar -C '$(top_srcdir)' -cf '$(distdir)/folders.tar' --mode=u+w \
+		$(left_by_builds:%=--exclude=%) --exclude-ignore=.gitignore $(distributed)
+	cd '$(distdir)' && tar -xf folders.tar --skip-old-files && rm folders.tar
+
 reference: all
+	@$(run_python) -m harness.settings
 	$(AM_V_GEN)$(run_python) -m harness.reference >analyses.md
 	@mv analyses.md '$(top_srcdir)/docs/analyses.md'
 

@@ -6,6 +6,7 @@
 #include "daemon/jobs/scheduler.h"
 #include "daemon/log.h"
 #include "daemon/store/files.h"
+#include "daemon/systemd.h"
 #include "handlers/routes.h"
 
 #include <signal.h>
@@ -33,6 +34,7 @@ static void stop_serving(Daemon *daemon) {
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
   log_info("stopping on SIG%s", sigabbrev_np(number));
+  systemd_report_stopping();
   stop_serving(handle->data);
 }
 
@@ -85,7 +87,7 @@ static bool start(Daemon *daemon, Options *options, Error *error) {
     return false;
   log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on http://%s",
            catalogue_llvm_version(), (unsigned)options->workers, server_address(daemon->server));
-  return true;
+  return systemd_report_ready(&daemon->loop, server_address(daemon->server), error);
 }
 
 static bool serve(Options *options, Error *error) {

@@ -1,11 +1,11 @@
 #include "daemon/exec/process.h"
 
 #include "analysis/base/file.h"
+#include "daemon/exec/worker_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -150,20 +150,10 @@ void worker_release(Worker *worker) {
     worker_discard(worker);
 }
 
-// The worker lies beside the daemon, in the build tree and when installed.
-static bool find_program(Error *error) {
-  char self[PATH_MAX];
-  if (!realpath("/proc/self/exe", self))
-    return FAIL_SYSTEM(error, "cannot find the daemon's own program");
-  int size = snprintf(pool.program, sizeof pool.program, "%s/irstat-worker", dirname(self));
-  return (size > 0 && (size_t)size < sizeof pool.program) ||
-         FAIL(error, ERROR_IO, "the worker's path is too long");
-}
-
 bool workers_start(const Options *options, Error *error) {
   (void)snprintf(pool.memory_limit, sizeof pool.memory_limit, "%" PRIu64, options->memory_limit);
   pool.most_idle = options->workers + 1;
-  if (!find_program(error))
+  if (!worker_path_find(pool.program, error))
     return false;
   for (uint64_t i = 0; i < options->workers; i++) {
     Worker *worker = spawn(error);

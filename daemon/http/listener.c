@@ -3,9 +3,11 @@
 #include "analysis/base/arena.h"
 #include "analysis/base/file.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <systemd/sd-daemon.h>
 
 static bool resolve(const char *wanted, struct addrinfo **addresses, Error *error) {
   const char *colon = strrchr(wanted, ':');
@@ -55,7 +57,7 @@ static bool describe(int listener, ListenerAddress *bound, Error *error) {
   return true;
 }
 
-int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
+static int open_own(const char *wanted, ListenerAddress *bound, Error *error) {
   SCOPED(file_close) int listener = -1;
   struct addrinfo *addresses = NULL;
   if (resolve(wanted, &addresses, error)) {
@@ -66,5 +68,29 @@ int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
   if (listener >= 0 && describe(listener, bound, error))
     return file_take(&listener);
   error_add_context(error, "cannot listen on %s", wanted);
+  return -1;
+}
+
+static bool adopt(int count, Error *error) {
+  const int on = 1;
+  const int listener = SD_LISTEN_FDS_START;
+  if (count < 0)
+    return FAIL(error, ERROR_BAD_PARAMETER, "LISTEN_FDS or LISTEN_PID is not valid");
+  if (count > 1)
+    return FAIL(error, ERROR_BAD_PARAMETER, "there are %d; give one ListenStream", count);
+  if (sd_is_socket_inet(listener, AF_UNSPEC, SOCK_STREAM, true, 0) <= 0)
+    return FAIL(error, ERROR_BAD_PARAMETER, "it is not a listening TCP socket");
+  return (fcntl(listener, F_SETFL, O_NONBLOCK) == 0 &&
+          setsockopt(listener, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0) ||
+         FAIL_SYSTEM(error, "setting it up");
+}
+
+int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
+  int passed = sd_listen_fds(false);
+  if (passed == 0)
+    return open_own(wanted, bound, error);
+  if (adopt(passed, error) && describe(SD_LISTEN_FDS_START, bound, error))
+    return SD_LISTEN_FDS_START;
+  error_add_context(error, "cannot use the socket from systemd");
   return -1;
 }

@@ -7,5 +7,6 @@ typedef struct {
   char text[96];
 } ListenerAddress;
 
-// `wanted` is "HOST:PORT" or "[IPV6]:PORT". Returns -1 on failure.
+// `wanted` is "HOST:PORT" or "[IPV6]:PORT". A socket passed by systemd takes its place, so only
+// `bound` tells who can connect. Returns -1 on failure.
 MUST_CHECK int listener_open(const char *wanted, ListenerAddress *bound, Error *error);
