@@ -297,8 +297,8 @@ worker_folder.c: Makefile
 # Whole folders are distributed, less what a build in the source tree leaves in them.
 distributed = README.md bootstrap .ci .clang-format .clang-tidy .flake8 .gitignore \
 	analysis daemon debian docs etc handlers systemd tests
-left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' .deps .dirstamp '*.pc' '*~' \
-	__pycache__ .pytest_cache node_modules
+left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' 'tests/fuzz/*.[od]' \
+	.deps .dirstamp '*.pc' '*~' __pycache__ .pytest_cache node_modules
 
 dist-hook:
 	tar -C '$(top_srcdir)' -cf '$(distdir)/folders.tar' --mode=u+w \
