@@ -30,12 +30,6 @@ _Noreturn static void end_like(int status) {
   _exit(WIFEXITED(status) && WEXITSTATUS(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 
-// LLVM calls exit() on a fatal error. The other exit handlers are the parent's, and one of them,
-// LeakSanitizer's, never returns in a forked process.
-static void exit_at_once(int status, UNUSED void *context) {
-  _exit(status);
-}
-
 static pid_t fork_dependent(void) {
   pid_t parent = getpid();
   pid_t pid = fork();
@@ -62,8 +56,6 @@ bool child_start(Child *child, Error *error) {
   pid_t pid = fork_dependent();
   if (pid < 0)
     return FAIL_SYSTEM(error, "cannot start a child process");
-  if (pid == 0 && on_exit(exit_at_once, NULL) != 0)
-    _exit(EXIT_FAILURE);
   *child = (Child){pid, file_take(pid ? &parent_end : &child_end)};
   return true;
 }

@@ -40,6 +40,13 @@ static bool answer_one_task(Error *error) {
   return reply && message_send(WORKER_SOCKET, reply, error);
 }
 
+// LLVM calls exit() on a fatal error, while a pass runs and no file may be opened. LeakSanitizer's
+// exit handler then never returns, and a failing worker has nothing to tidy.
+static void skip_exit_handlers_on_failure(int status, UNUSED void *context) {
+  if (status != EXIT_SUCCESS)
+    _Exit(status);
+}
+
 int main(int argc, char **argv) {
   uint64_t memory_limit = 0;
   if (argc != 2 || !text_to_unsigned(text_of(argv[1]), &memory_limit)) {
@@ -48,6 +55,8 @@ int main(int argc, char **argv) {
                 stderr);
     return 2;
   }
+  if (on_exit(skip_exit_handlers_on_failure, NULL) != 0)
+    return EXIT_FAILURE;
   Error error = {0};
   if (process_set_up(memory_limit, &error) && steps_attach(WORKER_CURSOR, &error))
     while (answer_one_task(&error)) {
