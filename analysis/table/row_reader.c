@@ -170,7 +170,7 @@ static bool read_schema(RowReader *reader, Arena *arena, Schema *schema) {
   Frame frame = {0};
   if (!row_reader_frame(reader, &frame) && !reader->ended)
     return false;
-  if (frame.channel != CHANNEL_SCHEMA || frame.rows > SCHEMA_MAX_COLUMNS)
+  if (frame.channel != CHANNEL_SCHEMA || frame.rows == 0 || frame.rows > SCHEMA_MAX_COLUMNS)
     return damaged(reader, "it has no schema");
   Column *columns = ARENA_NEW(arena, Column, frame.rows, &reader->failure);
   if (!columns)
