@@ -49,6 +49,7 @@ irstatd_SOURCES = \
 	daemon/http/multipart.c \
 	daemon/http/reply.c \
 	daemon/http/request.c \
+	daemon/http/request_report.c \
 	daemon/http/response.c \
 	daemon/http/router.c \
 	daemon/http/server.c \
@@ -61,6 +62,7 @@ irstatd_SOURCES = \
 	daemon/jobs/catalogue.c \
 	daemon/jobs/corpus_path.c \
 	daemon/jobs/draft.c \
+	daemon/jobs/job_report.c \
 	daemon/jobs/messages.c \
 	daemon/jobs/reference.c \
 	daemon/jobs/result.c \
@@ -69,7 +71,9 @@ irstatd_SOURCES = \
 	daemon/jobs/turn.c \
 	daemon/log.c \
 	daemon/main.c \
+	daemon/metrics.c \
 	daemon/options.c \
+	daemon/process_metrics.c \
 	daemon/store/cache.c \
 	daemon/store/database.c \
 	daemon/store/files.c \
@@ -89,6 +93,7 @@ irstatd_SOURCES = \
 	handlers/job_document.c \
 	handlers/job_list.c \
 	handlers/jobs.c \
+	handlers/monitoring.c \
 	handlers/negotiation.c \
 	handlers/results.c \
 	handlers/routes.c \

@@ -44,6 +44,13 @@ static bool parse_LogLevel(const char *text, void *member, Error *error) {
   return FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not error, warning, info or debug", text);
 }
 
+static bool parse_LogFormat(const char *text, void *member, Error *error) {
+  bool json = strcmp(text, "json") == 0;
+  *(LogFormat *)member = json ? LOG_FORMAT_JSON : LOG_FORMAT_TEXT;
+  return json || strcmp(text, "text") == 0 ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not text or json", text);
+}
+
 static bool parse_Count(const char *text, void *member, Error *error) {
   return (text_to_unsigned(text_of(text), member) && *(uint64_t *)member <= INT64_MAX) ||
          FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not a whole number", text);

@@ -10,6 +10,7 @@
 typedef const char *OptionText;
 typedef ARRAY(const char *) OptionTexts; // Repeatable.
 typedef LogLevel OptionLogLevel;
+typedef LogFormat OptionLogFormat;
 typedef uint64_t OptionCount;
 typedef uint64_t OptionSize;     // Bytes, written as 512M or 4GiB.
 typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h or 30d.
@@ -24,6 +25,7 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(workers, "workers", Count, "N", NULL,                                                          \
     "Inputs analysed at once; by default the CPUs that the process may use")                       \
   X(log_level, "log-level", LogLevel, "LEVEL", "info", "error, warning, info or debug")            \
+  X(log_format, "log-format", LogFormat, "FORMAT", "text", "text, or json for an object a line")   \
   X(max_upload, "max-upload", Size, "SIZE", "4G", "The largest upload")                            \
   X(max_field, "max-field", Size, "SIZE", "1M", "The largest JSON body or form field")             \
   X(max_unpacked, "max-unpacked", Size, "SIZE", "64G", "The most that an upload may unpack to")    \

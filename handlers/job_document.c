@@ -50,16 +50,6 @@ static json_t *result_document(const JobRecord *job, const char *type) {
                    json_is_object(cause) ? cause : NULL);
 }
 
-// Why the whole job failed: its own cause, or else that of its first result.
-static json_t *failure_of(const JobRecord *job) {
-  if (job->state != JOB_FAILED)
-    return NULL;
-  json_t *own = json_object_get(job->outcome, "error");
-  json_t *first =
-      json_object_iter_value(json_object_iter(json_object_get(job->outcome, "results")));
-  return own ? own : json_object_get(first, "error");
-}
-
 static json_t *eta(const JobStatus *status) {
   double seconds = status->progress.eta_seconds;
   return seconds < 0 ? json_null() : json_real(ceil(seconds * 10) / 10);
@@ -84,7 +74,7 @@ json_t *job_document(const JobStatus *status) {
       timestamp(job->created_at), "started_at", timestamp(job->started_at), "finished_at",
       timestamp(job->finished_at), "inputs", input_counts(status), "eta_seconds", eta(status),
       "waiting_for", waiting_for ? json_bytes(text_of(waiting_for)) : NULL, "warnings",
-      warnings ? json_incref(warnings) : json_array(), "error", failure_of(job), "llvm_version",
+      warnings ? json_incref(warnings) : json_array(), "error", record_failure(job), "llvm_version",
       job->outcome ? json_string_at(job->outcome, "llvm_version") : catalogue_llvm_version(),
       "results", results);
 }

@@ -14,6 +14,8 @@ const Route routes[] = {
     {"GET", "/v1/analyses", .handler = handle_analyses},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
     {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},
+    {"GET", "/readyz", handle_ready, .scope = SCOPE_PUBLIC},
+    {"GET", "/metrics", .handler = handle_metrics},
 };
 
 const size_t route_count = COUNT_OF(routes);

@@ -14,5 +14,7 @@ Step handle_status, handle_cancel, handle_pin, handle_unpin, handle_delete;
 Step handle_job_list;
 // results.c
 Step handle_result, handle_errors;
+// monitoring.c
+Step handle_ready, handle_metrics;
 // service.c
 Step handle_analyses, handle_runtime, handle_health;

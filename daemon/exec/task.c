@@ -2,6 +2,7 @@
 
 #include "daemon/exec/death.h"
 #include "daemon/log.h"
+#include "daemon/metrics.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -17,6 +18,23 @@ typedef struct {
 } Run;
 
 typedef enum { REPLIED, DIED, TIMED_OUT, STOPPED } Ending;
+
+enum { DEATH_BY_CRASH, DEATH_BY_TIME, DEATH_BY_MEMORY };
+METRIC(deaths, METRIC_COUNTER, "irstatd_worker_deaths_total", "Workers lost during a task", "cause",
+       {"crash", "time_limit", "memory_limit"});
+
+static atomic_bool in_doubt;
+
+bool workers_are_in_doubt(void) {
+  return in_doubt;
+}
+
+static void report_death(const Error *cause) {
+  size_t limit = cause->code == ERROR_TIME_LIMIT ? DEATH_BY_TIME : DEATH_BY_MEMORY;
+  metric_add_to(&deaths, cause->code == ERROR_CRASHED ? DEATH_BY_CRASH : limit, 1);
+  log_warning("%s", cause->message);
+  in_doubt = true;
+}
 
 static struct Checkpoint checkpoint_of(const Worker *worker) {
   return worker->cursor->checkpoints[worker->cursor->current % 2];
@@ -77,7 +95,7 @@ static bool mark_fatal(json_t *fatal_steps, const Death *death, Error *error) {
 static bool recover(Run *run, Worker *worker, bool timed_out, Error *error) {
   Death death;
   death_examine(worker, timed_out, run->limits, &death);
-  log_warning("%s", death.cause.message);
+  report_death(&death.cause);
   bool same_place = death.unit == run->last_death.unit && death.step == run->last_death.step;
   run->deaths_there = same_place ? run->deaths_there + 1 : 1;
   run->last_death = death;
@@ -106,6 +124,7 @@ json_t *task_run(Task *task, const Options *limits, Error *error) {
     json_t *reply = NULL;
     Ending ending = attempt(&run, worker, &reply, error);
     if (ending == REPLIED) {
+      in_doubt = false;
       publish_progress(&run, worker);
       worker_release(worker);
       return unless_error(reply, error);
@@ -114,7 +133,8 @@ json_t *task_run(Task *task, const Options *limits, Error *error) {
                                    : recover(&run, worker, ending == TIMED_OUT, error);
     worker_discard(worker);
     if (!again)
-      break;
+      return NULL;
   }
+  in_doubt = true;
   return NULL;
 }

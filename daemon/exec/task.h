@@ -16,3 +16,5 @@ typedef struct {
 
 // It blocks, so it belongs on a pool thread. Returns the reply.
 MUST_CHECK json_t *task_run(Task *task, const Options *limits, Error *error);
+// Whether a worker has died or failed to start, and none has answered since.
+bool workers_are_in_doubt(void);

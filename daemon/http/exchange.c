@@ -1,9 +1,9 @@
 #include "daemon/http/exchange.h"
 
 #include "analysis/base/file.h"
+#include "daemon/http/request_report.h"
 #include "daemon/http/response.h"
 #include "daemon/http/upload.h"
-#include "daemon/log.h"
 
 #include <stdlib.h>
 
@@ -49,21 +49,8 @@ static void release(Exchange *exchange) {
   uv_close((uv_handle_t *)&exchange->timer, on_timer_closed);
 }
 
-static void log_outcome(const Exchange *exchange, bool delivered) {
-  const Error *error = &exchange->error;
-  bool failed = error->code != ERROR_NONE;
-  bool our_fault = failed && error_code_status(error->code) >= MHD_HTTP_INTERNAL_SERVER_ERROR;
-  // 499 is what web servers log for a client that left before there was an answer.
-  unsigned status = exchange->next.kind == ACTION_REPLY ? exchange->reply.status : 499;
-  uint64_t microseconds = (uv_hrtime() - exchange->arrived) / 1000;
-  log_line(our_fault ? LOG_LEVEL_ERROR : LOG_LEVEL_INFO, "%.20s %.500s %u %llu.%03u ms%s%s%s",
-           exchange->method, exchange->path, status, (unsigned long long)(microseconds / 1000),
-           (unsigned)(microseconds % 1000), delivered ? "" : ", connection lost",
-           failed ? ": " : "", failed ? error->message : "");
-}
-
 void exchange_close(Exchange *exchange, bool delivered) {
-  log_outcome(exchange, delivered);
+  request_report(exchange, delivered);
   if (delivered && exchange->unread_body)
     linger_start(&exchange->all->lingerers, exchange->all->loop, exchange_socket(exchange));
   LIST_REMOVE(exchange, among_open);

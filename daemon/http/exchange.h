@@ -58,7 +58,8 @@ typedef struct Exchange {
   LIST_ENTRY(Exchange) among_waiting;
 
   const char *method;
-  const char *path; // As sent.
+  const char *path;   // As sent.
+  const Route *route; // NULL until one has matched.
   Pairs captures;
   uint64_t arrived; // By uv_hrtime.
 

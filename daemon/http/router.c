@@ -164,9 +164,11 @@ bool router_dispatch(Request *request, Error *error) {
   for (size_t i = 0; i < exchange->settings->route_count; i++) {
     const Route *route = &exchange->settings->routes[i];
     Match match;
-    if (takes_method(route, exchange->method) && match_path(route, &path, &match))
-      return keep_match(exchange, &match, error) && read_query(exchange, error) &&
-             request_continue(request, route->handler);
+    if (!takes_method(route, exchange->method) || !match_path(route, &path, &match))
+      continue;
+    exchange->route = route;
+    return keep_match(exchange, &match, error) && read_query(exchange, error) &&
+           request_continue(request, route->handler);
   }
   return refuse(exchange, &path, error);
 }

@@ -5,6 +5,7 @@
 #include "daemon/http/response.h"
 #include "daemon/http/router.h"
 #include "daemon/http/upload.h"
+#include "daemon/log.h"
 
 #include <stdlib.h>
 
@@ -50,6 +51,7 @@ static void on_timeout(uv_timer_t *timer) {
 static void run(Server *server) {
   (void)uv_idle_stop(&server->run_soon);
   (void)MHD_run(server->daemon); // It fails only for a daemon that has threads.
+  log_flush();
   MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
   if (MHD_get_timeout(server->daemon, &timeout_ms) != MHD_YES)
     (void)uv_timer_stop(&server->timeout);

@@ -10,13 +10,11 @@
 #include "daemon/store/records.h"
 
 #include <inttypes.h>
-#include <sys/statvfs.h>
 
-static bool check_free_disk(const Options *options, Error *error) {
-  struct statvfs disk;
-  if (statvfs(store_scratch_directory(), &disk) != 0)
-    return FAIL_SYSTEM(error, "cannot measure the free disk");
-  uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+bool admission_check_disk(const Options *options, Error *error) {
+  uint64_t available = 0;
+  if (!store_free_disk(&available, error))
+    return false;
   return available >= options->min_free_disk ||
          FAIL(error, ERROR_DISK_FULL,
               "%" PRIu64 " MiB of disk are free, and jobs need %" PRIu64 " (--min-free-disk)",
@@ -132,7 +130,7 @@ bool admit(const Application *application, const Options *options, JobRecord *re
            Error *error) {
   *record = (JobRecord){.created_at = wall_clock_milliseconds(),
                         .request = json_incref(application->request)};
-  if (!check_free_disk(options, error) || !job_id_generate(&record->id, error))
+  if (!admission_check_disk(options, error) || !job_id_generate(&record->id, error))
     return false;
   if (take_parameters(application, options, record, error) &&
       check_arguments(record, options, error) && take_source(application, options, record, error) &&

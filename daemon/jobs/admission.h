@@ -18,3 +18,5 @@ MUST_CHECK bool admit(const Application *application, const Options *options, Jo
                       Error *error);
 // Whether admit will wait for a worker.
 bool admission_needs_worker(const json_t *request);
+// Fails as ERROR_DISK_FULL below --min-free-disk. It blocks.
+MUST_CHECK bool admission_check_disk(const Options *options, Error *error);

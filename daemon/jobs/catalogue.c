@@ -7,10 +7,17 @@
 static json_t *description;
 static uint64_t fingerprint;
 
-bool catalogue_load(const Options *options, Error *error) {
+json_t *catalogue_ask(const Options *options, Error *error) {
   SCOPED(json_release) json_t *message = json_build(error, "{s:s}", "task", "describe");
-  if (!message || !(description = task_run(&(Task){.message = message}, options, error)))
-    return FAIL_WITHIN(error, "the worker does not start");
+  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  if (!reply)
+    FAIL_WITHIN(error, "the worker does not start");
+  return reply;
+}
+
+bool catalogue_load(const Options *options, Error *error) {
+  if (!(description = catalogue_ask(options, error)))
+    return false;
   if (json_integer_at(description, "protocol") != PROTOCOL_VERSION)
     return FAIL(error, ERROR_UNSUPPORTED_VERSION, "irstat-worker is from another release");
   SCOPED(arena_free) Arena arena = {0};

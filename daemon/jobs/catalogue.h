@@ -4,6 +4,8 @@
 #include "analysis/base/json.h"
 #include "daemon/options.h"
 
+// A worker's description, which also shows that workers run. It blocks.
+MUST_CHECK json_t *catalogue_ask(const Options *options, Error *error);
 MUST_CHECK bool catalogue_load(const Options *options, Error *error);
 void catalogue_free(void);
 

@@ -1,11 +1,12 @@
 #include "daemon/jobs/scheduler.h"
 
 #include "daemon/jobs/active_job.h"
+#include "daemon/jobs/job_report.h"
 #include "daemon/log.h"
+#include "daemon/metrics.h"
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
-#include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -21,6 +22,19 @@ static struct {
   bool running;
   uv_timer_t tick;
 } scheduler = {.jobs = TAILQ_HEAD_INITIALIZER(scheduler.jobs)};
+
+static void write_queue(const Metric *metric, Buffer *out) {
+  metric_write_sample(metric, "", (int64_t)scheduler.job_count, out);
+}
+
+static void write_busy(const Metric *metric, Buffer *out) {
+  metric_write_sample(metric, "", (int64_t)scheduler.busy_workers, out);
+}
+
+METRIC(queue, METRIC_GAUGE, "irstatd_queue_jobs", "Jobs that are waiting or running",
+       .write = write_queue);
+METRIC(busy, METRIC_GAUGE, "irstatd_workers_busy", "Workers that are at a job",
+       .write = write_busy);
 
 // One more than the workers. A turn cannot be cut short, and may take minutes, so the last place is
 // kept for small jobs that would otherwise wait for one.
@@ -61,8 +75,7 @@ static void retire(ActiveJob *job) {
     free_job(job);
     return;
   }
-  log_info("job %s %s after %" PRId64 " ms", record->id.text, job_state_name(record->state),
-           record->finished_at - record->created_at);
+  job_report(record);
   offload(&job->cleanup, LANE_QUERY, remove_work, free_job, job);
 }
 

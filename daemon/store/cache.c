@@ -1,6 +1,7 @@
 #include "daemon/store/cache.h"
 
 #include "analysis/base/file.h"
+#include "daemon/metrics.h"
 #include "daemon/store/files.h"
 
 #include <fts.h>
@@ -22,6 +23,14 @@ typedef struct {
   size_t oldest_kept;   // Older classes go.
   uint64_t extra_bytes; // So much of that class goes too.
 } Sweep;
+
+static void write_size(const Metric *metric, Buffer *out) {
+  metric_write_sample(metric, "", (int64_t)estimate, out);
+}
+
+METRIC(cache_size, METRIC_GAUGE, "irstatd_cache_bytes", "The cache's size, as estimated",
+       .write = write_size);
+METRIC(evictions, METRIC_COUNTER, "irstatd_cache_evictions_total", "Entries removed to make room");
 
 void cache_note_growth(uint64_t bytes) {
   estimate += bytes;
@@ -50,6 +59,7 @@ static void evict_if_old(Sweep *sweep, const FTSENT *entry) {
   bool is_extra = class == sweep->oldest_kept && sweep->extra_bytes > 0;
   if ((class <= sweep->oldest_kept && !is_extra) || unlink(entry->fts_accpath) != 0)
     return;
+  metric_add(&evictions, 1);
   if (is_extra)
     sweep->extra_bytes -= smaller(size, sweep->extra_bytes);
   sweep->total -= smaller(size, sweep->total);

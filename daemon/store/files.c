@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
@@ -32,6 +33,14 @@ const char *store_scratch_directory(void) {
 
 const char *store_cache_directory(void) {
   return store.cache;
+}
+
+bool store_free_disk(uint64_t *bytes, Error *error) {
+  struct statvfs disk;
+  if (statvfs(store_scratch_directory(), &disk) != 0)
+    return FAIL_SYSTEM(error, "cannot measure the free disk");
+  *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+  return true;
 }
 
 const char *store_path(JobId id, Place place, Arena *arena, Error *error) {

@@ -19,6 +19,7 @@ void store_close(void);
 // Where to make files with no name, on the store's file system.
 const char *store_scratch_directory(void);
 const char *store_cache_directory(void);
+MUST_CHECK bool store_free_disk(uint64_t *bytes, Error *error);
 
 MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);
 // Returns a descriptor, or -1.

@@ -58,3 +58,12 @@ int64_t wall_clock_milliseconds(void) {
   clock_gettime(CLOCK_REALTIME, &now);
   return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
+
+json_t *record_failure(const JobRecord *job) {
+  if (job->state != JOB_FAILED)
+    return NULL;
+  json_t *own = json_object_get(job->outcome, "error");
+  json_t *first =
+      json_object_iter_value(json_object_iter(json_object_get(job->outcome, "results")));
+  return own ? own : json_object_get(first, "error");
+}

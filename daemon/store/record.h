@@ -34,6 +34,8 @@ typedef struct {
 void record_free(JobRecord *record);
 // It shares the documents.
 JobRecord record_copy(const JobRecord *record);
+// Why the whole job failed: its own cause, or else that of its first result. NULL if it has not.
+json_t *record_failure(const JobRecord *job);
 
 static inline bool job_state_has_ended(JobState state) {
   return state > JOB_RUNNING;
