@@ -35,11 +35,13 @@ libbase_a_SOURCES = \
 	analysis/table/schema.c
 
 irstatd_SOURCES = \
+	daemon/credentials.c \
 	daemon/exec/death.c \
 	daemon/exec/offload.c \
 	daemon/exec/process.c \
 	daemon/exec/task.c \
 	daemon/exec/worker_path.c \
+	daemon/http/access.c \
 	daemon/http/body_builder.c \
 	daemon/http/decoder.c \
 	daemon/http/exchange.c \
@@ -47,14 +49,18 @@ irstatd_SOURCES = \
 	daemon/http/linger.c \
 	daemon/http/listener.c \
 	daemon/http/multipart.c \
+	daemon/http/pace.c \
 	daemon/http/reply.c \
 	daemon/http/request.c \
 	daemon/http/request_report.c \
 	daemon/http/response.c \
 	daemon/http/router.c \
 	daemon/http/server.c \
+	daemon/http/site.c \
 	daemon/http/spool.c \
 	daemon/http/stream.c \
+	daemon/http/tokens.c \
+	daemon/http/traffic.c \
 	daemon/http/upload.c \
 	daemon/jobs/active_job.c \
 	daemon/jobs/admission.c \
@@ -74,6 +80,7 @@ irstatd_SOURCES = \
 	daemon/metrics.c \
 	daemon/options.c \
 	daemon/process_metrics.c \
+	daemon/reload.c \
 	daemon/store/cache.c \
 	daemon/store/database.c \
 	daemon/store/files.c \

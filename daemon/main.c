@@ -1,10 +1,12 @@
 // irstatd: starts the parts in order, runs the event loop, and stops them in reverse.
 #include "config.h"
+#include "daemon/credentials.h"
 #include "daemon/exec/process.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/retention.h"
 #include "daemon/jobs/scheduler.h"
 #include "daemon/log.h"
+#include "daemon/reload.h"
 #include "daemon/store/files.h"
 #include "daemon/systemd.h"
 #include "handlers/routes.h"
@@ -21,6 +23,7 @@ typedef struct {
   uv_loop_t loop;
   uv_signal_t signals[COUNT_OF(stop_signals)];
   ServerSettings settings;
+  Access *access;
   Server *server;
 } Daemon;
 
@@ -65,6 +68,7 @@ static bool raise_descriptor_limit(unsigned *connections, Error *error) {
 static bool start_server(Daemon *daemon, Options *options, Error *error) {
   daemon->settings = (ServerSettings){
       .listen = options->listen,
+      .access = daemon->access,
       .routes = routes,
       .route_count = route_count,
       .application = options,
@@ -79,19 +83,24 @@ static bool start_server(Daemon *daemon, Options *options, Error *error) {
 
 static bool start(Daemon *daemon, Options *options, Error *error) {
   if (!watch_signals(daemon, error) ||
+      !reload_watch(&daemon->loop, options, daemon->access, error) ||
       !offload_start(&daemon->loop, scheduler_places(options), error) ||
       !store_open(options->state_dir, error) || !workers_start(options, error) ||
       !catalogue_load(options, error) || !start_server(daemon, options, error) ||
       !scheduler_start(&daemon->loop, options, error) ||
       !retention_start(&daemon->loop, options, error))
     return false;
-  log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on http://%s",
-           catalogue_llvm_version(), (unsigned)options->workers, server_address(daemon->server));
+  log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s://%s",
+           catalogue_llvm_version(), (unsigned)options->workers,
+           options->tls_cert ? "https" : "http", server_address(daemon->server));
+  if (!daemon->access->on_loopback && options->token_file && !options->tls_cert)
+    log_warning("without --tls-cert, tokens cross the network in the clear");
   return systemd_report_ready(&daemon->loop, server_address(daemon->server), error);
 }
 
-static bool serve(Options *options, Error *error) {
+static bool serve(Options *options, Access *access, Error *error) {
   static Daemon daemon;
+  daemon.access = access;
   if (uv_loop_init(&daemon.loop) != 0)
     return FAIL(error, ERROR_INTERNAL, "cannot make the event loop");
   json_object_seed(0); // Now, before there are threads to race for it.
@@ -105,10 +114,18 @@ static bool serve(Options *options, Error *error) {
   return started;
 }
 
+static bool configure(Options *options, Access *access, int argc, char **argv, Error *error) {
+  if (!options_parse(options, argc, argv, error))
+    return false;
+  bool only_prints = options->action != ACTION_SERVE && options->action != ACTION_CHECK_CONFIG;
+  return only_prints || credentials_load(access, options, error);
+}
+
 int main(int argc, char **argv) {
   SCOPED(options_free) Options options = {0};
+  SCOPED(credentials_free) Access access = {0};
   Error error;
-  if (!options_parse(&options, argc, argv, &error)) {
+  if (!configure(&options, &access, argc, argv, &error)) {
     (void)fprintf(stderr, "irstatd: %s\n", error.message);
     return EXIT_USAGE;
   }
@@ -119,7 +136,7 @@ int main(int argc, char **argv) {
     puts(PACKAGE_STRING);
   else if (options.action == ACTION_CHECK_CONFIG)
     puts("The settings are valid.");
-  else if (!serve(&options, &error)) {
+  else if (!serve(&options, &access, &error)) {
     log_error("%s", error.message);
     return EXIT_FAILURE;
   }

@@ -51,6 +51,11 @@ static bool parse_LogFormat(const char *text, void *member, Error *error) {
          FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not text or json", text);
 }
 
+static bool parse_Flag(const char *text, void *member, Error *error) {
+  return text_to_flag(text_of(text), member) ||
+         FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not true or false", text);
+}
+
 static bool parse_Count(const char *text, void *member, Error *error) {
   return (text_to_unsigned(text_of(text), member) && *(uint64_t *)member <= INT64_MAX) ||
          FAIL(error, ERROR_BAD_PARAMETER, "'%s' is not a whole number", text);
@@ -161,7 +166,7 @@ static bool read_config(Options *options, const char *path, Error *error) {
 // The first pass takes the commands, the config file among them, and the second the settings.
 static bool apply_flag(Options *options, size_t number, bool second_pass, Error *error) {
   if (number < COUNT_OF(table))
-    return !second_pass || apply(options, &table[number], optarg, error);
+    return !second_pass || apply(options, &table[number], optarg ? optarg : "true", error);
   if (number == FLAG_CONFIG)
     return second_pass || read_config(options, optarg, error);
   static const Action actions[] = {ACTION_CHECK_CONFIG, ACTION_HELP, ACTION_VERSION};
@@ -214,6 +219,8 @@ static bool resolve_corpus_roots(Options *options, Error *error) {
 }
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
+  options->argc = argc;
+  options->argv = argv;
   options->workers = smaller(uv_available_parallelism(), MOST_WORKERS);
   for (size_t i = 0; i < COUNT_OF(table); i++)
     if (table[i].fallback && !apply(options, &table[i], table[i].fallback, error))

@@ -11,6 +11,7 @@ typedef const char *OptionText;
 typedef ARRAY(const char *) OptionTexts; // Repeatable.
 typedef LogLevel OptionLogLevel;
 typedef LogFormat OptionLogFormat;
+typedef bool OptionFlag; // It has no placeholder. The config file gives it true or false.
 typedef uint64_t OptionCount;
 typedef uint64_t OptionSize;     // Bytes, written as 512M or 4GiB.
 typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h or 30d.
@@ -18,6 +19,14 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
 // X(member, name, kind, placeholder, default or NULL, help)
 #define OPTION_TABLE(X)                                                                            \
   X(listen, "listen", Text, "HOST:PORT", "127.0.0.1:8734", "Where to serve the API")               \
+  X(token_file, "token-file", Text, "FILE", NULL,                                                  \
+    "Bearer tokens, as lines of TOKEN read or TOKEN write; SIGHUP reads it again")                 \
+  X(allow_anonymous, "allow-anonymous", Flag, NULL, NULL,                                          \
+    "Listen beyond loopback with no tokens, so that anyone who can connect may do anything")       \
+  X(public_urls, "public-url", Texts, "URL", NULL,                                                 \
+    "An address that clients use, such as a reverse proxy's https://HOST; repeatable")             \
+  X(tls_cert, "tls-cert", Text, "FILE", NULL, "Serve HTTPS with this PEM certificate chain")       \
+  X(tls_key, "tls-key", Text, "FILE", NULL, "The certificate's PEM key")                           \
   X(state_dir, "state-dir", Text, "DIR", NULL,                                                     \
     "All stored data; by default $STATE_DIRECTORY, else irstatd in the XDG state home")            \
   X(corpus_roots, "corpus-root", Texts, "DIR", NULL,                                               \
@@ -37,7 +46,8 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
     "Past this the least recently used entries go; 0 turns the cache off")                         \
   X(memory_limit, "memory-limit", Size, "SIZE", "4G", "Memory for one analysis of one input")      \
   X(time_limit, "time-limit", Duration, "TIME", "300", "Time for one analysis of one input")       \
-  X(idle_timeout, "idle-timeout", Duration, "TIME", "60", "A silent client is dropped after this")
+  X(idle_timeout, "idle-timeout", Duration, "TIME", "60",                                          \
+    "A silent or slow client is dropped after this")
 
 typedef enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION, ACTION_CHECK_CONFIG } Action;
 
@@ -46,6 +56,8 @@ typedef struct {
   OPTION_TABLE(X)
 #undef X
   Action action;
+  int argc; // The command line, to be parsed again at a reload.
+  char **argv;
   Arena arena;
 } Options;
 

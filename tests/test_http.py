@@ -38,7 +38,8 @@ def chunks(content, size):
 
 
 def send_head(connection, path, *headers):
-    connection.sendall("\r\n".join([f"PUT {path} HTTP/1.1", "Host: x", *headers, "", ""]).encode())
+    connection.sendall("\r\n".join([f"PUT {path} HTTP/1.1", "Host: localhost", *headers, "", ""])
+                       .encode())
 
 
 def read_reply(connection):

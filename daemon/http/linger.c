@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 
-enum { LINGER_MS = 10 * 1000 };
+enum { LINGER_MS = 10 * 1000, MOST_LINGERERS = 128 };
 
 typedef struct Lingerer {
   LIST_ENTRY(Lingerer) among_all;
@@ -44,7 +44,17 @@ static void on_readable(uv_poll_t *handle, int status, UNUSED int events) {
     end(lingerer);
 }
 
+// These sockets are outside the limit on connections, and it takes no token to be refused.
+static void make_room(Lingerers *lingerers) {
+  Lingerer *oldest = LIST_FIRST(lingerers);
+  for (size_t i = 1; oldest && i < MOST_LINGERERS; i++)
+    oldest = LIST_NEXT(oldest, among_all);
+  if (oldest)
+    end(oldest);
+}
+
 void linger_start(Lingerers *lingerers, uv_loop_t *loop, int socket) {
+  make_room(lingerers);
   SCOPED(file_close) int copy = fcntl(socket, F_DUPFD_CLOEXEC, 0);
   Lingerer *lingerer = copy < 0 ? NULL : calloc(1, sizeof *lingerer);
   if (!lingerer || uv_poll_init(loop, &lingerer->readable, copy) != 0) {

@@ -94,3 +94,22 @@ int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
   error_add_context(error, "cannot use the socket from systemd");
   return -1;
 }
+
+static bool is_loopback_address(const struct addrinfo *address) {
+  if (address->ai_family == AF_INET) {
+    const struct sockaddr_in *ipv4 = (const struct sockaddr_in *)address->ai_addr;
+    return ntohl(ipv4->sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address->ai_addr)->sin6_addr);
+}
+
+bool listener_is_loopback(const char *wanted, bool *is_loopback, Error *error) {
+  struct addrinfo *addresses = NULL;
+  if (!resolve(wanted, &addresses, error))
+    return FAIL_WITHIN(error, "cannot listen on %s", wanted);
+  *is_loopback = true;
+  for (const struct addrinfo *each = addresses; each; each = each->ai_next)
+    *is_loopback &= is_loopback_address(each);
+  freeaddrinfo(addresses);
+  return true;
+}

@@ -1,5 +1,6 @@
 #include "daemon/http/router.h"
 
+#include "daemon/http/access.h"
 #include "daemon/http/exchange.h"
 #include "daemon/http/reply.h"
 
@@ -159,16 +160,18 @@ bool router_dispatch(Request *request, Error *error) {
   if (exchange->all->stopping)
     return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping");
   Path path = {0};
-  if (!read_path(exchange, &path, error))
-    return false;
+  Error bad_path = {0};
+  if (!read_path(exchange, &path, &bad_path))
+    return access_check(request, SCOPE_READ, error) && error_check(&bad_path, error);
   for (size_t i = 0; i < exchange->settings->route_count; i++) {
     const Route *route = &exchange->settings->routes[i];
     Match match;
     if (!takes_method(route, exchange->method) || !match_path(route, &path, &match))
       continue;
     exchange->route = route;
-    return keep_match(exchange, &match, error) && read_query(exchange, error) &&
+    return access_check(request, route_scope(route), error) &&
+           keep_match(exchange, &match, error) && read_query(exchange, error) &&
            request_continue(request, route->handler);
   }
-  return refuse(exchange, &path, error);
+  return access_check(request, SCOPE_READ, error) && refuse(exchange, &path, error);
 }

@@ -1,7 +1,9 @@
 #include "daemon/http/server.h"
 
 #include "analysis/base/file.h"
+#include "daemon/http/access.h"
 #include "daemon/http/listener.h"
+#include "daemon/http/pace.h"
 #include "daemon/http/response.h"
 #include "daemon/http/router.h"
 #include "daemon/http/upload.h"
@@ -16,6 +18,7 @@ struct Server {
   struct MHD_Daemon *daemon;
   ListenerAddress address;
   Exchanges exchanges;
+  Pace pace;
   // libmicrohttpd runs when its sockets have events, when it has work left, and for its timeouts.
   uv_poll_t events;
   uv_idle_t run_soon;
@@ -33,8 +36,9 @@ static void shut_down(Server *server) {
   (void)uv_poll_stop(&server->events);
   MHD_stop_daemon(server->daemon);
   linger_end_all(&server->exchanges.lingerers);
+  server->pace.sweep.data = server;
   uv_handle_t *handles[] = {(uv_handle_t *)&server->events, (uv_handle_t *)&server->run_soon,
-                            (uv_handle_t *)&server->timeout};
+                            (uv_handle_t *)&server->timeout, (uv_handle_t *)&server->pace.sweep};
   server->closing_handles = COUNT_OF(handles);
   for (size_t i = 0; i < COUNT_OF(handles); i++)
     uv_close(handles[i], on_handle_closed);
@@ -101,6 +105,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     *slot = exchange = exchange_open(&server->exchanges, connection, method, path);
     if (!exchange)
       return MHD_NO;
+    pace_follow(&server->pace, connection, exchange);
     // A reply from the first call would turn off keep-alive, and the second follows at once.
     if (!exchange->unread_body)
       return MHD_YES;
@@ -108,18 +113,25 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
   return serve(exchange, data, size) ? MHD_YES : MHD_NO;
 }
 
-static void on_request_ended(UNUSED void *context, UNUSED struct MHD_Connection *connection,
-                             void **slot, enum MHD_RequestTerminationCode cause) {
+static void on_request_ended(void *context, struct MHD_Connection *connection, void **slot,
+                             enum MHD_RequestTerminationCode cause) {
+  Server *server = context;
+  pace_follow(&server->pace, connection, NULL);
   if (*slot)
     exchange_close(*slot, cause == MHD_REQUEST_TERMINATED_COMPLETED_OK);
   *slot = NULL;
 }
 
-// At its connection limit libmicrohttpd stops listening, and starts again only in a later run.
-static void on_connection(void *context, UNUSED struct MHD_Connection *connection,
-                          UNUSED void **slot, enum MHD_ConnectionNotificationCode event) {
-  if (event == MHD_CONNECTION_NOTIFY_CLOSED)
-    run_soon(context);
+static void on_connection(void *context, struct MHD_Connection *connection, void **slot,
+                          enum MHD_ConnectionNotificationCode event) {
+  Server *server = context;
+  if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+    pace_connect(&server->pace, connection, slot);
+    return;
+  }
+  pace_disconnect(&server->pace, slot);
+  // At its connection limit libmicrohttpd stops listening, and starts again only in a later run.
+  run_soon(server);
 }
 
 // The router decodes paths and queries.
@@ -132,16 +144,28 @@ static bool start_daemon(Server *server, const ServerSettings *settings, Error *
   int listener = listener_open(settings->listen, &server->address, error);
   if (listener < 0)
     return false;
+  Access *access = settings->access;
+  if (!access_set_address(access, server->address.text, error)) {
+    file_close(&listener);
+    return false;
+  }
+  struct MHD_OptionItem tls[] = {
+      {MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)access->tls_certificate},
+      {MHD_OPTION_HTTPS_MEM_KEY, 0, (void *)access->tls_key},
+      {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"},
+      {MHD_OPTION_END, 0, NULL}};
+  unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (access->tls_key ? MHD_USE_TLS : 0);
   // clang-format off
   server->daemon = MHD_start_daemon(
-      MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, server,
+      flags, 0, NULL, NULL, on_request, server,
       MHD_OPTION_LISTEN_SOCKET, listener,
       MHD_OPTION_CONNECTION_LIMIT, settings->max_connections,
       MHD_OPTION_CONNECTION_TIMEOUT, settings->idle_timeout_seconds,
       MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
-      MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, NULL,
+      MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, server,
       MHD_OPTION_NOTIFY_CONNECTION, on_connection, server,
       MHD_OPTION_UNESCAPE_CALLBACK, keep_escapes, NULL,
+      MHD_OPTION_ARRAY, access->tls_key ? tls : &tls[COUNT_OF(tls) - 1],
       MHD_OPTION_END);
   // clang-format on
   return server->daemon || FAIL_SYSTEM(error, "cannot start the HTTP server");
@@ -157,6 +181,7 @@ static bool join_loop(Server *server, uv_loop_t *loop, Error *error) {
   // None of these can fail on handles that are new.
   (void)uv_idle_init(loop, &server->run_soon);
   (void)uv_timer_init(loop, &server->timeout);
+  pace_start(&server->pace, loop, server->exchanges.settings);
   server->events.data = server->run_soon.data = server->timeout.data = server;
   (void)uv_poll_start(&server->events, UV_READABLE, on_events);
   return true;

@@ -23,7 +23,8 @@ static inline Scope route_scope(const Route *route) {
 }
 
 typedef struct {
-  const char *listen;  // "HOST:PORT" or "[IPV6]:PORT". Port 0 picks a free one.
+  const char *listen; // "HOST:PORT" or "[IPV6]:PORT". Port 0 picks a free one.
+  struct Access *access;
   const Route *routes; // The first that matches wins.
   size_t route_count;
   void *application; // Handed to every step as request->application.

@@ -1,0 +1,86 @@
+#include "daemon/http/pace.h"
+
+#include "daemon/http/traffic.h"
+#include "daemon/log.h"
+
+#include <stdlib.h>
+
+enum { SWEEP_MS = 250, CROWDED_PERIOD_MS = 2000, LEAST_BYTES_PER_SECOND = 1000 };
+
+typedef struct Peer {
+  LIST_ENTRY(Peer) among_all;
+  int socket;
+  const Exchange *exchange; // NULL while a head is awaited.
+  uint64_t period_start;    // By uv_now.
+  uint64_t moved;           // Bytes in both directions, when they were last counted.
+} Peer;
+
+static bool has_kept_up(Peer *peer, uint64_t period_ms) {
+  uint64_t due = peer->moved + period_ms / 1000 * LEAST_BYTES_PER_SECOND;
+  peer->moved = traffic_on(peer->socket);
+  return peer->moved >= due;
+}
+
+static void judge(Peer *peer, uint64_t now, uint64_t period_ms) {
+  if (peer->exchange && peer->exchange->suspended) // It is the client that waits.
+    peer->period_start = now;
+  if (now - peer->period_start < period_ms)
+    return;
+  peer->period_start = now;
+  if (peer->exchange && has_kept_up(peer, period_ms))
+    return;
+  log_debug("dropping a client that is idle or too slow");
+  (void)shutdown(peer->socket, SHUT_RDWR); // libmicrohttpd takes it for a hang-up.
+}
+
+static void sweep(uv_timer_t *timer) {
+  Pace *pace = timer->data;
+  uint64_t period_ms = (uint64_t)pace->settings->idle_timeout_seconds * 1000;
+  if (period_ms == 0)
+    period_ms = UINT64_MAX;
+  if (pace->count >= pace->settings->max_connections)
+    period_ms = smaller(period_ms, CROWDED_PERIOD_MS);
+  for (Peer *each = LIST_FIRST(&pace->peers); each; each = LIST_NEXT(each, among_all))
+    judge(each, uv_now(timer->loop), period_ms);
+  if (pace->count == 0)
+    (void)uv_timer_stop(timer);
+}
+
+void pace_start(Pace *pace, uv_loop_t *loop, const ServerSettings *settings) {
+  pace->settings = settings;
+  (void)uv_timer_init(loop, &pace->sweep); // It cannot fail.
+  pace->sweep.data = pace;
+}
+
+void pace_connect(Pace *pace, struct MHD_Connection *connection, void **slot) {
+  int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+  Peer *peer = *slot = calloc(1, sizeof *peer);
+  if (!peer) {
+    (void)shutdown(socket, SHUT_RDWR);
+    return;
+  }
+  *peer = (Peer){.socket = socket, .period_start = uv_now(pace->sweep.loop)};
+  LIST_INSERT_HEAD(&pace->peers, peer, among_all);
+  pace->count++;
+  if (!uv_is_active((uv_handle_t *)&pace->sweep))
+    (void)uv_timer_start(&pace->sweep, sweep, SWEEP_MS, SWEEP_MS);
+}
+
+void pace_disconnect(Pace *pace, void **slot) {
+  Peer *peer = *slot;
+  if (!peer)
+    return;
+  LIST_REMOVE(peer, among_all);
+  pace->count--;
+  free(peer);
+  *slot = NULL;
+}
+
+void pace_follow(Pace *pace, struct MHD_Connection *connection, const Exchange *exchange) {
+  Peer *peer =
+      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+  if (!peer)
+    return;
+  peer->exchange = exchange;
+  peer->period_start = uv_now(pace->sweep.loop);
+}
