@@ -8,14 +8,19 @@ from pathlib import Path
 import pytest
 
 from harness import settings
-from harness.service import assert_serves
-from harness.tools import BUILD, TOP, run
+from harness.service import assert_serves, service
+from harness.tools import BUILD, TOP, run, wait_until
 
 
 def make(target: str, prefix: Path | str, *variables: str) -> None:
     """Keeps every file below the prefix, whatever folders the build was configured with."""
     run("make", "-C", BUILD, target, f"prefix={prefix}", f"sysconfdir={prefix}/etc", "DESTDIR=",
         *variables)
+
+
+def commands(prefix: Path, key: str) -> list[list[str]]:
+    unit = (prefix / "lib/systemd/system/irstatd.service").read_text()
+    return [shlex.split(line) for line in re.findall(rf"^{key}=(.*)", unit, re.M)]
 
 
 @pytest.fixture(scope="module")
@@ -30,11 +35,28 @@ def units(prefix):
     return prefix / "lib/systemd/system"
 
 
-def test_the_services_command_serves(prefix, units):
-    command = re.search(r"^ExecStart=(.*)", (units / "irstatd.service").read_text(), re.M)[1]
-    assert [path.name for path in (prefix / "bin").iterdir()] == ["irstatd"]
-    assert shlex.split(command)[0] == str(prefix / "bin/irstatd")
-    assert_serves(*shlex.split(command))
+def test_the_services_command_serves(prefix):
+    [start] = commands(prefix, "ExecStart")
+    assert [str(path) for path in (prefix / "bin").iterdir()] == start[:1]
+    assert_serves(*start)
+
+
+def test_the_services_reload_takes_new_tokens_and_fails_on_a_mistake(tmp_path):
+    make("install", tmp_path)
+    config, tokens = tmp_path / "etc/irstatd/irstatd.conf", tmp_path / "tokens"
+    config.write_text(f"token-file = {tokens}\n")
+    tokens.write_text(f"{'a' * 32} read\n")
+    [start], [check, signal] = commands(tmp_path, "ExecStart"), commands(tmp_path, "ExecReload")
+    with service(*start, "--listen", "127.0.0.1:0") as running:
+        client = running.ready()
+        tokens.write_text(f"{'b' * 32} read\n")
+        run(*check)
+        run(*[running.process.pid if word == "$MAINPID" else word for word in signal])
+        bearer = {"Authorization": f"Bearer {'b' * 32}"}
+        wait_until(lambda: client.get("/v1/jobs", headers=bearer).status == 200, "it has reloaded")
+        running.stop()
+    config.write_text("wrokers = 2\n")
+    assert b"the nearest is 'workers'" in run(*check, check=False).stderr
 
 
 def test_staged_tree_serves_when_moved_and_through_a_link(tmp_path):

@@ -61,3 +61,20 @@ def test_unix_socket_is_refused():
         listener.bind("")
         listener.listen()
         assert "not a listening TCP socket" in refusal(listener)
+
+
+def test_socket_beyond_loopback_needs_tokens(tmp_path):
+    token = "0123456789abcdef0123456789abcdef"
+    (tmp_path / "tokens").write_text(f"{token} read\n")
+    with socket.socket() as listener:
+        # The address is the wildcard, yet no other machine can reach it.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        listener.bind(("0.0.0.0", 0))
+        listener.listen()
+        assert "is beyond loopback" in refusal(listener, flags=("--listen", "127.0.0.1:0"))
+        with activated(listener, flags=("--token-file", tmp_path / "tokens")) as running:
+            client = Client("127.0.0.1", listener.getsockname()[1])
+            assert client.get("/v1/jobs").status == 401
+            bearer = {"Authorization": f"Bearer {token}"}
+            assert client.get("/v1/jobs", headers=bearer).status == 200
+            running.stop()

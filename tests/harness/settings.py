@@ -36,7 +36,7 @@ def read_options() -> tuple[list[Option], list[Option]]:
 def config_entry(option: Option) -> str:
     comment = textwrap.fill(f"{option.help}.", 80, initial_indent="# ", subsequent_indent="# ",
                             break_on_hyphens=False)
-    return f"\n{comment}\n#{option.name} = {option.default or option.placeholder or 'yes'}\n"
+    return f"\n{comment}\n#{option.name} = {option.default or option.placeholder or 'true'}\n"
 
 
 def roff(text: str) -> str:
