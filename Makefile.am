@@ -102,6 +102,8 @@ irstatd_SOURCES = \
 	handlers/jobs.c \
 	handlers/monitoring.c \
 	handlers/negotiation.c \
+	handlers/openapi.c \
+	handlers/openapi_catalogue.c \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \
@@ -287,9 +289,9 @@ irstat_worker_LDADD += -lsentencepiece
 endif
 
 # The files that the daemon serves from memory; see handlers/embedded.h.
-embedded_files =
+embedded_files = handlers/openapi.json
 nodist_irstatd_SOURCES = embedded_files.c worker_folder.c
-EXTRA_DIST = handlers/embed
+EXTRA_DIST = handlers/embed handlers/openapi.json
 CLEANFILES = embedded_files.c worker_folder.c
 
 include analysis/runtime/Makefile.am

@@ -12,6 +12,7 @@ typedef struct {
 // Made by handlers/embed. The last has no name.
 extern const EmbeddedFile embedded_files[];
 
-// Answers with the file, or fails as not found.
+// Both fail as not found for an unknown name.
+MUST_CHECK bool embedded_find(const char *name, Text *bytes, Error *error);
 MUST_CHECK bool reply_embedded(Request *request, const char *name, const char *content_type,
                                Error *error);

@@ -13,6 +13,7 @@ const Route routes[] = {
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/analyses", .handler = handle_analyses},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
+    {"GET", "/v1/openapi.json", .handler = handle_openapi},
     {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},
     {"GET", "/readyz", handle_ready, .scope = SCOPE_PUBLIC},
     {"GET", "/metrics", .handler = handle_metrics},

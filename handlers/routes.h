@@ -16,5 +16,7 @@ Step handle_job_list;
 Step handle_result, handle_errors;
 // monitoring.c
 Step handle_ready, handle_metrics;
+// openapi.c
+Step handle_openapi;
 // service.c
 Step handle_analyses, handle_runtime, handle_health;
