@@ -129,6 +129,7 @@ int main(int argc, char **argv) {
     (void)fprintf(stderr, "irstatd: %s\n", error.message);
     return EXIT_USAGE;
   }
+  log_start(options.log_format);
   log_set_level(options.log_level);
   if (options.action == ACTION_HELP)
     options_print_help(stdout);
