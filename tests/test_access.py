@@ -19,6 +19,7 @@ import pytest
 from harness.client import Client
 from harness.inputs import tar, write_tree, zip_archive
 from harness.tools import BUILD, PATIENCE_SECONDS, run, wait_until
+from harness.workloads import endless_corpus
 
 ANALYZE = "/v1/analyze/properties"
 INSIDE = b"define void @inside() {\n  ret void\n}\n"
@@ -254,17 +255,14 @@ def test_file_parameters_stay_below_the_roots(confined, tmp_path):
 
 
 def test_a_folder_swapped_for_a_link_after_admission_is_not_followed(confined, tmp_path):
-    workers = confined.worker_pids()
-    assert workers
-    for worker in workers:
-        os.kill(worker, signal.SIGSTOP)
-    job = confined.submit("token_count", INSIDE, vocab_path=tmp_path / "root/words/vocab")
+    job = confined.submit("token_count", corpus_dir=endless_corpus(tmp_path / "root"), cache=0,
+                          vocab_path=tmp_path / "root/words/vocab")
+    confined.kill()
     (tmp_path / "root/words").rename(tmp_path / "root/gone")
     (tmp_path / "root/words").symlink_to(tmp_path / "outside")
-    for worker in workers:
-        os.kill(worker, signal.SIGCONT)
+    confined.start()
     job = confined.wait(job)
-    assert job["state"] == "failed" and "vocab" in json.dumps(job)
+    assert job["state"] == "failed" and "vocab_path" in json.dumps(job["error"])
 
 
 def test_descriptions_stay_below_the_roots(confined, tmp_path):

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -38,6 +39,18 @@ int file_scratch(const char *directory, Error *error) {
   if (file < 0)
     FAIL_SYSTEM(error, "cannot make a scratch file in %s", directory);
   return file;
+}
+
+int file_open_parent(const char *path, const char **name) {
+  int directory = open("/", O_PATH | O_CLOEXEC);
+  *name = path + 1;
+  for (const char *slash; directory >= 0 && (slash = strchr(*name, '/')); *name = slash + 1) {
+    char part[NAME_MAX + 2]; // A name that is too long stays so when it is cut.
+    (void)snprintf(part, sizeof part, "%.*s", (int)(slash - *name), *name);
+    SCOPED(file_close) int parent = directory;
+    directory = openat(parent, part, O_PATH | O_CLOEXEC | O_NOFOLLOW | O_DIRECTORY);
+  }
+  return directory;
 }
 
 bool file_link(int file, const char *path, Error *error) {

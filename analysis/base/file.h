@@ -24,6 +24,10 @@ MUST_CHECK bool file_write_at(int file, uint64_t offset, Text bytes, Error *erro
 // A read-write file with no name, which vanishes when it is closed. Returns -1 on failure.
 MUST_CHECK int file_scratch(const char *directory, Error *error);
 
+// Opens the directory that holds an absolute path without following any link, and points `name` at
+// the path's last part. As with open, a failure is -1 with errno set.
+MUST_CHECK int file_open_parent(const char *path, const char **name);
+
 // Gives an open file, such as one from file_scratch, a name or one more.
 MUST_CHECK bool file_link(int file, const char *path, Error *error);
 

@@ -40,9 +40,19 @@ static bool changed(Error *error) {
   return FAIL(error, ERROR_CORPUS_CHANGED, "the file has changed since the job listed it");
 }
 
-// The stamp covers the inode, so a link that has taken the place of a directory leads nowhere.
+// A link may have taken the place of a directory since the path was checked. A stamp covers the
+// inode, which gives that away; without one, no link is followed.
+static int open_path(const Extent *extent) {
+  const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+  if (extent->stamp)
+    return open(extent->path, flags);
+  const char *name = NULL;
+  SCOPED(file_close) int directory = file_open_parent(extent->path, &name);
+  return directory < 0 ? -1 : openat(directory, name, flags);
+}
+
 static bool open_extent(const Extent *extent, int *file, Error *error) {
-  *file = open(extent->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+  *file = open_path(extent);
   if (*file < 0 && extent->stamp && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP))
     return changed(error);
   struct stat status;

@@ -75,15 +75,8 @@ static bool is_below_root(const ListingRequest *request, const char *path) {
 bool node_open_resolved(Walk *walk, const char *path, Arena *arena, Node *node, Error *error) {
   if (!is_below_root(walk->request, path))
     return FAIL(error, ERROR_OUTSIDE_ROOTS, "it is not below a corpus root");
-  char *name = arena_string(arena, text_of(path + 1), error);
-  if (!name)
-    return false;
-  SCOPED(file_close) int directory = open("/", O_PATH | O_CLOEXEC);
-  for (char *slash; directory >= 0 && (slash = strchr(name, '/')); name = slash + 1) {
-    *slash = '\0';
-    SCOPED(file_close) int parent = directory;
-    directory = openat(parent, name, O_PATH | O_CLOEXEC | O_NOFOLLOW | O_DIRECTORY);
-  }
+  const char *name = NULL;
+  SCOPED(file_close) int directory = file_open_parent(path, &name);
   if (directory < 0)
     return unreadable(error);
   const char *last = *name ? name : ".";
