@@ -248,10 +248,12 @@ def test_file_parameters_stay_below_the_roots(confined, tmp_path):
     route = "/v1/analyze/token_count"
     confined.post(route, INSIDE, vocab_path=tmp_path / "root/words/vocab").expect(200)
     for path in ("outside/vocab", "outside/absent", "root/../outside/vocab", "root/app/link/vocab"):
-        confined.post(route, INSIDE, vocab_path=tmp_path / path).problem(403, "outside_corpus_roots")
+        reply = confined.post(route, INSIDE, vocab_path=tmp_path / path)
+        reply.problem(403, "outside_corpus_roots")
     extent = {"path": str(tmp_path / "outside/vocab"), "offset": 0, "size": 4}
     for forged in (extent, [extent]):
-        confined.post_json(route, {"corpus_dir": tmp_path / "root/app", "vocab_path": forged}).expect(400)
+        request = {"corpus_dir": tmp_path / "root/app", "vocab_path": forged}
+        confined.post_json(route, request).expect(400)
 
 
 def test_a_folder_swapped_for_a_link_after_admission_is_not_followed(confined, tmp_path):
