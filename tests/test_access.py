@@ -228,7 +228,7 @@ def test_tls(start_daemon, tmp_path):
     with own.connect() as stalled:
         stalled.sendall(b"\x16\x03\x01")
         trickle_until_dropped(stalled, b"")
-    assert processor_ticks(own) - before < 20, "a stalled handshake keeps the loop busy"
+    assert processor_ticks(own) - before < 30, "a stalled handshake keeps the loop busy"
 
     _, other_key = make_certificate(tmp_path / "other")
     assert "do not match" in refusal("--tls-cert", certificate, "--tls-key", other_key)

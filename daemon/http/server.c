@@ -52,6 +52,18 @@ static void on_timeout(uv_timer_t *timer) {
   run_soon(timer->data);
 }
 
+// libmicrohttpd 0.9.75 claims to have work for as long as a TLS handshake waits for its client.
+// Unless a request is under way, it can do with a run every millisecond.
+static bool may_be_spinning(const Server *server) {
+  if (!server->exchanges.settings->access->tls_key)
+    return false;
+  for (Exchange *each = LIST_FIRST(&server->exchanges.open); each;
+       each = LIST_NEXT(each, among_open))
+    if (!each->suspended)
+      return false;
+  return true;
+}
+
 static void run(Server *server) {
   (void)uv_idle_stop(&server->run_soon);
   (void)MHD_run(server->daemon); // It fails only for a daemon that has threads.
@@ -59,10 +71,10 @@ static void run(Server *server) {
   MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
   if (MHD_get_timeout(server->daemon, &timeout_ms) != MHD_YES)
     (void)uv_timer_stop(&server->timeout);
-  else if (timeout_ms == 0)
+  else if (timeout_ms == 0 && !may_be_spinning(server))
     run_soon(server);
   else
-    (void)uv_timer_start(&server->timeout, on_timeout, timeout_ms, 0);
+    (void)uv_timer_start(&server->timeout, on_timeout, larger(timeout_ms, 1), 0);
   // Stopping the daemon with a connection suspended would abort the process.
   if (server->exchanges.stopping && !uv_is_active((uv_handle_t *)&server->run_soon) &&
       !exchanges_any_suspended(&server->exchanges))
