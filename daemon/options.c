@@ -112,6 +112,7 @@ static const Option *flag_numbered(size_t number) {
 
 void options_free(Options *options) {
   array_free(&options->corpus_roots);
+  array_free(&options->public_urls);
   arena_free(&options->arena);
 }
 
