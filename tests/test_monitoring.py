@@ -45,12 +45,11 @@ def test_not_ready_below_the_disk_floor(start_daemon):
 
 def test_not_ready_until_workers_start_again(start_daemon, tmp_path, monkeypatch):
     shutil.copy(BUILD / "irstatd", tmp_path)
-    worker = tmp_path / "irstat-worker"
-    worker.symlink_to(BUILD / worker.name)
+    worker = Path(shutil.copy(BUILD / "irstat-worker", tmp_path))
     monkeypatch.setattr(harness.daemon, "BUILD", tmp_path)
     own = start_daemon("--workers", 1, "--min-free-disk", "1M")
     own.get("/readyz").expect(200)
-    worker.unlink()
+    hidden = worker.rename(tmp_path / "hidden")
     kill_workers(own)
     job = own.submit("parsing", SAMPLE)
     wait_until(lambda: own.get("/readyz").status == 503, "the daemon is not ready")
@@ -58,7 +57,7 @@ def test_not_ready_until_workers_start_again(start_daemon, tmp_path, monkeypatch
     detail = own.get("/readyz").problem(503, "unavailable")["detail"]
     assert "workers cannot start" in detail and str(tmp_path) not in detail
     assert metrics(own)['irstatd_worker_deaths_total{cause="crash"}'] >= 1
-    worker.symlink_to(BUILD / worker.name)
+    hidden.rename(worker)
     own.get("/readyz").expect(200)
 
 
@@ -87,7 +86,8 @@ def test_metrics_count_what_happened(start_daemon):
     assert found["irstatd_cache_bytes"] > 0
     assert found["irstatd_disk_free_bytes"] == pytest.approx(
         shutil.disk_usage(own.state_dir).free, rel=0.5)
-    resident = int(Path(f"/proc/{own.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
+    pages = int(Path(f"/proc/{own.pid}/statm").read_text().split()[1])
+    resident = pages * os.sysconf("SC_PAGESIZE")
     assert found["process_resident_memory_bytes"] == pytest.approx(resident, rel=0.5)
     assert found["process_open_fds"] == pytest.approx(len(os.listdir(f"/proc/{own.pid}/fd")), abs=5)
 
@@ -107,7 +107,7 @@ def test_metrics_pass_promtool(daemon):
 
 
 def test_metrics_are_those_in_the_manual(daemon):
-    manual = (TOP / "docs/monitoring.md").read_text().partition("| Metric |")[2].partition("\n\n")[0]
+    manual = (TOP / "docs/monitoring.md").read_text()
     assert (set(re.findall(r"^# TYPE (\w+)", daemon.get("/metrics").text, re.MULTILINE))
             == set(re.findall(r"`((?:irstatd|process)_\w+)", manual)))
 

@@ -7,15 +7,16 @@ import statistics
 import subprocess
 import tarfile
 import tempfile
+import timeit
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from harness import inputs, workloads
 from harness.daemon import Daemon
-from harness.tools import PATIENCE_SECONDS, TOP, run
+from harness.tools import LLVM_BINDIR, PATIENCE_SECONDS, TOP, run
 
-from ..measure import CORES, Bench, Disagreement, Outcome, benchmark, require_equal
+from ..measure import CORES, Bench, Disagreement, Outcome, at_most, benchmark, require_equal
 
 MIB = 1 << 20
 UPLOAD_MIB = 2048
@@ -126,3 +127,21 @@ def status_latency(bench: Bench) -> Outcome:
     return Outcome("the 99th percentile, with the workers still busy", daemon=f"{latency:.1f} ms",
                    first_target=target, final_target=target,
                    verdict=verdict(latency <= LATENCY_TARGET_MS))
+
+
+@benchmark("a module of 100 KB, uploaded")
+def small_upload(bench: Bench) -> Outcome:
+    length, repeats = 1430, 20
+    with tempfile.TemporaryDirectory() as folder:
+        module = inputs.assemble(Path(folder, "a.bc"), workloads.chains(length))
+        rows = bench.daemon.analyze("properties", module, cache=0)
+        require_equal(((row["function"], row["TotalInstructionCount"]) for row in rows),
+                      dict.fromkeys(workloads.FUNCTIONS, length))
+        peer, ours = (
+            statistics.median(timeit.repeat(work, number=1, repeat=repeats * bench.runs))
+            for work in (
+                lambda: run(LLVM_BINDIR / "opt", "-passes=print<func-properties>",
+                            "-disable-output", module),
+                lambda: bench.daemon.post("/v1/analyze/properties.csv", module,
+                                          cache=0).expect(200)))
+        return at_most(f"the functions' sizes; {module.stat().st_size:,} bytes", peer, ours, 1)
