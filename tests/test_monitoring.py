@@ -19,6 +19,13 @@ SAMPLE = (TOP / "etc/sample.ll").read_bytes()
 MIXED = {"good.ll": SAMPLE, "bad.bc": b"BC\xc0\xde" + bytes(40), "notes.txt": b"words"}
 
 
+@pytest.fixture(autouse=True)
+def find_port_in_either_format(monkeypatch: pytest.MonkeyPatch) -> None:
+    """In a JSON log a quote follows the port."""
+    pattern = harness.daemon.LISTENING.pattern.removesuffix(r"\s") + r"\D"
+    monkeypatch.setattr(harness.daemon, "LISTENING", re.compile(pattern))
+
+
 def metrics(daemon: Daemon) -> dict[str, float]:
     lines = daemon.get("/metrics").expect(200).text.splitlines()
     samples = [line.rpartition(" ") for line in lines if not line.startswith("#")]
