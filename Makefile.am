@@ -30,6 +30,7 @@ libbase_a_SOURCES = \
 	analysis/table/format.c \
 	analysis/table/format_cell.c \
 	analysis/table/groups.c \
+	analysis/table/outcomes.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \
 	analysis/table/schema.c
@@ -83,6 +84,7 @@ irstatd_SOURCES = \
 	daemon/reload.c \
 	daemon/store/cache.c \
 	daemon/store/database.c \
+	daemon/store/expiry.c \
 	daemon/store/files.c \
 	daemon/store/query_engine.c \
 	daemon/store/query_spill.c \
@@ -97,6 +99,7 @@ irstatd_SOURCES = \
 	daemon/store/shape_stream.c \
 	daemon/systemd.c \
 	handlers/embedded.c \
+	handlers/idempotency.c \
 	handlers/job_document.c \
 	handlers/job_list.c \
 	handlers/jobs.c \

@@ -42,6 +42,10 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(max_nesting, "max-nesting", Count, "N", "4", "The deepest nesting of archives")                \
   X(max_queued, "max-queued", Count, "N", "10000", "The most jobs that may be waiting or running") \
   X(min_free_disk, "min-free-disk", Size, "SIZE", "1G", "With less free disk, jobs are refused")   \
+  X(max_age, "max-age", Duration, "TIME", NULL,                                                    \
+    "Unpinned jobs go this long after their end, and cache entries after their last use")          \
+  X(max_stored, "max-stored", Size, "SIZE", NULL,                                                  \
+    "When uploads and results take more than this, the oldest unpinned jobs go")                   \
   X(max_cache, "max-cache", Size, "SIZE", "10G",                                                   \
     "Past this the least recently used entries go; 0 turns the cache off")                         \
   X(memory_limit, "memory-limit", Size, "SIZE", "4G", "Memory for one analysis of one input")      \

@@ -1,4 +1,5 @@
 // POST /v1/jobs and POST /v1/analyze/{type}
+#include "handlers/idempotency.h"
 #include "handlers/job_document.h"
 #include "handlers/routes.h"
 #include "handlers/submission.h"
@@ -7,11 +8,13 @@
 typedef struct {
   Submission submission;
   Download download;
+  Idempotency idempotency;
   JobRecord record;
 } Posting;
 
 static void release(void *state) {
   Posting *posting = state;
+  idempotency_release_key(&posting->idempotency);
   submission_free(&posting->submission);
   download_free(&posting->download);
   record_free(&posting->record);
@@ -23,9 +26,11 @@ static bool send_result(Request *request, Error *error) {
 }
 
 static bool start_job(Request *request, Error *error) {
-  const Posting *posting = request->state;
+  Posting *posting = request->state;
   JobId id = posting->record.id;
-  if (!scheduler_add(&posting->record, error))
+  idempotency_release_key(&posting->idempotency);
+  if (!(posting->idempotency.replayed ? reply_header(request, "Idempotent-Replayed", "true", error)
+                                      : scheduler_add(&posting->record, error)))
     return false;
   const char *location = arena_printf(&request->arena, error, "/v1/jobs/%s", id.text);
   if (!location || !reply_header(request, "Location", location, error))
@@ -39,21 +44,36 @@ static bool start_job(Request *request, Error *error) {
 
 static bool store_job(Request *request, Error *error) {
   Posting *posting = request->state;
-  return admit(&posting->submission.application, request->application, &posting->record, error) &&
+  return idempotency_admit(&posting->idempotency, &posting->submission.application,
+                           request->application, &posting->record, error) &&
          request_continue(request, start_job);
 }
 
+// A retry needs no room in the queue.
+static bool check_room(const Posting *posting, Error *error) {
+  return scheduler_check_room(error) || idempotency_key_has_job(&posting->idempotency);
+}
+
+static bool begin_storing(Request *request, Error *error) {
+  Posting *posting = request->state;
+  if (!idempotency_take_key(&posting->idempotency))
+    return idempotency_wait(request, begin_storing);
+  bool slow =
+      posting->idempotency.key || admission_needs_worker(posting->submission.application.request);
+  return check_room(posting, error) &&
+         request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
+}
+
 static bool read_body(Request *request, Error *error) {
-  Submission *submission = &((Posting *)request->state)->submission;
-  if (!submission_read_body(submission, request, error) || !scheduler_check_room(error))
-    return false;
-  bool slow = admission_needs_worker(submission->application.request);
-  return request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
+  Posting *posting = request->state;
+  return submission_read_body(&posting->submission, request, error) &&
+         begin_storing(request, error);
 }
 
 static bool read_query(Posting *posting, Request *request, Error *error) {
-  return submission_read_query(&posting->submission, request, error) &&
-         scheduler_check_room(error) && request_read_body(request, read_body);
+  return idempotency_read(&posting->idempotency, request, error) &&
+         submission_read_query(&posting->submission, request, error) &&
+         check_room(posting, error) && request_read_body(request, read_body);
 }
 
 bool handle_submit(Request *request, Error *error) {

@@ -30,6 +30,7 @@
   X(TOO_LARGE, "too_large", 413, "The request is too large")                                       \
   X(BAD_ENCODING, "unsupported_encoding", 415, "The content encoding is not supported")            \
   X(QUEUE_FULL, "queue_full", 429, "Too many jobs are queued")                                     \
+  X(KEY_REUSED, "idempotency_key_reused", 422, "The key belongs to another request")               \
   X(PARTIAL_RESULT, "partial_result", 422, "Some inputs failed")                                   \
   X(JOB_FAILED, "job_failed", 422, "The job failed")                                               \
   X(NO_USABLE_INPUT, "no_usable_input", 422, "No input suits the analysis")                        \

@@ -11,17 +11,6 @@ static const Column note_columns[NOTE_WIDTH] = {
     {.name = "count", .type = TYPE_INTEGER, .merge = MERGE_SUM}};
 const Schema note_schema = SCHEMA_OF(note_columns);
 
-static const Column outcome_columns[OUTCOME_WIDTH] = {{.name = "continues", .type = TYPE_BOOLEAN},
-                                                      {.name = "hash", .type = TYPE_UNSIGNED},
-                                                      {.name = "verdicts"}};
-const Schema outcome_schema = SCHEMA_OF(outcome_columns);
-
-InputCounts verdicts_count(Text verdicts) {
-  bool failed = memchr(verdicts.data, VERDICT_FAILED, verdicts.size);
-  bool computed = memchr(verdicts.data, VERDICT_SUCCEEDED, verdicts.size);
-  return (InputCounts){.succeeded = !failed, .failed = failed, .cached = !failed && !computed};
-}
-
 void shard_reader_free(ShardReader *reader) {
   if (reader->opened)
     file_close(&reader->rows.unread.file);

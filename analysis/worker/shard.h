@@ -3,7 +3,7 @@
 
 #include "analysis/base/protocol.h"
 #include "analysis/table/error_table.h"
-#include "analysis/table/row_file.h"
+#include "analysis/table/outcomes.h"
 
 // CHANNEL_ERRORS has the rows of the error table.
 
@@ -11,15 +11,6 @@
 // and not its input, so that the same frames suit any job and any file name.
 enum { NOTE_ANALYSIS, NOTE_TEXT, NOTE_COUNT, NOTE_WIDTH };
 extern const Schema note_schema;
-
-// CHANNEL_OUTCOMES: the last row of each unit. The hash is null for anything but IR that loaded.
-enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_WIDTH };
-extern const Schema outcome_schema;
-// OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
-// counts.
-enum { VERDICT_UNREAD, VERDICT_CACHED, VERDICT_SUCCEEDED, VERDICT_FAILED };
-// How an input with these verdicts counts in the job.
-InputCounts verdicts_count(Text verdicts);
 
 // True for the failures that are the disk's, and so no input's or analysis's.
 static inline bool is_storage_failure(const Error *error) {

@@ -70,6 +70,7 @@ static void settle_trouble(ActiveJob *job) {
   job->phase = PHASE_PLAN;
   job->shards_started = 0;
   job->counts = (InputCounts){0};
+  job->kept_inputs = 0;
   job->resume_at = clock_nanoseconds() + RETRY_NANOSECONDS;
 }
 
@@ -111,6 +112,8 @@ void job_end_turn(RunningTurn *running) {
   job->turn_count--;
   job->service += running->nanoseconds;
   add_counts(&job->counts, &running->turn.task);
+  input_counts_add(&job->counts, running->turn.kept);
+  job->kept_inputs += running->turn.kept.succeeded + running->turn.kept.failed;
   if (running->succeeded)
     advance(job, &running->turn);
   if (job->phase == PHASE_ABORT && !running->succeeded) {
@@ -134,9 +137,9 @@ void job_describe(const ActiveJob *job, JobStatus *status) {
     add_counts(&progress.done, &running->turn.task);
   }
   uint64_t done = smaller(progress.done.succeeded + progress.done.failed, inputs);
-  if (done > 0)
+  if (done > job->kept_inputs)
     progress.eta_seconds = (double)(clock_nanoseconds() - job->planned_at) / 1e9 *
-                           (double)(inputs - done) / (double)done;
+                           (double)(inputs - done) / (double)(done - job->kept_inputs);
   if (clock_nanoseconds() < job->resume_at)
     progress.waiting_for = job->trouble.message;
   *status = (JobStatus){current_record(job), progress};

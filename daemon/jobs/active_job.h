@@ -24,7 +24,8 @@ struct ActiveJob {
   json_t *plan;
   uint64_t planned_at; // By clock_nanoseconds, like `resume_at`.
   size_t shards_started;
-  InputCounts counts; // Of the turns that have ended.
+  InputCounts counts;   // Of the turns that have ended.
+  uint64_t kept_inputs; // Those of them that were done before a restart, and so took no time.
 
   LIST_HEAD(, RunningTurn) turns;
   size_t turn_count;

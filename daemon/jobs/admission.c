@@ -53,7 +53,8 @@ static bool take_earlier_inputs(const char *reference, JobRecord *record, Error 
   if (json_object_get(source, "corpus_dir"))
     return expect_unchanged(&earlier, source, error);
   SCOPED(file_close) int inputs = store_read(earlier.id, PLACE_INPUTS, error);
-  return inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error);
+  return (inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error)) ||
+         records_fail_if_deleted(earlier.id, error);
 }
 
 static bool take_source(const Application *application, const Options *options, JobRecord *record,

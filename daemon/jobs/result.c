@@ -5,6 +5,7 @@
 #include "daemon/exec/task.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/store/files.h"
+#include "daemon/store/records.h"
 
 static bool check_requested(const JobRecord *job, Text type, Error *error) {
   Nearest nearest = {.wanted = type};
@@ -71,7 +72,8 @@ bool result_open(const JobRecord *job, const json_t *result, Arena *arena, Table
                           .rows = (uint64_t)json_integer_at(result, "rows"),
                           .scratch_directory = store_scratch_directory()};
   const json_t *corpus_dir = json_object_get(json_object_get(job->request, "source"), "given_as");
-  return file_adopt(arena, source->section.file, error) &&
+  return (file_adopt(arena, source->section.file, error) ||
+          records_fail_if_deleted(job->id, error)) &&
          optional_bytes(corpus_dir, arena, &source->corpus_dir, error) &&
          optional_bytes(json_object_get(job->outcome, "own_project"), arena, &source->own_project,
                         error);
@@ -127,5 +129,5 @@ bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
   source->section = (Section){reply ? store_read(copy, PLACE_WORK, error) : -1, 0,
                               (uint64_t)json_integer_at(reply, "size")};
   store_remove(copy, PLACE_WORK);
-  return file_adopt(arena, source->section.file, error);
+  return file_adopt(arena, source->section.file, error) || records_fail_if_deleted(job->id, error);
 }

@@ -1,7 +1,7 @@
 #include "daemon/jobs/turn.h"
 
 #include "analysis/base/file.h"
-#include "analysis/table/row_file.h"
+#include "analysis/table/outcomes.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/store/cache.h"
@@ -48,15 +48,16 @@ static bool run_plan(Turn *turn, Error *error) {
 }
 
 // Shards need no fsync either: one that a crash cut or garbled fails its checks, and is redone.
-static bool is_whole_shard(const char *path) {
+static bool is_whole_shard(const char *path, InputCounts *kept) {
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   struct stat status;
   Error damage;
   if (file < 0)
     return false;
   if (fstat(file, &status) == 0 &&
-      row_file_verify((Section){file, 0, (uint64_t)status.st_size}, &damage))
+      outcomes_count((Section){file, 0, (uint64_t)status.st_size}, kept, &damage))
     return true;
+  *kept = (InputCounts){0};
   unlink(path);
   return false;
 }
@@ -64,7 +65,7 @@ static bool is_whole_shard(const char *path) {
 static bool run_map(Turn *turn, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *path = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
-  if (!path || is_whole_shard(path))
+  if (!path || is_whole_shard(path, &turn->kept))
     return path != NULL;
   SCOPED(json_release)
   json_t *reply =

@@ -22,6 +22,7 @@ typedef struct {
   InputCounts counts;          // For PHASE_ABORT: how far the job came.
   Error cause;                 // For PHASE_ABORT.
   Task task;
+  InputCounts kept; // Of a shard that was whole already, from before a restart.
 } Turn;
 
 void turn_free(Turn *turn);

@@ -18,6 +18,7 @@ static atomic_bool measured;
 
 typedef struct {
   struct timespec now;
+  uint64_t max_age;
   uint64_t bytes_by_age[AGE_CLASSES];
   uint64_t total;
   size_t oldest_kept;   // Older classes go.
@@ -40,15 +41,22 @@ bool cache_may_exceed(uint64_t limit) {
   return !measured || estimate > limit;
 }
 
-static size_t age_class(const Sweep *sweep, const struct stat *status) {
+static uint64_t age_of(const Sweep *sweep, const struct stat *status) {
   int64_t milliseconds = (sweep->now.tv_sec - status->st_mtim.tv_sec) * 1000 +
                          (sweep->now.tv_nsec - status->st_mtim.tv_nsec) / 1000000;
-  uint64_t age = (milliseconds > 0 ? (uint64_t)milliseconds : 0) + CLASSES_PER_DOUBLING;
+  return milliseconds > 0 ? (uint64_t)milliseconds : 0;
+}
+
+static size_t age_class(const Sweep *sweep, const struct stat *status) {
+  uint64_t age = age_of(sweep, status) + CLASSES_PER_DOUBLING;
   size_t doublings = 60 - (size_t)__builtin_clzll(age);
   return doublings * CLASSES_PER_DOUBLING + (age >> doublings) - CLASSES_PER_DOUBLING;
 }
 
-static void measure_entry(Sweep *sweep, const FTSENT *entry) {
+static void expire_or_measure(Sweep *sweep, const FTSENT *entry) {
+  if (sweep->max_age && age_of(sweep, entry->fts_statp) > sweep->max_age &&
+      unlink(entry->fts_accpath) == 0)
+    return;
   sweep->bytes_by_age[age_class(sweep, entry->fts_statp)] += file_disk_usage(entry->fts_statp);
   sweep->total += file_disk_usage(entry->fts_statp);
 }
@@ -83,12 +91,12 @@ static void choose_victims(Sweep *sweep, uint64_t excess) {
   sweep->extra_bytes = excess;
 }
 
-bool cache_trim(uint64_t limit, Error *error) {
-  Sweep sweep = {0};
+bool cache_trim(uint64_t limit, uint64_t max_age, Error *error) {
+  Sweep sweep = {.max_age = max_age};
   clock_gettime(CLOCK_REALTIME, &sweep.now);
   estimate = 0;
   measured = true;
-  bool swept = visit_entries(&sweep, measure_entry, error);
+  bool swept = visit_entries(&sweep, expire_or_measure, error);
   if (swept && sweep.total > limit) {
     // A tenth more goes, so that a full cache is not swept after every job.
     choose_victims(&sweep, sweep.total - limit + limit / 10);

@@ -1,4 +1,4 @@
-// Keeps the cache, which workers fill, within its size.
+// Keeps the cache, which workers fill, within its size and age.
 #pragma once
 
 #include "analysis/base/error.h"
@@ -8,4 +8,5 @@ void cache_note_growth(uint64_t bytes);
 bool cache_may_exceed(uint64_t limit);
 
 // Measures the cache, and removes the least recently used entries if it is over the limit.
-MUST_CHECK bool cache_trim(uint64_t limit, Error *error);
+// Entries unused for `max_age` milliseconds go in any case, unless that is 0.
+MUST_CHECK bool cache_trim(uint64_t limit, uint64_t max_age, Error *error);

@@ -1,7 +1,10 @@
 #include "daemon/store/database.h"
 
 #include "analysis/base/array.h"
+#include "analysis/base/file.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
 
@@ -24,9 +27,15 @@ static const char *const migrations[] = {
     "  value TEXT NOT NULL,"
     "  PRIMARY KEY (job, key)) STRICT, WITHOUT ROWID;"
     "PRAGMA user_version = 1;",
+
+    "CREATE UNIQUE INDEX jobs_by_key ON jobs (json_extract(request, '$.idempotency_key'))"
+    "  WHERE json_extract(request, '$.idempotency_key') IS NOT NULL;"
+    "CREATE INDEX jobs_by_end ON jobs (finished_at) WHERE finished_at > 0 AND pinned = 0;"
+    "PRAGMA user_version = 2;",
 };
 
-enum { BUSY_TIMEOUT_MS = 5000 };
+// The room is twice the size at which SQLite starts its log over.
+enum { BUSY_TIMEOUT_MS = 5000, LOG_ROOM = 8 * MIB };
 
 typedef struct {
   const char *sql;
@@ -45,7 +54,8 @@ static Connection connections[CONNECTION_COUNT] = {{.lock = PTHREAD_MUTEX_INITIA
 static bool fail_database(sqlite3 *database, Error *error) {
   int cause = sqlite3_errcode(database);
   ErrorCode code = ERROR_IO;
-  if (cause == SQLITE_FULL)
+  int system_cause = cause == SQLITE_IOERR ? sqlite3_system_errno(database) : 0;
+  if (cause == SQLITE_FULL || system_cause == ENOSPC || system_cause == EDQUOT)
     code = ERROR_DISK_FULL;
   else if (cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB)
     code = ERROR_STORE_DAMAGED;
@@ -92,10 +102,25 @@ static bool connect_to(Connection *connection, const char *path, Error *error) {
          connection_sync_commits(connection, true, error);
 }
 
+// Deleting a job is a commit too, and it is most needed once the disk is full. The daemon can run
+// without this room, so a failure is passed over.
+static void reserve_room_for_commits(sqlite3 *database) {
+  const char *log_path = sqlite3_filename_wal(sqlite3_db_filename(database, "main"));
+  SCOPED(file_close) int log_file = open(log_path, O_WRONLY | O_CLOEXEC);
+  if (log_file >= 0)
+    (void)fallocate(log_file, FALLOC_FL_KEEP_SIZE, 0, LOG_ROOM);
+}
+
 bool database_open(const char *path, Error *error) {
-  return connect_to(&connections[CONNECTION_MAIN], path, error) &&
-         migrate(&connections[CONNECTION_MAIN], error) &&
-         connect_to(&connections[CONNECTION_LOOKUP], path, error);
+  Connection *writer = &connections[CONNECTION_MAIN];
+  if (!connect_to(writer, path, error) || !migrate(writer, error))
+    return false;
+  reserve_room_for_commits(writer->database);
+  return connect_to(&connections[CONNECTION_LOOKUP], path, error);
+}
+
+int64_t connection_change_count(const Connection *connection) {
+  return sqlite3_total_changes64(connection->database);
 }
 
 void database_close(void) {

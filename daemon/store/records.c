@@ -50,6 +50,27 @@ bool records_get(JobId id, JobRecord *record, Error *error) {
                : FAIL(error, ERROR_NOT_FOUND, "there is no job '%s'", id.text);
 }
 
+bool records_get_by_key(const char *idempotency_key, JobRecord *record, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_LOOKUP);
+  SCOPED(statement_release)
+  sqlite3_stmt *row = statement_bind(
+      connection, error, SELECT_RECORDS "WHERE json_extract(request, '$.idempotency_key') = ?", "s",
+      idempotency_key);
+  bool found = false;
+  if (!row || !statement_step(row, &found, error))
+    return false;
+  return found ? read_record(row, record, error)
+               : FAIL(error, ERROR_NOT_FOUND, "no job has the key '%s'", idempotency_key);
+}
+
+bool records_fail_if_deleted(JobId id, Error *error) {
+  SCOPED(record_free) JobRecord record = {0};
+  Error absence;
+  if (!records_get(id, &record, &absence) && absence.code == ERROR_NOT_FOUND)
+    *error = absence;
+  return false;
+}
+
 typedef struct {
   const char *states;
   const char *labels;
@@ -151,4 +172,24 @@ bool records_pin(JobId id, bool pinned, Error *error) {
 bool records_delete(JobId id, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   return EXECUTE(connection, error, "DELETE FROM jobs WHERE id = ?", "s", id.text);
+}
+
+// One statement chooses and deletes, so a pin either comes in time or finds no job.
+bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *row = statement_bind(
+      connection, error,
+      "DELETE FROM jobs WHERE sequence = (SELECT sequence FROM jobs"
+      "  WHERE finished_at > 0 AND pinned = 0 AND finished_at < ? ORDER BY finished_at LIMIT 1) "
+      "RETURNING id",
+      "i", ended_before);
+  if (!row || !statement_step(row, found, error))
+    return false;
+  return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));
+}
+
+int64_t records_change_count(void) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return connection_change_count(connection);
 }

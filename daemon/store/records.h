@@ -1,4 +1,4 @@
-// The stored jobs. Only records_get may run on the event loop.
+// The stored jobs. Only records_get and records_get_by_key may run on the event loop.
 #pragma once
 
 #include "analysis/base/array.h"
@@ -18,6 +18,10 @@ typedef struct {
 
 // A missing job is ERROR_NOT_FOUND.
 MUST_CHECK bool records_get(JobId id, JobRecord *record, Error *error);
+MUST_CHECK bool records_get_by_key(const char *idempotency_key, JobRecord *record, Error *error);
+// For a failure on a job's files: makes it ERROR_NOT_FOUND if the job has just been deleted.
+// It returns false.
+bool records_fail_if_deleted(JobId id, Error *error);
 // Newest first.
 MUST_CHECK bool records_find(const JobFilter *filter, JobRecords *found, Error *error);
 MUST_CHECK bool records_count(const JobFilter *filter, int64_t *count, Error *error);
@@ -28,3 +32,7 @@ MUST_CHECK bool records_mark_started(JobId id, int64_t started_at, Error *error)
 MUST_CHECK bool records_mark_ended(const JobRecord *record, Error *error);
 MUST_CHECK bool records_pin(JobId id, bool pinned, Error *error);
 MUST_CHECK bool records_delete(JobId id, Error *error);
+// Deletes the job that ended first, of those with no pin that ended before this time.
+MUST_CHECK bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error);
+// It grows whenever a record changes.
+int64_t records_change_count(void);

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from .client import Client
-from .tools import BUILD, PATIENCE_SECONDS, wait_until
+from .tools import BUILD, PATIENCE_SECONDS, TOP, wait_until
 
 LISTENING = re.compile(r"listening on https?://([^\s:]+):(\d+)\s")
 
@@ -17,7 +17,7 @@ LISTENING = re.compile(r"listening on https?://([^\s:]+):(\d+)\s")
 SANITIZER_OPTIONS = ("handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigill=0:handle_abort=0:"
                      "allocator_may_return_null=1:print_stacktrace=1")
 SANITIZER_FINDING = re.compile(
-    r"runtime error: |ERROR: \w+Sanitizer: "
+    r"runtime error: |WARNING: ThreadSanitizer: |ERROR: \w+Sanitizer: "
     r"(?!out of memory|allocator is out of memory|requested allocation size)")
 
 
@@ -29,6 +29,7 @@ class Daemon(Client):
         self.flags = [str(flag) for flag in flags]
         self.folder = Path(tempfile.mkdtemp(prefix="irstatd-test-"))
         self.state_dir = self.folder / "state"
+        self.launcher: list[str] = []  # A command that executes the daemon's, such as nsenter.
         self.process: subprocess.Popen[bytes] | None = None
         self._log_path = self.folder / "log"
         self._log_path.touch()
@@ -65,8 +66,10 @@ class Daemon(Client):
         command = [BUILD / "irstatd", "--listen", "127.0.0.1:0", "--state-dir", self.state_dir]
         with self._log_path.open("ab") as log:
             process = self.process = subprocess.Popen(
-                [*command, *self.flags], stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                env={**os.environ, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options})
+                [*self.launcher, *command, *self.flags],
+                stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+                env={**os.environ, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options,
+                     "TSAN_OPTIONS": f"{options}:suppressions={TOP}/tests/tsan.supp"})
 
         def address() -> re.Match[str] | None:
             assert process.poll() is None, f"the daemon did not start:\n{self.log()}"
@@ -116,6 +119,12 @@ class Daemon(Client):
         """The most bytes that the daemon itself has had resident."""
         status = Path(f"/proc/{self.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+    def footprint(self) -> tuple[int, int]:
+        """The daemon's resident bytes and open descriptors, now."""
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        resident = int(status.partition("VmRSS:")[2].split()[0]) * 1024
+        return resident, len(os.listdir(f"/proc/{self.pid}/fd"))
 
     def check(self) -> None:
         """Asserts that the daemon has not died, and that no sanitizer has a new finding."""

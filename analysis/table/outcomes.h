@@ -1,0 +1,17 @@
+// A shard's CHANNEL_OUTCOMES: the last row of each unit, which says what came of it.
+#pragma once
+
+#include "analysis/base/protocol.h"
+#include "analysis/table/row_file.h"
+
+// The hash is null for anything but IR that loaded.
+enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_WIDTH };
+extern const Schema outcome_schema;
+// OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
+// counts.
+enum { VERDICT_UNREAD, VERDICT_CACHED, VERDICT_SUCCEEDED, VERDICT_FAILED };
+// How an input with these verdicts counts in the job.
+InputCounts verdicts_count(Text verdicts);
+
+// Counts a shard's inputs as its map task did. It fails unless the whole shard is undamaged.
+MUST_CHECK bool outcomes_count(Section shard, InputCounts *counts, Error *error);

@@ -1,0 +1,110 @@
+#include "handlers/idempotency.h"
+
+#include "analysis/base/file.h"
+#include "daemon/store/records.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+enum { LONGEST_KEY = 255, CHUNK_SIZE = 64 * KIB };
+
+static LIST_HEAD(, Idempotency) holders;
+static WaitList waiting_for_a_key;
+
+bool idempotency_read(Idempotency *idempotency, const Request *request, Error *error) {
+  const char *key = idempotency->key = request_header(request, "Idempotency-Key");
+  if (!key)
+    return true;
+  size_t size = 0;
+  while (key[size] >= ' ' && key[size] <= '~')
+    size++;
+  return (size > 0 && size <= LONGEST_KEY && key[size] == '\0') ||
+         FAIL(error, ERROR_BAD_REQUEST,
+              "Idempotency-Key must be 1 to %d printable ASCII characters", LONGEST_KEY);
+}
+
+bool idempotency_key_has_job(const Idempotency *idempotency) {
+  SCOPED(record_free) JobRecord record = {0};
+  Error absence;
+  return idempotency->key && records_get_by_key(idempotency->key, &record, &absence);
+}
+
+bool idempotency_take_key(Idempotency *idempotency) {
+  if (!idempotency->key)
+    return true;
+  const Idempotency *holder = NULL;
+  LIST_FOREACH(holder, &holders, link) {
+    if (strcmp(holder->key, idempotency->key) == 0)
+      return false;
+  }
+  LIST_INSERT_HEAD(&holders, idempotency, link);
+  idempotency->holds_key = true;
+  return true;
+}
+
+bool idempotency_wait(Request *request, Step *retry) {
+  return request_wait(request, &waiting_for_a_key, WAIT_FOREVER, retry);
+}
+
+void idempotency_release_key(Idempotency *idempotency) {
+  if (!idempotency->holds_key)
+    return;
+  LIST_REMOVE(idempotency, link);
+  idempotency->holds_key = false;
+  wait_list_wake(&waiting_for_a_key);
+}
+
+static bool hash_spool(int spool, uint64_t *hash, Error *error) {
+  struct stat status;
+  if (fstat(spool, &status) != 0)
+    return FAIL_SYSTEM(error, "cannot read the upload");
+  char chunk[CHUNK_SIZE];
+  for (uint64_t offset = 0; offset < (uint64_t)status.st_size; offset += sizeof chunk) {
+    size_t size = smaller(sizeof chunk, (uint64_t)status.st_size - offset);
+    if (!file_read_at(spool, offset, chunk, size, error))
+      return false;
+    *hash = XXH3_64bits_withSeed(chunk, size, *hash);
+  }
+  return true;
+}
+
+// It covers what the job would do, so the order of parameters, a form's boundary and the content
+// encoding may differ between tries.
+static json_t *fingerprint_of(const Application *application, Error *error) {
+  SCOPED(json_release)
+  json_t *meaning = json_build(error, "[O, O?, s?, s?]", application->request, application->uploads,
+                               application->corpus_dir, application->input);
+  if (!meaning)
+    return NULL;
+  char *text = json_dumps(meaning, JSON_COMPACT | JSON_SORT_KEYS);
+  if (!text) {
+    FAIL_MEMORY(error);
+    return NULL;
+  }
+  uint64_t hash = XXH3_64bits(text, strlen(text));
+  free(text);
+  if (application->spool >= 0 && !hash_spool(application->spool, &hash, error))
+    return NULL;
+  return json_build(error, "o", json_sprintf("%016" PRIx64, hash));
+}
+
+bool idempotency_admit(Idempotency *idempotency, const Application *application,
+                       const Options *options, JobRecord *record, Error *error) {
+  if (!idempotency->key)
+    return admit(application, options, record, error);
+  SCOPED(json_release) json_t *fingerprint = fingerprint_of(application, error);
+  if (!fingerprint)
+    return false;
+  idempotency->replayed = records_get_by_key(idempotency->key, record, error);
+  if (idempotency->replayed)
+    return json_equal(fingerprint, json_object_get(record->request, "fingerprint")) ||
+           FAIL(error, ERROR_KEY_REUSED,
+                "the Idempotency-Key '%s' made job %s, which has other parameters or inputs; give "
+                "each new request a key of its own",
+                idempotency->key, record->id.text);
+  return error->code == ERROR_NOT_FOUND &&
+         json_put(application->request, "idempotency_key", json_string(idempotency->key), error) &&
+         json_put(application->request, "fingerprint", json_incref(fingerprint), error) &&
+         admit(application, options, record, error);
+}

@@ -1,0 +1,28 @@
+// Idempotency-Key: a request that is sent again gets the job that it made the first time.
+//
+// The key and a fingerprint of the request are stored in the job's own row, so they are as durable
+// as the job and go with it.
+#pragma once
+
+#include "daemon/http/request.h"
+#include "daemon/jobs/admission.h"
+
+typedef struct Idempotency {
+  const char *key; // NULL if the request has none.
+  bool replayed;   // The job is an earlier request's, so it must not be started again.
+  bool holds_key;
+  LIST_ENTRY(Idempotency) link;
+} Idempotency;
+
+MUST_CHECK bool idempotency_read(Idempotency *idempotency, const Request *request, Error *error);
+bool idempotency_key_has_job(const Idempotency *idempotency);
+
+// Requests with one key take turns, from before admission until the job has been started. If the
+// key cannot be taken, idempotency_wait runs `retry` once it may be free. All on the loop.
+bool idempotency_take_key(Idempotency *idempotency);
+bool idempotency_wait(Request *request, Step *retry);
+void idempotency_release_key(Idempotency *idempotency);
+
+// Like admit, but it gives the key's job if there is one.
+MUST_CHECK bool idempotency_admit(Idempotency *idempotency, const Application *application,
+                                  const Options *options, JobRecord *record, Error *error);

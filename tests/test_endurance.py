@@ -1,0 +1,236 @@
+"""The daemon under sustained trouble. `make endure` runs these at full size and shows figures."""
+
+import os
+import random
+import signal
+import subprocess
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from http.client import HTTPException
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from harness import inputs, workloads
+from harness.stores import GOOD
+from harness.tools import PATIENCE_SECONDS, run, wait_until
+
+FULL = bool(os.environ.get("IRSTATD_ENDURE"))
+DAMAGED_INPUTS = 2000 if FULL else 60
+KILLS = 50 if FULL else 4
+CLIENTS = 200
+ROUNDS_PER_CLIENT = 5 if FULL else 1
+JOBS = 10_000 if FULL else 200
+MIB = 2**20
+
+
+def report(figures):
+    if FULL:
+        print(f"\n{figures}")
+
+
+def damaged(content, chance):
+    place, size = chance.randrange(len(content)), chance.choice([1, 1, 4, 64])
+    before, after = content[:place], content[place + size:]
+    return chance.choice([before + chance.randbytes(size) + after, before + b"\xff" * size + after,
+                          before + after, before])
+
+
+def test_damaged_inputs(start_daemon, cases):
+    module = cases / "rust-generics/v0.bc"
+    samples = [("properties,bitstream_records", module.read_bytes()),
+               ("properties", (cases / "multi-module/cat.bc").read_bytes()),
+               ("properties", (cases / "embedded/lib.a").read_bytes()),
+               ("properties", inputs.tar({"a.bc": module, "b.ll": GOOD})),
+               ("properties", inputs.zip_archive({"a.bc": module})),
+               ("properties", workloads.chains(4).encode()),
+               ("remark_count", (cases / "gate/base/k.opt.yaml").read_bytes()),
+               ("remark_count", (cases / "bitstream-versions/v22.opt.bitstream").read_bytes())]
+    daemon = start_daemon("--workers", 2, "--memory-limit", "512M", "--time-limit", 10)
+
+    def try_one(seed):
+        types, content = samples[seed % len(samples)]
+        job = daemon.run_job(types, damaged(content, random.Random(seed)), filename="damaged")
+        codes = {row["code"] for row in daemon.errors(job)}
+        assert not codes & {"internal", "io_error", "store_damaged"}, f"seed {seed}"
+        assert job["state"] == "succeeded" or codes or job["error"], f"seed {seed}"
+        for result in job["results"].values():
+            assert daemon.get(result["url"], partial=1).status in (200, 422), f"seed {seed}"
+        return job["state"]
+
+    with ThreadPoolExecutor(4) as pool:
+        states = Counter(pool.map(try_one, range(DAMAGED_INPUTS)))
+    assert states["failed"] > DAMAGED_INPUTS / 4
+    assert len(daemon.analyze("properties", GOOD)) == 1
+    report(f"{DAMAGED_INPUTS} damaged inputs: {dict(states)}")
+
+
+def outcome_of(daemon, job):
+    job = daemon.wait(job)
+    tables = [daemon.get(f"{result['url']}.csv", partial=1).expect(200).body
+              for result in job["results"].values()]
+    return job["state"], job["inputs"] | {"cached": 0}, job["warnings"], daemon.errors(job), tables
+
+
+def kill_something(daemon, chance):
+    """Returns which it was."""
+    workers = daemon.worker_pids()
+    if workers and chance.random() < 1 / 3:
+        with suppress(ProcessLookupError):
+            os.kill(chance.choice(workers), signal.SIGKILL)
+        return "worker"
+    daemon.kill()
+    daemon.start()
+    return "daemon"
+
+
+def test_kills_under_load(start_daemon, cases, tmp_path):
+    mixed = inputs.tar({"cut.bc": cases / "bad-bitcode/truncated.bc"} |
+                       {f"{length}.ll": workloads.chains(length) for length in range(3, 30)})
+    corpus = workloads.copies(tmp_path, count=40, length=500)
+    requests = [(GOOD, {}), (mixed, {"type": "properties,module_properties"}),
+                (mixed, {"cache": 0}), (None, {"corpus_dir": corpus, "cache": 0})]
+    calm, daemon = start_daemon("--workers", 2), start_daemon("--workers", 2)
+    expected = [outcome_of(calm, calm.post("/v1/jobs", body, **query).expect(202).json())
+                for body, query in requests]
+    accepted, numbers, enough = {}, count(), threading.Event()
+
+    def despite_kills(request):
+        def attempt():
+            with suppress(OSError, HTTPException):
+                return request()
+
+        return wait_until(attempt, "the daemon answers")
+
+    def run_one(number):
+        body, query = requests[number % len(requests)]
+        key = {"Idempotency-Key": str(number)}
+        reply = despite_kills(lambda: daemon.post("/v1/jobs", body, key, **query))
+        accepted[number] = reply.expect(202).json()
+        despite_kills(lambda: daemon.wait(accepted[number]))
+
+    def keep_busy():
+        while not enough.is_set():
+            run_one(next(numbers))
+
+    chance, victims = random.Random(1), Counter()
+    with ThreadPoolExecutor(4) as pool:
+        clients = [pool.submit(keep_busy) for _ in range(4)]
+        try:
+            for _ in range(KILLS):
+                time.sleep(chance.uniform(0, 0.4))  # The moment of the kill, not a wait.
+                victims[kill_something(daemon, chance)] += 1
+        finally:
+            enough.set()
+        for client in clients:
+            client.result()
+    assert daemon.get("/v1/jobs").json()["total"] == len(accepted) > 0
+    for number, job in accepted.items():
+        assert outcome_of(daemon, job) == expected[number % len(requests)], f"job {number}"
+    report(f"{KILLS} kills {dict(victims)}: all {len(accepted)} jobs are as in an undisturbed run")
+
+
+def test_concurrent_clients(start_daemon):
+    daemon = start_daemon("--workers", 2)
+    together = threading.Barrier(CLIENTS)
+
+    def client(number):
+        module = GOOD.replace(b"good", b"f%d" % number)
+        together.wait(PATIENCE_SECONDS)
+        for _ in range(ROUNDS_PER_CLIENT):
+            job = daemon.run_job("properties", module, **{"label.client": number})
+            shape = [{}, {"sort": "function"}, {"demangle": 1}][number % 3]
+            assert daemon.result(job, "properties", **shape)[0]["function"] == f"f{number}"
+            assert daemon.get("/v1/jobs", **{"label.client": number}).json()["total"] == 1
+            daemon.request("PUT", f"/v1/jobs/{job['id']}/pin").expect(200)
+            daemon.request("DELETE", f"/v1/jobs/{job['id']}").expect(204)
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(client, range(CLIENTS)))
+    report(f"{CLIENTS} clients: {CLIENTS * ROUNDS_PER_CLIENT * 6} requests, all answered rightly")
+
+
+def test_concurrent_deletion_is_no_server_error(start_daemon):
+    daemon = start_daemon("--workers", 2)
+    with ThreadPoolExecutor(4) as pool:
+        for _ in range(20 * ROUNDS_PER_CLIENT):
+            job = daemon.run_job("properties", GOOD)
+            url = job["results"]["properties"]["url"]
+            races = [pool.submit(daemon.request, "DELETE", f"/v1/jobs/{job['id']}"),
+                     pool.submit(daemon.get, url), pool.submit(daemon.get, url, demangle=1),
+                     pool.submit(daemon.post, "/v1/analyze/properties", input=job["id"])]
+            assert {race.result().status for race in races} <= {200, 204, 404}
+
+
+@pytest.fixture
+def small_disk(start_daemon):
+    """A daemon on a 32 MiB file system of its own, and where this process sees that."""
+    daemon = start_daemon("--workers", 1, "--min-free-disk", 0)
+    daemon.stop()
+    mount = ["unshare", "--map-root-user", "--mount", "sh", "-c",
+             'mount -t tmpfs -o size=32m tmpfs "$0" && echo && cat', daemon.state_dir]
+    with subprocess.Popen(mount, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this user may not make a mount namespace")
+        daemon.launcher = ["nsenter", f"--target={holder.pid}", "--user", "--mount",
+                           "--preserve-credentials"]
+        daemon.start()
+        yield daemon, Path(f"/proc/{holder.pid}/root{daemon.state_dir}")
+
+
+def test_full_disk(small_disk, tmp_path):
+    daemon, disk = small_disk
+    kept, spare = (daemon.run_job("properties", GOOD) for _ in range(2))
+    rows = daemon.result(kept, "properties")
+    held_up = workloads.start_running(daemon, workloads.copies(tmp_path, count=150, length=3000))
+
+    def fill_until_held_up():
+        run("dd", "if=/dev/zero", f"of={disk}/filler", "bs=1M", "oflag=append", "conv=notrunc",
+            check=False)
+        job = daemon.status(held_up)
+        assert job["state"] == "running"
+        return job.get("waiting_for")
+
+    assert "No space left" in wait_until(fill_until_held_up, "the job meets the full disk")
+    daemon.post("/v1/jobs", GOOD * 100_000).problem(507, "disk_full")
+    assert daemon.result(kept, "properties") == rows
+    assert daemon.result(kept, "properties", sort="function") == rows
+    daemon.request("DELETE", f"/v1/jobs/{spare['id']}").expect(204)
+    daemon.kill()
+    daemon.start()
+    assert daemon.result(kept, "properties") == rows
+
+    (disk / "filler").unlink()
+    assert daemon.wait(held_up)["state"] == "succeeded"
+    [total] = daemon.result(held_up, "properties", rollup="")
+    assert total["TotalInstructionCount"] == 150 * len(workloads.FUNCTIONS) * 3000
+    assert daemon.analyze("properties", GOOD) == rows
+    report("a full disk: 507 for uploads; reading, deleting and restarting work; the job goes on")
+
+
+def test_footprint_stays_flat(start_daemon):
+    daemon = start_daemon("--workers", 2)
+
+    def one_job(number):
+        module = GOOD.replace(b"good", b"f%d" % number) if number % 10 else b"no module"
+        reply = daemon.post("/v1/analyze/properties.csv", module,
+                            {"Idempotency-Key": str(number)} if number % 3 else {},
+                            **({"sort": "function"} if number % 4 == 0 else {}))
+        reply.expect(200 if number % 10 else 422)
+
+    footprints = []
+    with ThreadPoolExecutor(8) as pool:
+        for first in range(0, JOBS, JOBS // 10):
+            list(pool.map(one_job, range(first, first + JOBS // 10)))
+            footprints.append(daemon.footprint())
+    memory, descriptors = zip(*footprints)
+    report(f"{JOBS} jobs, by tenths: MiB {[round(size / MIB, 1) for size in memory]}, "
+           f"descriptors {descriptors}")
+    # A sample may catch connections that are closing, or a worker that started late.
+    assert min(descriptors[-3:]) <= max(descriptors[:3]) + 4
+    if FULL:  # SQLite's page caches take thousands of jobs to fill.
+        assert memory[-1] - memory[4] < 2 * MIB
