@@ -11,6 +11,25 @@ AM_MAKEFLAGS = --no-print-directory
 check-local: fuzz-replay
 	@$(run_python) -m pytest -q -rfEs -p no:cacheprovider $(PYTEST_FLAGS) '$(abs_top_srcdir)/tests'
 
+# The fault suite at full size, with its figures.
+endure: all
+	@IRSTATD_ENDURE=1 $(run_python) -m pytest -q -s -p no:cacheprovider \
+		'$(abs_top_srcdir)/tests/test_endurance.py'
+
+# After adding a migration, this stores a state directory of the new version in tests/stores.
+store-fixture: all
+	@$(run_python) -m harness.stores
+
+# In a folder configured with --enable-sanitizers=thread. Workers have one thread, so the worker is
+# borrowed from an ordinary build.
+PLAIN_BUILD = $(abs_top_srcdir)/build
+threaded_tests = concurrent or kills_under_load or footprint or long_poll or test_cancel \
+	or test_delete or test_retention or test_damage_late or sighup or metrics
+check-threads: irstatd
+	@ln -sf '$(PLAIN_BUILD)/irstat-worker' irstat-worker
+	@$(run_python) -m pytest -q -rfEs -p no:cacheprovider $(PYTEST_FLAGS) -k '$(threaded_tests)' \
+		'$(abs_top_srcdir)/tests'
+
 # make bench BENCH_FLAGS='--runs 1 remark' runs the rows whose name holds a word.
 IRSTATD_CORPUS ?= $(abs_top_builddir)/corpus
 bench: all
@@ -31,4 +50,4 @@ check-tidy: all
 
 include tests/fuzz/Makefile.am
 
-.PHONY: bench check-format check-tidy
+.PHONY: bench check-format check-threads check-tidy endure store-fixture

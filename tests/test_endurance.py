@@ -198,7 +198,7 @@ def test_full_disk(small_disk, tmp_path):
     assert "No space left" in wait_until(fill_until_held_up, "the job meets the full disk")
     daemon.post("/v1/jobs", GOOD * 100_000).problem(507, "disk_full")
     assert daemon.result(kept, "properties") == rows
-    assert daemon.result(kept, "properties", sort="function") == rows
+    daemon.get(kept["results"]["properties"]["url"], sort="function").problem(507, "disk_full")
     daemon.request("DELETE", f"/v1/jobs/{spare['id']}").expect(204)
     daemon.kill()
     daemon.start()

@@ -30,7 +30,7 @@ def restore(daemon, fixture):
     daemon.stop()
     shutil.rmtree(daemon.state_dir)
     with tarfile.open(fixture) as archive:
-        archive.extractall(daemon.folder, filter="data")
+        archive.extractall(daemon.folder)
     return json.loads((daemon.folder / "replies.json").read_text())
 
 
@@ -143,7 +143,7 @@ def test_damage_late_in_a_long_result_breaks_the_download_off(start_daemon, tmp_
 def shards_of(daemon, job):
     """Oldest first. With one worker, all but the last are whole."""
     folder = daemon.state_dir / "work" / job["id"]
-    shards = [path for path in folder.glob("*") if path.name not in ("plan", "spool")]
+    shards = [path for path in folder.glob("*") if path.name not in ("plan", "unpacked")]
     return sorted(shards, key=lambda path: path.stat().st_mtime_ns)
 
 

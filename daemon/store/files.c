@@ -145,6 +145,31 @@ static bool lock_directory(const char *path, Error *error) {
               path);
 }
 
+static bool has_files(const char *root, Place place) {
+  char path[PATH_MAX];
+  int size = snprintf(path, sizeof path, "%s/%s", root, place_names[place]);
+  DIR *directory = size < PATH_MAX ? opendir(path) : NULL;
+  if (!directory)
+    return false;
+  const struct dirent *entry = NULL;
+  while ((entry = readdir(directory)) && entry->d_name[0] == '.') {
+  }
+  bool found = entry != NULL;
+  closedir(directory);
+  return found;
+}
+
+// Under a new database every job's files would be orphans, and be removed.
+static bool check_database_not_lost(const char *root, const char *database, Error *error) {
+  struct stat status;
+  return (stat(database, &status) == 0 && status.st_size > 0) ||
+         !(has_files(root, PLACE_INPUTS) || has_files(root, PLACE_RESULTS)) ||
+         FAIL(error, ERROR_STORE_DAMAGED,
+              "%s has jobs' files, but their database irstatd.db is missing or empty; restore it, "
+              "or use an empty directory",
+              root);
+}
+
 bool store_open(const char *directory, Error *error) {
   char root[PATH_MAX];
   if (!make_directories(directory, error))
@@ -152,7 +177,8 @@ bool store_open(const char *directory, Error *error) {
   if (!realpath(directory, root))
     return FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory);
   const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
-  if (!database || !lock_directory(root, error) || !database_open(database, error))
+  if (!database || !lock_directory(root, error) ||
+      !check_database_not_lost(root, database, error) || !database_open(database, error))
     return false;
   for (Place place = 0; place < PLACE_COUNT; place++) {
     store.places[place] = arena_printf(&store.arena, error, "%s/%s", root, place_names[place]);
