@@ -99,6 +99,7 @@ irstatd_SOURCES = \
 	daemon/store/shape_stream.c \
 	daemon/systemd.c \
 	handlers/embedded.c \
+	handlers/gate_report.c \
 	handlers/idempotency.c \
 	handlers/job_document.c \
 	handlers/job_list.c \
@@ -107,6 +108,10 @@ irstatd_SOURCES = \
 	handlers/negotiation.c \
 	handlers/openapi.c \
 	handlers/openapi_catalogue.c \
+	handlers/report_formats.c \
+	handlers/report_junit.c \
+	handlers/report_markdown.c \
+	handlers/report_sarif.c \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \

@@ -3,18 +3,12 @@
 #include <stdlib.h>
 #include <strings.h>
 
-typedef struct {
-  const char *extension;
-  const char *media_type;
-  const char *content_type;
-  TableFormat format;
-} Offer;
-
-static const Offer offers[] = {
+static const Offer table_offers[] = {
     {"json", "application/json", "application/json", FORMAT_JSON},
     {"csv", "text/csv", "text/csv; charset=utf-8", FORMAT_CSV},
     {"ndjson", "application/x-ndjson", "application/x-ndjson", FORMAT_NDJSON},
     {"ndjson", "application/ndjson", "application/x-ndjson", FORMAT_NDJSON},
+    {0},
 };
 
 // The parameters lie within a header that ends in NUL, so strtod stays inside it.
@@ -27,14 +21,14 @@ static double quality_of(Text parameters) {
   return 1;
 }
 
-static const Offer *most_acceptable(Text accept) {
+static const Offer *most_acceptable(const Offer *offers, Text accept) {
   const Offer *best = &offers[0];
   double best_quality = 0;
   for (Text range, name; text_next(&accept, ',', &range);) {
     if (!text_next(&range, ';', &name) || quality_of(range) <= best_quality)
       continue;
     name = text_trim(name);
-    for (const Offer *offer = offers; offer < offers + COUNT_OF(offers); offer++) {
+    for (const Offer *offer = offers; offer->extension; offer++) {
       if (name.size == strlen(offer->media_type) &&
           strncasecmp(name.data, offer->media_type, name.size) == 0) {
         best = offer;
@@ -45,23 +39,31 @@ static const Offer *most_acceptable(Text accept) {
   return best;
 }
 
-static const Offer *with_extension(Text extension) {
-  for (const Offer *offer = offers; offer < offers + COUNT_OF(offers); offer++)
+static const Offer *with_extension(const Offer *offers, Text extension) {
+  for (const Offer *offer = offers; offer->extension; offer++)
     if (text_is(extension, offer->extension))
       return offer;
   return NULL;
 }
 
+const Offer *negotiate(const Request *request, const Offer *offers, const char *choices,
+                       Error *error) {
+  const char *accept = request_header(request, "Accept");
+  const Offer *offer = request->extension.size
+                           ? with_extension(offers, request->extension)
+                           : most_acceptable(offers, text_of(accept ? accept : ""));
+  if (!offer)
+    error_set(error, ERROR_BAD_PARAMETER, "there is no format '.%.*s'; use %s",
+              TEXT_ARGS(request->extension), choices);
+  return offer;
+}
+
 bool negotiate_table_format(const Request *request, TableFormat *format, const char **content_type,
                             Error *error) {
-  const char *accept = request_header(request, "Accept");
-  const Offer *offer = request->extension.size ? with_extension(request->extension)
-                                               : most_acceptable(text_of(accept ? accept : ""));
+  const Offer *offer = negotiate(request, table_offers, ".csv, .json or .ndjson", error);
   if (!offer)
-    return FAIL(error, ERROR_BAD_PARAMETER,
-                "there is no format '.%.*s'; use .csv, .json or .ndjson",
-                TEXT_ARGS(request->extension));
-  *format = offer->format;
+    return false;
+  *format = (TableFormat)offer->format;
   *content_type = offer->content_type;
   return true;
 }
