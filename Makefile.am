@@ -121,6 +121,11 @@ irstatd_SOURCES = \
 
 # Nothing refers to an analysis by name, so these must be linked as objects: an archive drops them.
 irstat_worker_SOURCES = \
+	analysis/compare/identity.c \
+	analysis/compare/pairs.c \
+	analysis/compare/paths.c \
+	analysis/compare/positions.c \
+	analysis/compare/stable_name.c \
 	analysis/input/archive.c \
 	analysis/input/contents.c \
 	analysis/input/decoder.c \
