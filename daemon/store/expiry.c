@@ -27,9 +27,10 @@ static bool measure_place(Place place, uint64_t *bytes, Error *error) {
   DIR *directory = opendir(path);
   if (!directory)
     return FAIL_SYSTEM(error, "cannot read %s", path);
-  for (const struct dirent *entry = NULL; (entry = readdir(directory));) {
+  int descriptor = dirfd(directory);
+  for (const struct dirent *entry = NULL; descriptor >= 0 && (entry = readdir(directory));) {
     struct stat status;
-    if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+    if (fstatat(descriptor, entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(status.st_mode))
       *bytes += file_disk_usage(&status) / larger(status.st_nlink, 1);
   }
