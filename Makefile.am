@@ -37,9 +37,11 @@ libbase_a_SOURCES = \
 
 irstatd_SOURCES = \
 	daemon/credentials.c \
+	daemon/exec/command.c \
 	daemon/exec/death.c \
 	daemon/exec/offload.c \
 	daemon/exec/process.c \
+	daemon/exec/protections.c \
 	daemon/exec/task.c \
 	daemon/exec/worker_path.c \
 	daemon/http/access.c \
@@ -290,6 +292,9 @@ irstat_worker_SOURCES = \
 	analysis/worker/plan_task.c \
 	analysis/worker/process.c \
 	analysis/worker/registry.c \
+	analysis/worker/sandbox.c \
+	analysis/worker/sandbox_calls.c \
+	analysis/worker/sandbox_files.c \
 	analysis/worker/shard.c \
 	analysis/worker/step.c \
 	analysis/worker/survey.c \

@@ -2,6 +2,7 @@
 #include "config.h"
 #include "daemon/credentials.h"
 #include "daemon/exec/process.h"
+#include "daemon/exec/protections.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/retention.h"
 #include "daemon/jobs/scheduler.h"
@@ -85,8 +86,9 @@ static bool start(Daemon *daemon, Options *options, Error *error) {
   if (!watch_signals(daemon, error) ||
       !reload_watch(&daemon->loop, options, daemon->access, error) ||
       !offload_start(&daemon->loop, scheduler_places(options), error) ||
-      !store_open(options->state_dir, error) || !workers_start(options, error) ||
-      !catalogue_load(options, error) || !start_server(daemon, options, error) ||
+      !store_open(options->state_dir, error) ||
+      !workers_start(options, store_worker_folders(), error) || !catalogue_load(options, error) ||
+      !protections_log(options, error) || !start_server(daemon, options, error) ||
       !scheduler_start(&daemon->loop, options, error) ||
       !retention_start(&daemon->loop, options, error))
     return false;

@@ -2,17 +2,30 @@
 #include "analysis/base/protocol.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/process.h"
+#include "analysis/worker/sandbox.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+static LandlockCover cover;
+
+static json_t *protections_task(UNUSED const json_t *task, UNUSED Arena *arena, Error *error) {
+  return json_build(error, "{s:b, s:b, s:b}", "files", cover.files, "truncation", cover.truncation,
+                    "signals", cover.signals);
+}
+
 static const struct {
   const char *name;
   json_t *(*run)(const json_t *task, Arena *arena, Error *error);
-} tasks[] = {{"describe", describe_task}, {"check", check_task},   {"plan", plan_task},
-             {"map", map_task},           {"finish", finish_task}, {"demangle", demangle_task}};
+} tasks[] = {{"describe", describe_task},
+             {"check", check_task},
+             {"plan", plan_task},
+             {"map", map_task},
+             {"finish", finish_task},
+             {"demangle", demangle_task},
+             {"protections", protections_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   const char *name = NULL;
@@ -49,8 +62,8 @@ static void skip_exit_handlers_on_failure(int status, UNUSED void *context) {
 
 int main(int argc, char **argv) {
   uint64_t memory_limit = 0;
-  if (argc != 2 || !text_to_unsigned(text_of(argv[1]), &memory_limit)) {
-    (void)fputs("usage: irstat-worker MEMORY_LIMIT_BYTES\n"
+  if (argc < 2 || !text_to_unsigned(text_of(argv[1]), &memory_limit)) {
+    (void)fputs("usage: irstat-worker MEMORY_LIMIT_BYTES [--read DIR | --write DIR]...\n"
                 "irstatd starts this program; it is of no use by itself.\n",
                 stderr);
     return 2;
@@ -58,7 +71,8 @@ int main(int argc, char **argv) {
   if (on_exit(skip_exit_handlers_on_failure, NULL) != 0)
     return EXIT_FAILURE;
   Error error = {0};
-  if (process_set_up(memory_limit, &error) && steps_attach(WORKER_CURSOR, &error))
+  if (process_set_up(memory_limit, &error) && steps_attach(WORKER_CURSOR, &error) &&
+      sandbox_enter(argv + 2, &cover, &error))
     while (answer_one_task(&error)) {
     }
   if (error.code == ERROR_UNAVAILABLE)

@@ -1,6 +1,7 @@
 #include "analysis/worker/process.h"
 
 #include "analysis/base/file.h"
+#include "analysis/base/protocol.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,7 +9,10 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
+
+enum { MOST_OPEN_FILES = 16384 };
 
 static uint64_t allowed_bytes;
 
@@ -43,15 +47,32 @@ static bool limit_memory(uint64_t memory_limit, Error *error) {
   return setrlimit(RLIMIT_DATA, &limit) == 0 || FAIL_SYSTEM(error, "cannot limit memory");
 }
 
+static bool limit_open_files(Error *error) {
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+    return FAIL_SYSTEM(error, "cannot read the limit on open files");
+  limit.rlim_cur = limit.rlim_max = smaller(limit.rlim_max, MOST_OPEN_FILES);
+  return setrlimit(RLIMIT_NOFILE, &limit) == 0 || FAIL_SYSTEM(error, "cannot limit open files");
+}
+
+// The daemon may have sent a task and died before the signal was asked for.
+static bool die_with_daemon(Error *error) {
+  struct ucred daemon;
+  socklen_t size = sizeof daemon;
+  if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 ||
+      getsockopt(WORKER_SOCKET, SOL_SOCKET, SO_PEERCRED, &daemon, &size) != 0)
+    return FAIL_SYSTEM(error, "cannot attach to the daemon");
+  return getppid() == daemon.pid || FAIL(error, ERROR_UNAVAILABLE, "the daemon has ended");
+}
+
 bool process_set_up(uint64_t memory_limit, Error *error) {
   // Without these, each input's memory goes back to the kernel and is faulted in again by the next.
   mallopt(M_MMAP_THRESHOLD, 4 * MIB);
   mallopt(M_TRIM_THRESHOLD, 32 * MIB);
   // A limit on file sizes must fail the write, as a full disk does, and not look like a crash.
-  if (signal(SIGXFSZ, SIG_IGN) == SIG_ERR || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 ||
-      setrlimit(RLIMIT_CORE, &(struct rlimit){0}) != 0)
+  if (signal(SIGXFSZ, SIG_IGN) == SIG_ERR || setrlimit(RLIMIT_CORE, &(struct rlimit){0}) != 0)
     return FAIL_SYSTEM(error, "cannot set up the process");
-  return limit_memory(memory_limit, error);
+  return die_with_daemon(error) && limit_open_files(error) && limit_memory(memory_limit, error);
 }
 
 void process_name_limit(Error *error) {

@@ -1,12 +1,9 @@
 #include "daemon/exec/process.h"
 
 #include "analysis/base/file.h"
-#include "daemon/exec/worker_path.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -20,8 +17,7 @@
 static const struct timeval message_timeout = {.tv_sec = 30};
 
 static struct {
-  char program[PATH_MAX];
-  char memory_limit[24];
+  WorkerCommand command;
   size_t most_idle;
   pthread_mutex_t lock;
   Worker *idle;
@@ -31,7 +27,7 @@ static struct {
 int worker_end(Worker *worker) {
   int status = 0;
   if (worker->pid > 0) {
-    kill(worker->pid, SIGKILL);
+    kill(-worker->pid, SIGKILL); // Its whole group, which its children cannot leave.
     while (waitpid(worker->pid, &status, 0) < 0 && errno == EINTR) {
     }
   }
@@ -70,13 +66,14 @@ static bool launch(Worker *worker, int socket, int cursor, Error *error) {
   int cause = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   if (cause == 0)
     cause = plan_descriptors(&actions, socket, cursor, worker->error_output);
-  char *arguments[] = {pool.program, pool.memory_limit, NULL};
+  char *const *arguments = (char *const *)pool.command.arguments.items;
   if (cause == 0)
-    cause = posix_spawn(&worker->pid, pool.program, &actions, &attributes, arguments, environ);
+    cause = posix_spawn(&worker->pid, arguments[0], &actions, &attributes, arguments,
+                        (char *const *)pool.command.environment.items);
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   errno = cause;
-  return cause == 0 || FAIL_SYSTEM(error, "cannot start %s", pool.program);
+  return cause == 0 || FAIL_SYSTEM(error, "cannot start %s", arguments[0]);
 }
 
 static bool connect_and_launch(Worker *worker, Error *error) {
@@ -107,7 +104,9 @@ static Worker *spawn(Error *error) {
     FAIL_MEMORY(error);
     return NULL;
   }
-  *worker = (Worker){.socket = -1, .error_output = -1};
+  *worker = (Worker){.socket = -1,
+                     .error_output = -1,
+                     .folder_identity = worker_command_folder_identity(&pool.command)};
   if (connect_and_launch(worker, error))
     return worker;
   worker_discard(worker);
@@ -126,7 +125,10 @@ static Worker *take_idle(void) {
 }
 
 Worker *worker_acquire(Error *error) {
-  Worker *worker = take_idle();
+  uint64_t folder_identity = worker_command_folder_identity(&pool.command);
+  Worker *worker = NULL;
+  while ((worker = take_idle()) && worker->folder_identity != folder_identity)
+    worker_discard(worker);
   if (!worker)
     return spawn(error);
   memset(worker->cursor, 0, sizeof *worker->cursor);
@@ -150,10 +152,9 @@ void worker_release(Worker *worker) {
     worker_discard(worker);
 }
 
-bool workers_start(const Options *options, Error *error) {
-  (void)snprintf(pool.memory_limit, sizeof pool.memory_limit, "%" PRIu64, options->memory_limit);
+bool workers_start(const Options *options, const WorkerFolders *folders, Error *error) {
   pool.most_idle = options->workers + 1;
-  if (!worker_path_find(pool.program, error))
+  if (!worker_command_build(&pool.command, options, folders, error))
     return false;
   for (uint64_t i = 0; i < options->workers; i++) {
     Worker *worker = spawn(error);
@@ -172,4 +173,5 @@ void workers_stop(void) {
       worker->pid = 0;
     worker_discard(worker);
   }
+  worker_command_free(&pool.command);
 }

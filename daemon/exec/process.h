@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/protocol.h"
-#include "daemon/options.h"
+#include "daemon/exec/command.h"
 
 #include <sys/types.h>
 
@@ -11,11 +11,12 @@ typedef struct Worker {
   int socket;
   int error_output; // What it wrote to stderr during its current task.
   Cursor *cursor;
+  uint64_t folder_identity;
   struct Worker *next_idle;
 } Worker;
 
 // Starts one for each of `options->workers`, so that the first job does not wait for LLVM to load.
-MUST_CHECK bool workers_start(const Options *options, Error *error);
+MUST_CHECK bool workers_start(const Options *options, const WorkerFolders *folders, Error *error);
 // Ends the idle ones.
 void workers_stop(void);
 

@@ -43,6 +43,14 @@ bool store_free_disk(uint64_t *bytes, Error *error) {
   return true;
 }
 
+const WorkerFolders *store_worker_folders(void) {
+  static WorkerFolders folders;
+  folders = (WorkerFolders){
+      .readable = {store.places[PLACE_INPUTS], store.places[PLACE_PARAMETERS]},
+      .writable = {store.places[PLACE_WORK], store.places[PLACE_RESULTS], store.cache}};
+  return &folders;
+}
+
 const char *store_path(JobId id, Place place, Arena *arena, Error *error) {
   return arena_printf(arena, error, "%s/%s", store.places[place], id.text);
 }

@@ -1,6 +1,7 @@
 // The state directory: its lock, and the files that belong to each job. All of these block.
 #pragma once
 
+#include "daemon/exec/command.h"
 #include "daemon/store/record.h"
 
 // Each has a directory, in which a job's file is named by its id. Jobs that share an upload have
@@ -19,6 +20,8 @@ void store_close(void);
 // Where to make files with no name, on the store's file system.
 const char *store_scratch_directory(void);
 const char *store_cache_directory(void);
+// The parts of it that workers use.
+const WorkerFolders *store_worker_folders(void);
 MUST_CHECK bool store_free_disk(uint64_t *bytes, Error *error);
 
 MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);

@@ -1,0 +1,72 @@
+#include "daemon/exec/command.h"
+
+#include "daemon/exec/worker_path.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+// After the program and the memory limit come pairs of a flag and a folder.
+enum { FIRST_FOLDER = 3 };
+
+// The rest of the daemon's environment may hold secrets.
+static const char *const inherited_variables[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS", "LSAN_OPTIONS",
+                                                  "TSAN_OPTIONS", "UBSAN_OPTIONS"};
+
+void worker_command_free(WorkerCommand *command) {
+  array_free(&command->arguments);
+  array_free(&command->environment);
+  arena_free(&command->arena);
+}
+
+static bool add_program(WorkerCommand *command, Error *error) {
+  char *program = ARENA_NEW(&command->arena, char, PATH_MAX, error);
+  return program && worker_path_find(program, error) &&
+         ARRAY_PUSH(&command->arguments, program, error);
+}
+
+static bool add_folders(WorkerCommand *command, const char *flag, const char *const *folders,
+                        size_t most, Error *error) {
+  for (size_t i = 0; i < most && folders[i]; i++)
+    if (!ARRAY_PUSH(&command->arguments, flag, error) ||
+        !ARRAY_PUSH(&command->arguments, folders[i], error))
+      return false;
+  return true;
+}
+
+static bool add_environment(WorkerCommand *command, Error *error) {
+  for (size_t i = 0; i < COUNT_OF(inherited_variables); i++) {
+    const char *value = getenv(inherited_variables[i]);
+    if (!value)
+      continue;
+    const char *entry =
+        arena_printf(&command->arena, error, "%s=%s", inherited_variables[i], value);
+    if (!entry || !ARRAY_PUSH(&command->environment, entry, error))
+      return false;
+  }
+  return ARRAY_PUSH(&command->environment, NULL, error);
+}
+
+bool worker_command_build(WorkerCommand *command, const Options *options,
+                          const WorkerFolders *folders, Error *error) {
+  const OptionTexts *roots = &options->corpus_roots;
+  const char *limit = arena_printf(&command->arena, error, "%" PRIu64, options->memory_limit);
+  return limit && add_program(command, error) && ARRAY_PUSH(&command->arguments, limit, error) &&
+         add_folders(command, "--read", roots->items, roots->count, error) &&
+         add_folders(command, "--read", folders->readable, COUNT_OF(folders->readable), error) &&
+         add_folders(command, "--write", folders->writable, COUNT_OF(folders->writable), error) &&
+         ARRAY_PUSH(&command->arguments, NULL, error) && add_environment(command, error);
+}
+
+uint64_t worker_command_folder_identity(const WorkerCommand *command) {
+  uint64_t identity = 0;
+  for (size_t i = FIRST_FOLDER; i < command->arguments.count; i += 2) {
+    struct stat status;
+    if (stat(command->arguments.items[i], &status) != 0)
+      continue;
+    const uint64_t folder[] = {status.st_dev, status.st_ino};
+    identity = XXH3_64bits_withSeed(folder, sizeof folder, identity);
+  }
+  return identity;
+}
