@@ -71,7 +71,9 @@ irstatd_SOURCES = \
 	daemon/jobs/catalogue.c \
 	daemon/jobs/corpus_path.c \
 	daemon/jobs/draft.c \
+	daemon/jobs/gate_side.c \
 	daemon/jobs/job_report.c \
+	daemon/jobs/judging.c \
 	daemon/jobs/messages.c \
 	daemon/jobs/reference.c \
 	daemon/jobs/result.c \
@@ -101,7 +103,10 @@ irstatd_SOURCES = \
 	daemon/store/shape_stream.c \
 	daemon/systemd.c \
 	handlers/embedded.c \
+	handlers/gate.c \
+	handlers/gate_parameters.c \
 	handlers/gate_report.c \
+	handlers/gate_verdict.c \
 	handlers/idempotency.c \
 	handlers/job_document.c \
 	handlers/job_list.c \

@@ -1,7 +1,9 @@
 #include "handlers/idempotency.h"
 
 #include "analysis/base/file.h"
+#include "daemon/jobs/scheduler.h"
 #include "daemon/store/records.h"
+#include "handlers/support.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,10 +26,11 @@ bool idempotency_read(Idempotency *idempotency, const Request *request, Error *e
               "Idempotency-Key must be 1 to %d printable ASCII characters", LONGEST_KEY);
 }
 
-bool idempotency_key_has_job(const Idempotency *idempotency) {
+bool idempotency_check_room(const Idempotency *idempotency, Error *error) {
   SCOPED(record_free) JobRecord record = {0};
   Error absence;
-  return idempotency->key && records_get_by_key(idempotency->key, &record, &absence);
+  return scheduler_check_room(error) ||
+         (idempotency->key && records_get_by_key(idempotency->key, &record, &absence));
 }
 
 bool idempotency_take_key(Idempotency *idempotency) {
@@ -107,4 +110,12 @@ bool idempotency_admit(Idempotency *idempotency, const Application *application,
          json_put(application->request, "idempotency_key", json_string(idempotency->key), error) &&
          json_put(application->request, "fingerprint", json_incref(fingerprint), error) &&
          admit(application, options, record, error);
+}
+
+bool idempotency_start_job(Idempotency *idempotency, Request *request, const JobRecord *record,
+                           Error *error) {
+  idempotency_release_key(idempotency);
+  return (idempotency->replayed ? reply_header(request, "Idempotent-Replayed", "true", error)
+                                : scheduler_add(record, error)) &&
+         reply_job_location(request, record->id, error);
 }

@@ -15,7 +15,8 @@ typedef struct Idempotency {
 } Idempotency;
 
 MUST_CHECK bool idempotency_read(Idempotency *idempotency, const Request *request, Error *error);
-bool idempotency_key_has_job(const Idempotency *idempotency);
+// Like scheduler_check_room, but a retry needs no room.
+MUST_CHECK bool idempotency_check_room(const Idempotency *idempotency, Error *error);
 
 // Requests with one key take turns, from before admission until the job has been started. If the
 // key cannot be taken, idempotency_wait runs `retry` once it may be free. All on the loop.
@@ -26,3 +27,7 @@ void idempotency_release_key(Idempotency *idempotency);
 // Like admit, but it gives the key's job if there is one.
 MUST_CHECK bool idempotency_admit(Idempotency *idempotency, const Application *application,
                                   const Options *options, JobRecord *record, Error *error);
+// Afterwards, on the loop: releases the key, starts the job if it is new, and names it in the
+// reply.
+MUST_CHECK bool idempotency_start_job(Idempotency *idempotency, Request *request,
+                                      const JobRecord *record, Error *error);

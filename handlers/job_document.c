@@ -68,7 +68,7 @@ json_t *job_document(const JobStatus *status) {
   const char *waiting_for = status->progress.waiting_for;
   json_t *warnings = json_object_get(job->outcome, "warnings");
   return json_pack(
-      "{s:s, s:s, s:O, s:O, s:b, s:o, s:o, s:o, s:o, s:o, s:o*, s:o, s:O*, s:s, s:O}", "id",
+      "{s:s, s:s, s:O, s:O, s:b, s:o, s:o, s:o, s:o, s:o, s:o*, s:o, s:O*, s:s, s:O, s:s*}", "id",
       job->id.text, "state", job_state_name(job->state), "types", types, "labels",
       json_object_get(job->request, "labels"), "pinned", job->pinned, "created_at",
       timestamp(job->created_at), "started_at", timestamp(job->started_at), "finished_at",
@@ -76,5 +76,5 @@ json_t *job_document(const JobStatus *status) {
       "waiting_for", waiting_for ? json_bytes(text_of(waiting_for)) : NULL, "warnings",
       warnings ? json_incref(warnings) : json_array(), "error", record_failure(job), "llvm_version",
       job->outcome ? json_string_at(job->outcome, "llvm_version") : catalogue_llvm_version(),
-      "results", results);
+      "results", results, "verdict", *job->verdict ? job->verdict : NULL);
 }

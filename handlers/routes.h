@@ -10,6 +10,8 @@ extern const size_t route_count;
 Step handle_submit, handle_analyze;
 // jobs.c
 Step handle_status, handle_cancel, handle_pin, handle_unpin, handle_delete;
+// gate.c
+Step handle_gate;
 // job_list.c
 Step handle_job_list;
 // results.c

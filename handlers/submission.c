@@ -15,7 +15,13 @@ static bool is_for_download(const Submission *submission, Text name) {
   return submission->download && text_is_among(name, download_parameters);
 }
 
+static bool is_rules(const Submission *submission, Text name) {
+  return submission->gate && text_is(name, "rules");
+}
+
 static bool take_pair(Submission *submission, Request *request, Pair pair, Error *error) {
+  if (submission->gate && text_is_among(pair.name, gate_parameter_names))
+    return gate_parameters_set(submission->gate, &request->arena, pair, error);
   if (is_for_download(submission, pair.name))
     return download_set(submission->download, &request->arena, pair, error);
   if (submission->download && text_is(pair.name, "type") &&
@@ -37,6 +43,10 @@ bool submission_read_query(Submission *submission, Request *request, Error *erro
     submission->draft.other_names = download_parameters;
     if (!draft_add(&submission->draft, TEXT("type"), submission->download->type, error))
       return false;
+  }
+  if (submission->gate) {
+    submission->draft.other_names = gate_parameter_names;
+    submission->draft.no_default_type = true;
   }
   return take_pairs(submission, request, request->query, error);
 }
@@ -93,6 +103,10 @@ static bool take_member(Submission *submission, Request *request, const char *na
                         Error *error) {
   if (strcmp(name, "labels") == 0)
     return take_labels(submission, request, value, error);
+  if (is_rules(submission, text_of(name)) && !json_is_string(value)) {
+    const char *text = json_print(value, &request->arena, error);
+    return text && take_pair(submission, request, (Pair){text_of(name), text_of(text)}, error);
+  }
   if (!json_is_array(value))
     return take_scalar(submission, request, name, value, error);
   if (draft_takes_list(text_of(name)) ||
@@ -130,11 +144,17 @@ static bool add_upload(Submission *submission, Text name, const BodyFile *file, 
                    error);
 }
 
+static bool take_parameter_part(Submission *submission, const BodyFile *file, Error *error) {
+  return is_rules(submission, file->field)
+             ? gate_parameters_set_part(submission->gate, file, error)
+             : draft_add_part(&submission->draft, file->field, file->offset, file->size, error);
+}
+
 static bool take_parts(Submission *submission, const Body *body, Error *error) {
   SCOPED(interner_free) Interner names = {0};
   for (const BodyFile *file = body->files; file < body->files + body->file_count; file++) {
-    if (draft_takes_part(file->field)) {
-      if (!draft_add_part(&submission->draft, file->field, file->offset, file->size, error))
+    if (is_rules(submission, file->field) || draft_takes_part(file->field)) {
+      if (!take_parameter_part(submission, file, error))
         return false;
       continue;
     }
@@ -174,6 +194,9 @@ bool submission_read_body(Submission *submission, Request *request, Error *error
   if (!(application->request = draft_request(&submission->draft, error)))
     return false;
   int sources = !!application->uploads + !!application->corpus_dir + !!application->input;
+  if (submission->gate && submission->gate->head.data)
+    return sources == 0 || FAIL(error, ERROR_BAD_PARAMETER,
+                                "head= names the build, so give no upload, corpus_dir or input");
   if (sources == 0)
     return FAIL(error, ERROR_NO_INPUT,
                 "the body is empty or holds no file; upload one (curl -T FILE), or give corpus_dir "

@@ -3,11 +3,13 @@
 
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/draft.h"
+#include "handlers/gate_parameters.h"
 #include "handlers/results.h"
 
 typedef struct {
   Draft draft;
-  Download *download; // Set where the route answers with the result, and so takes its parameters.
+  Download *download;   // Set where the route answers with the result, and so takes its parameters.
+  GateParameters *gate; // Set where the route is the gate.
   Application application;
 } Submission;
 

@@ -28,12 +28,7 @@ static bool send_result(Request *request, Error *error) {
 static bool start_job(Request *request, Error *error) {
   Posting *posting = request->state;
   JobId id = posting->record.id;
-  idempotency_release_key(&posting->idempotency);
-  if (!(posting->idempotency.replayed ? reply_header(request, "Idempotent-Replayed", "true", error)
-                                      : scheduler_add(&posting->record, error)))
-    return false;
-  const char *location = arena_printf(&request->arena, error, "/v1/jobs/%s", id.text);
-  if (!location || !reply_header(request, "Location", location, error))
+  if (!idempotency_start_job(&posting->idempotency, request, &posting->record, error))
     return false;
   if (posting->submission.download)
     return wait_for_job(request, id, WAIT_FOREVER, send_result, error);
@@ -49,18 +44,13 @@ static bool store_job(Request *request, Error *error) {
          request_continue(request, start_job);
 }
 
-// A retry needs no room in the queue.
-static bool check_room(const Posting *posting, Error *error) {
-  return scheduler_check_room(error) || idempotency_key_has_job(&posting->idempotency);
-}
-
 static bool begin_storing(Request *request, Error *error) {
   Posting *posting = request->state;
   if (!idempotency_take_key(&posting->idempotency))
     return idempotency_wait(request, begin_storing);
   bool slow =
       posting->idempotency.key || admission_needs_worker(posting->submission.application.request);
-  return check_room(posting, error) &&
+  return idempotency_check_room(&posting->idempotency, error) &&
          request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
 }
 
@@ -73,7 +63,8 @@ static bool read_body(Request *request, Error *error) {
 static bool read_query(Posting *posting, Request *request, Error *error) {
   return idempotency_read(&posting->idempotency, request, error) &&
          submission_read_query(&posting->submission, request, error) &&
-         check_room(posting, error) && request_read_body(request, read_body);
+         idempotency_check_room(&posting->idempotency, error) &&
+         request_read_body(request, read_body);
 }
 
 bool handle_submit(Request *request, Error *error) {

@@ -34,6 +34,11 @@ bool captured_job_id(const Request *request, JobId *id, Error *error) {
   return job_id_parse(request_capture(request, "id"), id, error);
 }
 
+bool reply_job_location(Request *request, JobId id, Error *error) {
+  const char *location = arena_printf(&request->arena, error, "/v1/jobs/%s", id.text);
+  return location && reply_header(request, "Location", location, error);
+}
+
 typedef struct {
   JobWatch watch; // First, so that the watch is the waiter.
   WaitList list;

@@ -13,6 +13,7 @@ MUST_CHECK bool query_allow_none(const Request *request, Error *error);
 MUST_CHECK bool fail_unknown_parameter(Text name, const char *const *names, Error *error);
 
 MUST_CHECK bool captured_job_id(const Request *request, JobId *id, Error *error);
+MUST_CHECK bool reply_job_location(Request *request, JobId id, Error *error);
 // Runs `next` on the loop once the job has ended or the time is up; at once if it is not running.
 MUST_CHECK bool wait_for_job(Request *request, JobId id, uint64_t timeout_ms, Step *next,
                              Error *error);

@@ -40,27 +40,33 @@ static bool expect_unchanged(const JobRecord *earlier, json_t *source, Error *er
                   json_integer(seen ? seen : earlier->created_at * 1000000), error);
 }
 
+static bool take_inputs_of(const JobRecord *earlier, JobRecord *record, Error *error) {
+  json_t *source = json_copy(json_object_get(earlier->request, "source"));
+  if (!json_put(record->request, "source", source, error))
+    return false;
+  if (json_object_update_missing(json_object_get(record->request, "filters"),
+                                 json_object_get(earlier->request, "filters")) != 0)
+    return FAIL_MEMORY(error);
+  if (json_object_get(source, "corpus_dir"))
+    return expect_unchanged(earlier, source, error);
+  SCOPED(file_close) int inputs = store_read(earlier->id, PLACE_INPUTS, error);
+  return (inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error)) ||
+         records_fail_if_deleted(earlier->id, error);
+}
+
 static bool take_earlier_inputs(const char *reference, JobRecord *record, Error *error) {
   SCOPED(record_free) JobRecord earlier = {0};
   if (!reference_resolve(text_of(reference), &earlier, error))
     return FAIL_WITHIN(error, "input");
-  json_t *source = json_copy(json_object_get(earlier.request, "source"));
-  if (!json_put(record->request, "source", source, error))
-    return false;
-  if (json_object_update_missing(json_object_get(record->request, "filters"),
-                                 json_object_get(earlier.request, "filters")) != 0)
-    return FAIL_MEMORY(error);
-  if (json_object_get(source, "corpus_dir"))
-    return expect_unchanged(&earlier, source, error);
-  SCOPED(file_close) int inputs = store_read(earlier.id, PLACE_INPUTS, error);
-  return (inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error)) ||
-         records_fail_if_deleted(earlier.id, error);
+  return take_inputs_of(&earlier, record, error);
 }
 
 static bool take_source(const Application *application, const Options *options, JobRecord *record,
                         Error *error) {
   if (application->corpus_dir)
     return take_corpus(application->corpus_dir, options, record, error);
+  if (application->auxiliary_to)
+    return take_inputs_of(application->auxiliary_to, record, error);
   if (application->input)
     return take_earlier_inputs(application->input, record, error);
   return json_put(record->request, "source", json_pack("{s:O}", "uploads", application->uploads),
@@ -127,15 +133,25 @@ static bool check_arguments(const JobRecord *record, const Options *options, Err
   return reply != NULL;
 }
 
+// The job is stored as undecided, so there is no moment at which it could be taken for a baseline.
+static bool take_gate(const JobId *base, JobRecord *record, Error *error) {
+  if (!base)
+    return true;
+  memcpy(record->verdict, UNDECIDED, sizeof UNDECIDED);
+  return json_put(json_object_get(record->request, "gate"), "base_job", json_string(base->text),
+                  error);
+}
+
 bool admit(const Application *application, const Options *options, JobRecord *record,
            Error *error) {
   *record = (JobRecord){.created_at = wall_clock_milliseconds(),
+                        .auxiliary = application->auxiliary_to != NULL,
                         .request = json_incref(application->request)};
   if (!admission_check_disk(options, error) || !job_id_generate(&record->id, error))
     return false;
   if (take_parameters(application, options, record, error) &&
       check_arguments(record, options, error) && take_source(application, options, record, error) &&
-      records_insert(record, error))
+      take_gate(application->gate_base, record, error) && records_insert(record, error))
     return true;
   store_remove_all(record->id);
   return false;

@@ -6,11 +6,13 @@
 
 typedef struct {
   json_t *request; // From draft_request. It gains its "source".
-  // Exactly one of these three is set.
+  // Exactly one of these four is set.
   json_t *uploads; // An array of {name, offset, size} in the spool.
   const char *corpus_dir;
   const char *input;
-  int spool; // The uploaded inputs and parts, in a file with no name.
+  const JobRecord *auxiliary_to; // The job is an auxiliary one, on this one's inputs.
+  int spool;                     // The uploaded inputs and parts, in a file with no name.
+  const JobId *gate_base;        // Set for a gate's head, whose request has a "gate".
 } Application;
 
 // It blocks, so it belongs on a pool thread. Once it returns true, the job outlives any crash.

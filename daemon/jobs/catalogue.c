@@ -1,11 +1,15 @@
 #include "daemon/jobs/catalogue.h"
 
+#include "config.h"
 #include "daemon/exec/task.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <xxhash.h>
 
 static json_t *description;
 static uint64_t fingerprint;
+static char maker[sizeof PACKAGE_VERSION " 0123456789abcdef"];
 
 json_t *catalogue_ask(const Options *options, Error *error) {
   SCOPED(json_release) json_t *message = json_build(error, "{s:s}", "task", "describe");
@@ -24,6 +28,7 @@ bool catalogue_load(const Options *options, Error *error) {
   const char *text = json_print(description, &arena, error);
   if (text)
     fingerprint = XXH3_64bits(text, strlen(text));
+  (void)snprintf(maker, sizeof maker, PACKAGE_VERSION " %016" PRIx64, fingerprint);
   return text != NULL;
 }
 
@@ -41,6 +46,10 @@ const char *catalogue_llvm_version(void) {
 
 uint64_t catalogue_fingerprint(void) {
   return fingerprint;
+}
+
+const char *catalogue_maker(void) {
+  return maker;
 }
 
 static const json_t *find_named(const json_t *array, Text name) {

@@ -13,6 +13,8 @@ json_t *catalogue_analyses(void);
 const char *catalogue_llvm_version(void);
 // Differs between workers that might answer differently.
 uint64_t catalogue_fingerprint(void);
+// The release and that fingerprint. Results with the same maker can stand in for each other.
+const char *catalogue_maker(void);
 
 // An unknown name is ERROR_UNKNOWN_TYPE, and the message offers the nearest one.
 MUST_CHECK const json_t *catalogue_find(Text name, Error *error);

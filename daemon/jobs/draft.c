@@ -152,7 +152,8 @@ const char *draft_value(const Draft *draft, const char *name) {
 }
 
 static json_t *requested_analyses(const Draft *draft, Error *error) {
-  SCOPED(json_release) json_t *fallback = json_pack("[s]", DEFAULT_TYPE);
+  SCOPED(json_release)
+  json_t *fallback = draft->no_default_type ? json_array() : json_pack("[s]", DEFAULT_TYPE);
   const json_t *types = json_object_get(draft->given, "type");
   SCOPED(json_release) json_t *analyses = json_array();
   JSON_EACH(type, types ? types : fallback) {
@@ -162,7 +163,7 @@ static json_t *requested_analyses(const Draft *draft, Error *error) {
         !json_push(analyses, json_pack("{s:O, s:o}", "name", type, "arguments", arguments), error))
       return NULL;
   }
-  return json_array_size(analyses) || FAIL_MEMORY(error) ? json_incref(analyses) : NULL;
+  return (fallback && analyses) || FAIL_MEMORY(error) ? json_incref(analyses) : NULL;
 }
 
 static bool check_taken(const json_t *analyses, const char *name, Error *error) {

@@ -10,6 +10,7 @@ typedef struct {
   json_t *labels;
   // Optional, ending in NULL: the route's own parameters, to offer in place of a misspelt one.
   const char *const *other_names;
+  bool no_default_type; // Without `type`, the request has no analyses.
 } Draft;
 
 void draft_free(Draft *draft);

@@ -122,3 +122,21 @@ json_t *message_demangle(JobId job, Section table, JobId output, Error *error) {
                     path_value(job, PLACE_RESULTS, ""), "offset", (json_int_t)table.offset, "size",
                     (json_int_t)table.size, "output", path_value(output, PLACE_WORK, ""));
 }
+
+static json_t *rules_value(Text rules) {
+  return rules.data ? json_bytes(rules) : json_null();
+}
+
+json_t *message_rules(Text rules, Error *error) {
+  return json_build(error, "{s:s, s:o}", "task", "rules", "rules", rules_value(rules));
+}
+
+static json_t *side_value(const JobRecord *job) {
+  return json_pack("{s:O, s:o}", "outcome", job->outcome, "path",
+                   path_value(job->id, PLACE_RESULTS, ""));
+}
+
+json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head, Error *error) {
+  return json_build(error, "{s:s, s:o, s:o, s:o}", "task", "judge", "rules", rules_value(rules),
+                    "base", side_value(base), "head", side_value(head));
+}

@@ -13,6 +13,10 @@ MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t 
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
 // `table` is in the job's results. The worker writes the file that is PLACE_WORK of `output`.
 MUST_CHECK json_t *message_demangle(JobId job, Section table, JobId output, Error *error);
+// `rules` has no data where the user gave none.
+MUST_CHECK json_t *message_rules(Text rules, Error *error);
+MUST_CHECK json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head,
+                                 Error *error);
 
 // Where a shard's rows go. The name depends on the shard's inputs and on the worker's analyses, so
 // after a restart a whole file of this name is as good as a new one.

@@ -1,6 +1,9 @@
 #include "daemon/jobs/reference.h"
 
+#include "analysis/base/buffer.h"
 #include "daemon/store/records.h"
+
+#include <ctype.h>
 
 static bool parse_labels(Text list, json_t *labels, Error *error) {
   for (Text pair; text_next(&list, ',', &pair);) {
@@ -15,17 +18,41 @@ static bool parse_labels(Text list, json_t *labels, Error *error) {
   return true;
 }
 
+static void append_to_query(Buffer *query, const char *text) {
+  for (; *text; text++)
+    if (isalnum((unsigned char)*text) || strchr("-._~/", *text))
+      buffer_append_byte(query, *text);
+    else
+      buffer_printf(query, "%%%02X", (unsigned char)*text);
+}
+
+static bool fail_none_found(Text list, json_t *labels, Error *error) {
+  SCOPED(buffer_free) Buffer query = {0};
+  const char *key = NULL;
+  const json_t *value = NULL;
+  json_object_foreach(labels, key, value) {
+    buffer_printf(&query, "&label.");
+    append_to_query(&query, key);
+    buffer_append_byte(&query, '=');
+    append_to_query(&query, json_string_value(value));
+  }
+  const char *parameters = buffer_string(&query, error);
+  return parameters &&
+         FAIL(error, ERROR_NOT_FOUND,
+              "no succeeded job has the labels '%.*s', not counting any whose gate has not passed; "
+              "post one to /v1/jobs?type=loops%s (any type that reads the build will do)",
+              TEXT_ARGS(list), parameters);
+}
+
 static bool find_latest(Text list, JobRecord *record, Error *error) {
   SCOPED(json_release) json_t *labels = json_build(error, "{}");
   SCOPED(records_free) JobRecords found = {0};
-  JobFilter filter = {.states = STATE_BIT(JOB_SUCCEEDED), .labels = labels, .limit = 1};
+  JobFilter filter = {
+      .states = STATE_BIT(JOB_SUCCEEDED), .labels = labels, .only_baselines = true, .limit = 1};
   if (!labels || !parse_labels(list, labels, error) || !records_find(&filter, &found, error))
     return false;
   if (found.count == 0)
-    return FAIL(error, ERROR_NOT_FOUND,
-                "no succeeded job has the labels '%.*s'; post one to /v1/jobs with label.KEY=VALUE "
-                "for each",
-                TEXT_ARGS(list));
+    return fail_none_found(list, labels, error);
   *record = record_copy(&found.items[0]);
   return true;
 }

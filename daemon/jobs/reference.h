@@ -1,4 +1,5 @@
-// A REF: a job's id, or "latest:KEY=VALUE,..." for the newest succeeded job with those labels.
+// A REF: a job's id, or "latest:KEY=VALUE,..." for the newest succeeded job with those labels,
+// leaving out those whose gate has not passed.
 #pragma once
 
 #include "daemon/store/record.h"

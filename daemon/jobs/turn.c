@@ -86,6 +86,7 @@ static bool conclude(Turn *turn, JobState state, Error *error) {
   return json_put(inputs, "total", json_integer(total), error) &&
          json_put(inputs, "skipped", json_integer(skipped), error) &&
          json_put(outcome, "llvm_version", json_string(catalogue_llvm_version()), error) &&
+         json_put(outcome, "made_by", json_string(catalogue_maker()), error) &&
          json_put(outcome, "newest_change",
                   json_integer(json_integer_at(turn->plan, "newest_change")), error) &&
          (!own_project || json_put(outcome, "own_project", json_incref(own_project), error)) &&

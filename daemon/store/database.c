@@ -32,6 +32,11 @@ static const char *const migrations[] = {
     "  WHERE json_extract(request, '$.idempotency_key') IS NOT NULL;"
     "CREATE INDEX jobs_by_end ON jobs (finished_at) WHERE finished_at > 0 AND pinned = 0;"
     "PRAGMA user_version = 2;",
+
+    "ALTER TABLE jobs ADD COLUMN verdict TEXT;"
+    "ALTER TABLE jobs ADD COLUMN gate_attempt INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE jobs ADD COLUMN auxiliary INTEGER NOT NULL DEFAULT 0;"
+    "PRAGMA user_version = 3;",
 };
 
 // The room is twice the size at which SQLite starts its log over.

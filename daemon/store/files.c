@@ -76,6 +76,13 @@ bool store_keep(JobId id, Place place, int file, Error *error) {
   return path && file_link(file, path, error) && sync_with_directory(file, place, error);
 }
 
+bool store_link(JobId id, JobId other, Place place, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  SCOPED(file_close) int file = store_read(id, place, error);
+  const char *path = file >= 0 ? store_path(other, place, &arena, error) : NULL;
+  return path && file_link(file, path, error);
+}
+
 bool store_sync(JobId id, Place place, Error *error) {
   SCOPED(file_close) int file = store_read(id, place, error);
   return file >= 0 && sync_with_directory(file, place, error);
@@ -186,7 +193,8 @@ bool store_open(const char *directory, Error *error) {
     return FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory);
   const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
   if (!database || !lock_directory(root, error) ||
-      !check_database_not_lost(root, database, error) || !database_open(database, error))
+      !check_database_not_lost(root, database, error) || !database_open(database, error) ||
+      !records_delete_auxiliary(error))
     return false;
   for (Place place = 0; place < PLACE_COUNT; place++) {
     store.places[place] = arena_printf(&store.arena, error, "%s/%s", root, place_names[place]);

@@ -14,7 +14,8 @@ typedef enum {
   PLACE_COUNT
 } Place;
 
-// Locks the directory, opens the database, and removes the files that no job owns.
+// Locks the directory, opens the database, and removes the auxiliary jobs and the files that no job
+// owns.
 MUST_CHECK bool store_open(const char *directory, Error *error);
 void store_close(void);
 // Where to make files with no name, on the store's file system.
@@ -29,6 +30,8 @@ MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *er
 MUST_CHECK int store_read(JobId id, Place place, Error *error);
 // Durably makes an open file, which may have no name yet, the job's.
 MUST_CHECK bool store_keep(JobId id, Place place, int file, Error *error);
+// Gives the job's file a second name, `other`'s. It is not synced.
+MUST_CHECK bool store_link(JobId id, JobId other, Place place, Error *error);
 // Makes durable what a worker wrote at store_path.
 MUST_CHECK bool store_sync(JobId id, Place place, Error *error);
 

@@ -67,3 +67,11 @@ json_t *record_failure(const JobRecord *job) {
       json_object_iter_value(json_object_iter(json_object_get(job->outcome, "results")));
   return own ? own : json_object_get(first, "error");
 }
+
+const json_t *request_analysis(const json_t *request, const char *name) {
+  JSON_EACH(analysis, json_object_get(request, "analyses")) {
+    if (strcmp(json_string_at(analysis, "name"), name) == 0)
+      return analysis;
+  }
+  return NULL;
+}

@@ -5,6 +5,8 @@
 
 enum { JOB_ID_LENGTH = 20 };
 
+#define UNDECIDED "undecided"
+
 typedef struct {
   char text[JOB_ID_LENGTH + 1];
 } JobId;
@@ -27,8 +29,10 @@ typedef struct {
   int64_t started_at;
   int64_t finished_at;
   bool pinned;
-  json_t *request; // What to do. It never changes.
-  json_t *outcome; // What came of it, once it has ended.
+  bool auxiliary;   // It serves one gate. No search finds it, and retention leaves it alone.
+  char verdict[16]; // Of its last gate, or UNDECIDED. Empty if it was never a gate's head.
+  json_t *request;  // What to do. It never changes.
+  json_t *outcome;  // What came of it, once it has ended.
 } JobRecord;
 
 void record_free(JobRecord *record);
@@ -36,6 +40,8 @@ void record_free(JobRecord *record);
 JobRecord record_copy(const JobRecord *record);
 // Why the whole job failed: its own cause, or else that of its first result. NULL if it has not.
 json_t *record_failure(const JobRecord *job);
+// The request's entry for one analysis, or NULL.
+const json_t *request_analysis(const json_t *request, const char *name);
 
 static inline bool job_state_has_ended(JobState state) {
   return state > JOB_RUNNING;

@@ -3,11 +3,13 @@
 #include "daemon/store/database.h"
 
 #define SELECT_RECORDS                                                                             \
-  "SELECT id, state, created_at, started_at, finished_at, pinned, request, outcome FROM jobs "
+  "SELECT id, state, created_at, started_at, finished_at, pinned, request, outcome, "              \
+  "auxiliary, verdict FROM jobs "
 
-// ?1 is a JSON array of states, and ?2 an object of labels.
+// ?1 is a JSON array of states, ?2 an object of labels, and ?3 is `only_baselines`.
 #define MATCHING_FILTER                                                                            \
-  "WHERE state IN (SELECT value FROM json_each(?1)) AND NOT EXISTS ("                              \
+  "WHERE NOT auxiliary AND (NOT ?3 OR verdict IS NULL OR verdict = 'pass') "                       \
+  "AND state IN (SELECT value FROM json_each(?1)) AND NOT EXISTS ("                                \
   "  SELECT 1 FROM json_each(?2) AS wanted WHERE NOT EXISTS ("                                     \
   "    SELECT 1 FROM labels WHERE job = jobs.sequence"                                             \
   "      AND labels.key = wanted.key AND labels.value = wanted.value)) "
@@ -27,7 +29,10 @@ static bool read_record(sqlite3_stmt *row, JobRecord *record, Error *error) {
   *record = (JobRecord){.created_at = sqlite3_column_int64(row, 2),
                         .started_at = sqlite3_column_int64(row, 3),
                         .finished_at = sqlite3_column_int64(row, 4),
-                        .pinned = sqlite3_column_int(row, 5)};
+                        .pinned = sqlite3_column_int(row, 5),
+                        .auxiliary = sqlite3_column_int(row, 8)};
+  Text verdict = column_text(row, 9);
+  memcpy(record->verdict, verdict.data, smaller(verdict.size, sizeof record->verdict - 1));
   Text outcome = column_text(row, 7);
   if (job_id_parse(column_text(row, 0), &record->id, error) &&
       job_state_named(column_text(row, 1), &record->state, error) &&
@@ -96,8 +101,9 @@ bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
   SCOPED(statement_release)
   sqlite3_stmt *rows = statement_bind(
       connection, error,
-      SELECT_RECORDS "NOT INDEXED " MATCHING_FILTER "ORDER BY sequence DESC LIMIT ?3 OFFSET ?4",
-      "ssii", text.states, text.labels, filter->limit, filter->offset);
+      SELECT_RECORDS "NOT INDEXED " MATCHING_FILTER "ORDER BY sequence DESC LIMIT ?4 OFFSET ?5",
+      "ssiii", text.states, text.labels, (int64_t)filter->only_baselines, filter->limit,
+      filter->offset);
   for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
     if (!has_row)
       return true;
@@ -116,8 +122,8 @@ bool records_count(const JobFilter *filter, int64_t *count, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   SCOPED(statement_release)
   sqlite3_stmt *row =
-      statement_bind(connection, error, "SELECT count(*) FROM jobs " MATCHING_FILTER, "ss",
-                     text.states, text.labels);
+      statement_bind(connection, error, "SELECT count(*) FROM jobs " MATCHING_FILTER, "ssi",
+                     text.states, text.labels, (int64_t)filter->only_baselines);
   bool has_row = false;
   if (!row || !statement_step(row, &has_row, error))
     return false;
@@ -133,8 +139,10 @@ bool records_insert(const JobRecord *record, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   return EXECUTE(connection, error, "BEGIN", "") &&
          EXECUTE(connection, error,
-                 "INSERT INTO jobs (id, state, created_at, request) VALUES (?, 'queued', ?, ?)",
-                 "sis", record->id.text, record->created_at, request) &&
+                 "INSERT INTO jobs (id, state, created_at, request, auxiliary, verdict) "
+                 "VALUES (?, 'queued', ?, ?, ?, nullif(?, ''))",
+                 "sisis", record->id.text, record->created_at, request, (int64_t)record->auxiliary,
+                 record->verdict) &&
          EXECUTE(connection, error,
                  "INSERT INTO labels SELECT last_insert_rowid(), key, value "
                  "FROM json_each(?, '$.labels')",
@@ -169,6 +177,34 @@ bool records_pin(JobId id, bool pinned, Error *error) {
                  (int64_t)pinned, id.text);
 }
 
+bool records_begin_gate(JobId id, int64_t *attempt, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *row =
+      statement_bind(connection, error,
+                     "UPDATE jobs SET verdict = ?, gate_attempt = gate_attempt + 1 WHERE id = ? "
+                     "RETURNING gate_attempt",
+                     "ss", UNDECIDED, id.text);
+  bool found = false;
+  if (!row || !statement_step(row, &found, error))
+    return false;
+  if (!found)
+    return FAIL(error, ERROR_NOT_FOUND, "there is no job '%s'", id.text);
+  *attempt = sqlite3_column_int64(row, 0);
+  return statement_finish(row, error);
+}
+
+bool records_end_gate(JobId id, int64_t attempt, const char *verdict, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "UPDATE jobs SET verdict = ? WHERE id = ? AND gate_attempt = ?",
+                 "ssi", verdict, id.text, attempt);
+}
+
+bool records_delete_auxiliary(Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "DELETE FROM jobs WHERE auxiliary", "");
+}
+
 bool records_delete(JobId id, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   return EXECUTE(connection, error, "DELETE FROM jobs WHERE id = ?", "s", id.text);
@@ -178,12 +214,13 @@ bool records_delete(JobId id, Error *error) {
 bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   SCOPED(statement_release)
-  sqlite3_stmt *row = statement_bind(
-      connection, error,
-      "DELETE FROM jobs WHERE sequence = (SELECT sequence FROM jobs"
-      "  WHERE finished_at > 0 AND pinned = 0 AND finished_at < ? ORDER BY finished_at LIMIT 1) "
-      "RETURNING id",
-      "i", ended_before);
+  sqlite3_stmt *row =
+      statement_bind(connection, error,
+                     "DELETE FROM jobs WHERE sequence = (SELECT sequence FROM jobs"
+                     "  WHERE finished_at > 0 AND pinned = 0 AND NOT auxiliary AND finished_at < ?"
+                     "  ORDER BY finished_at LIMIT 1) "
+                     "RETURNING id",
+                     "i", ended_before);
   if (!row || !statement_step(row, found, error))
     return false;
   return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));

@@ -10,6 +10,7 @@ void records_free(JobRecords *records);
 typedef struct {
   uint32_t states;      // A bit for each JobState; 0 for all.
   const json_t *labels; // An object of the labels that a job must have, or NULL.
+  bool only_baselines;  // Leaves out the jobs whose gate has not passed.
   int64_t limit;        // Negative for none.
   int64_t offset;
 } JobFilter;
@@ -31,7 +32,12 @@ MUST_CHECK bool records_insert(const JobRecord *record, Error *error);
 MUST_CHECK bool records_mark_started(JobId id, int64_t started_at, Error *error);
 MUST_CHECK bool records_mark_ended(const JobRecord *record, Error *error);
 MUST_CHECK bool records_pin(JobId id, bool pinned, Error *error);
+// Makes the verdict UNDECIDED. Only the gate that began last can then set it, with its `attempt`.
+// The gate that made the job has attempt 0.
+MUST_CHECK bool records_begin_gate(JobId id, int64_t *attempt, Error *error);
+MUST_CHECK bool records_end_gate(JobId id, int64_t attempt, const char *verdict, Error *error);
 MUST_CHECK bool records_delete(JobId id, Error *error);
+MUST_CHECK bool records_delete_auxiliary(Error *error);
 // Deletes the job that ended first, of those with no pin that ended before this time.
 MUST_CHECK bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error);
 // It grows whenever a record changes.

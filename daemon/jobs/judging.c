@@ -1,0 +1,32 @@
+#include "daemon/jobs/judging.h"
+
+#include "daemon/exec/task.h"
+#include "daemon/jobs/arguments.h"
+#include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/messages.h"
+
+// Takes over the message, which may be the NULL of a failure.
+static json_t *ask(json_t *new_message, const Options *options, Error *error) {
+  SCOPED(json_release) json_t *message = new_message;
+  return message ? task_run(&(Task){.message = message}, options, error) : NULL;
+}
+
+json_t *judging_needs(Text rules, const Options *options, Error *error) {
+  SCOPED(json_release) json_t *reply = ask(message_rules(rules, error), options, error);
+  SCOPED(json_release) json_t *analyses = reply ? json_build(error, "[]") : NULL;
+  JSON_EACH(need, json_object_get(reply, "needs")) {
+    const char *name = json_string_at(need, "name");
+    const json_t *analysis = catalogue_find(text_of(name), error);
+    json_t *arguments =
+        analysis ? arguments_bind(analysis, json_object_get(need, "arguments"), error) : NULL;
+    if (!arguments ||
+        !json_push(analyses, json_pack("{s:s, s:o}", "name", name, "arguments", arguments), error))
+      return NULL;
+  }
+  return json_incref(analyses);
+}
+
+json_t *judging_verdict(Text rules, const JobRecord *base, const JobRecord *head,
+                        const Options *options, Error *error) {
+  return ask(message_judge(rules, base, head, error), options, error);
+}
