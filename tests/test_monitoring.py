@@ -10,20 +10,12 @@ from typing import Any
 
 import pytest
 
-import harness.daemon
 from harness import inputs, workloads
 from harness.daemon import Daemon
 from harness.tools import BUILD, TOP, run, wait_until
 
 SAMPLE = (TOP / "etc/sample.ll").read_bytes()
 MIXED = {"good.ll": SAMPLE, "bad.bc": b"BC\xc0\xde" + bytes(40), "notes.txt": b"words"}
-
-
-@pytest.fixture(autouse=True)
-def find_port_in_either_format(monkeypatch: pytest.MonkeyPatch) -> None:
-    """In a JSON log a quote follows the port."""
-    pattern = harness.daemon.LISTENING.pattern.removesuffix(r"\s") + r"\D"
-    monkeypatch.setattr(harness.daemon, "LISTENING", re.compile(pattern))
 
 
 def metrics(daemon: Daemon) -> dict[str, float]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from .client import Client
 from .tools import BUILD, PATIENCE_SECONDS, TOP, wait_until
 
-LISTENING = re.compile(r"listening on https?://([^\s:]+):(\d+)\s")
+LISTENING = re.compile(r"listening on https?://([^\s:]+):(\d+)\D")
 
 # Damaged bitcode crashes LLVM's reader or makes it ask for too much memory, and the daemon must
 # see that as it would in a plain build. So the sanitizers leave signals and refusals alone.
