@@ -69,6 +69,7 @@ irstatd_SOURCES = \
 	daemon/jobs/admission.c \
 	daemon/jobs/arguments.c \
 	daemon/jobs/catalogue.c \
+	daemon/jobs/comparison.c \
 	daemon/jobs/corpus_path.c \
 	daemon/jobs/draft.c \
 	daemon/jobs/gate_side.c \
@@ -102,6 +103,7 @@ irstatd_SOURCES = \
 	daemon/store/shape_sql.c \
 	daemon/store/shape_stream.c \
 	daemon/systemd.c \
+	handlers/compare.c \
 	handlers/embedded.c \
 	handlers/gate.c \
 	handlers/gate_parameters.c \
@@ -128,10 +130,15 @@ irstatd_SOURCES = \
 
 # Nothing refers to an analysis by name, so these must be linked as objects: an archive drops them.
 irstat_worker_SOURCES = \
+	analysis/compare/columns.c \
+	analysis/compare/comparison.c \
+	analysis/compare/difference.c \
 	analysis/compare/identity.c \
 	analysis/compare/pairs.c \
 	analysis/compare/paths.c \
 	analysis/compare/positions.c \
+	analysis/compare/row_pairing.c \
+	analysis/compare/size_diff.c \
 	analysis/compare/stable_name.c \
 	analysis/input/archive.c \
 	analysis/input/contents.c \
@@ -285,6 +292,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \
+	analysis/worker/compare_task.c \
 	analysis/worker/demangle_task.c \
 	analysis/worker/error_table.c \
 	analysis/worker/fields.c \

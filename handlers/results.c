@@ -42,21 +42,16 @@ bool download_set(Download *download, Arena *arena, Pair parameter, Error *error
   return shape_set(&download->shape, arena, parameter.name, parameter.value, error);
 }
 
-static void explain_failure(const Download *download, Request *request, const Error *error) {
-  const JobRecord *job = &download->job.record;
-  const json_t *result =
-      json_object_get(json_object_get(job->outcome, "results"), download->type.data);
+void result_explain_failure(Request *request, const JobRecord *job, Text type, json_t *partial_url,
+                            const Error *error) {
+  SCOPED(json_release) json_t *url = partial_url;
+  const json_t *result = json_object_get(json_object_get(job->outcome, "results"), type.data);
   if (!job->outcome || error->code == ERROR_NOT_FOUND)
     return;
-  json_t *partial_url = error->code == ERROR_PARTIAL_RESULT
-                            ? json_sprintf("/v1/jobs/%s/results/%s%s%.*s?partial=1", job->id.text,
-                                           download->type.data, request->extension.size ? "." : "",
-                                           TEXT_ARGS(request->extension))
-                            : NULL;
-  request_problem_extra(request, json_pack("{s:O*, s:o, s:o*}", "failures",
-                                           json_object_get(result, "failures"), "errors_url",
-                                           json_sprintf("/v1/jobs/%s/errors", job->id.text),
-                                           "partial_url", partial_url));
+  request_problem_extra(
+      request, json_pack("{s:O*, s:o, s:O*}", "failures", json_object_get(result, "failures"),
+                         "errors_url", json_sprintf("/v1/jobs/%s/errors", job->id.text),
+                         "partial_url", error->code == ERROR_PARTIAL_RESULT ? url : NULL));
 }
 
 // A result never changes, so the tag only needs to tell its shapes and formats apart.
@@ -118,7 +113,11 @@ bool download_send(Download *download, Request *request, JobId id, Error *error)
     return false;
   if (download->type.size && !(download->result = result_find(&download->job.record, download->type,
                                                               download->allow_partial, error))) {
-    explain_failure(download, request, error);
+    result_explain_failure(request, &download->job.record, download->type,
+                           json_sprintf("/v1/jobs/%s/results/%s%s%.*s?partial=1", id.text,
+                                        download->type.data, request->extension.size ? "." : "",
+                                        TEXT_ARGS(request->extension)),
+                           error);
     return false;
   }
   bool slow = shape_needs_query(&download->shape) || download->shape.demangle;

@@ -24,3 +24,6 @@ MUST_CHECK bool download_start(Download *download, const Request *request, Text 
 MUST_CHECK bool download_set(Download *download, Arena *arena, Pair parameter, Error *error);
 // An action, for a step on the loop. It takes over `request->state`.
 MUST_CHECK bool download_send(Download *download, Request *request, JobId id, Error *error);
+// Adds the failures and links to the problem that result_find gave. It takes over `partial_url`.
+void result_explain_failure(Request *request, const JobRecord *job, Text type, json_t *partial_url,
+                            const Error *error);

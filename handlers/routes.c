@@ -11,6 +11,7 @@ const Route routes[] = {
     {"GET", "/v1/jobs", .handler = handle_job_list},
     {"POST", "/v1/jobs", handle_submit, .takes_body = true},
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
+    {"GET", "/v1/compare/{type}", handle_compare, .takes_extension = true},
     {"GET", "/v1/analyses", .handler = handle_analyses},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
     {"GET", "/v1/openapi.json", .handler = handle_openapi},

@@ -16,6 +16,8 @@ Step handle_gate;
 Step handle_job_list;
 // results.c
 Step handle_result, handle_errors;
+// compare.c
+Step handle_compare;
 // monitoring.c
 Step handle_ready, handle_metrics;
 // openapi.c

@@ -86,6 +86,9 @@ def test_openapi_describes_a_reply_of_every_route(api):
         api.call(304, "GET", path, headers={"If-None-Match": tag}, id=job, **values)
         for extension in ("csv", "json", "ndjson"):
             api.call(200, "GET", path + ".{ext}", id=job, ext=extension, **values)
+    api.call(200, "GET", "/v1/compare/{type}", type="properties", base=job, head=job)
+    api.call(200, "GET", "/v1/compare/{type}.{ext}", type="properties", ext="csv", base=job,
+             head=job)
     api.call(200, "PUT", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "DELETE", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "POST", "/v1/jobs/{id}/cancel", id=job)

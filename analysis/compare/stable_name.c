@@ -78,3 +78,18 @@ void stable_path_append(Buffer *out, Text path) {
     start = i + 1;
   }
 }
+
+void stable_prose_append(Buffer *out, Text prose) {
+  size_t start = 0;
+  for (size_t i = 0; i <= prose.size; i++) {
+    if (i < prose.size && !strchr(" '\":;,()@", prose.data[i]))
+      continue;
+    Text word = text_slice(prose, start, i);
+    if (text_starts_with(word, TEXT("_")) || text_contains(word, TEXT(".llvm.")))
+      stable_symbol_append(out, word);
+    else
+      buffer_append(out, word);
+    buffer_append(out, text_slice(prose, i, i + 1));
+    start = i + 1;
+  }
+}

@@ -10,3 +10,5 @@ void stable_symbol_append(Buffer *out, Text symbol);
 void stable_symbol_append_bare(Buffer *out, Text symbol);
 // With forward slashes, and without rustc's hashes and the numbers of codegen and ThinLTO units.
 void stable_path_append(Buffer *out, Text path);
+// A sentence, with each symbol in it as stable_symbol_append gives it.
+void stable_prose_append(Buffer *out, Text prose);

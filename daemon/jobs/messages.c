@@ -117,10 +117,26 @@ json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {
   return job_message("finish", job, members, error);
 }
 
-json_t *message_demangle(JobId job, Section table, JobId output, Error *error) {
+json_t *message_demangle(JobId job, Place place, Section table, JobId output, Error *error) {
   return json_build(error, "{s:s, s:{s:o, s:I, s:I}, s:o}", "task", "demangle", "table", "path",
-                    path_value(job, PLACE_RESULTS, ""), "offset", (json_int_t)table.offset, "size",
+                    path_value(job, place, ""), "offset", (json_int_t)table.offset, "size",
                     (json_int_t)table.size, "output", path_value(output, PLACE_WORK, ""));
+}
+
+static json_t *compared_extent(const Compared *side) {
+  return json_pack("{s:o, s:I, s:I}", "path", path_value(side->job.id, PLACE_RESULTS, ""), "offset",
+                   json_integer_at(side->result, "offset"), "size",
+                   json_integer_at(side->result, "size"));
+}
+
+json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error) {
+  json_t *names = order->as_size_diff
+                      ? json_pack("[s, s]", order->base.job.id.text, order->head.job.id.text)
+                      : json_array();
+  return json_build(error, "{s:s, s:o, s:o, s:b, s:o, s:o}", "task", "compare", "base",
+                    compared_extent(&order->base), "head", compared_extent(&order->head),
+                    "unchanged", order->with_unchanged, "size_diff", names, "output",
+                    path_value(output, PLACE_WORK, ""));
 }
 
 static json_t *rules_value(Text rules) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "analysis/table/row_file.h"
+#include "daemon/jobs/comparison.h"
 #include "daemon/options.h"
+#include "daemon/store/files.h"
 #include "daemon/store/record.h"
 
 MUST_CHECK json_t *message_check(const JobRecord *job, Error *error);
@@ -11,8 +13,10 @@ MUST_CHECK json_t *message_plan(const JobRecord *job, const Options *options, Er
 MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
                                const Options *options, Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
-// `table` is in the job's results. The worker writes the file that is PLACE_WORK of `output`.
-MUST_CHECK json_t *message_demangle(JobId job, Section table, JobId output, Error *error);
+// For these two, the worker writes the file that is PLACE_WORK of `output`.
+MUST_CHECK json_t *message_demangle(JobId job, Place place, Section table, JobId output,
+                                    Error *error);
+MUST_CHECK json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error);
 // `rules` has no data where the user gave none.
 MUST_CHECK json_t *message_rules(Text rules, Error *error);
 MUST_CHECK json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head,

@@ -115,19 +115,24 @@ bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
                 : tabulate_cause(job, arena, source, error);
 }
 
-bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
-                     TableSource *source, Error *error) {
-  if (!json_object_get(job->outcome, "errors"))
-    return true; // The only table is that of tabulate_cause, which names no function.
+bool table_demangle(JobId job, Place place, const Options *options, Arena *arena,
+                    TableSource *source, Error *error) {
   // Under an id that is no job's, the next start removes the copy if the daemon dies now.
   JobId copy;
   if (!job_id_generate(&copy, error))
     return false;
-  SCOPED(json_release) json_t *message = message_demangle(job->id, source->section, copy, error);
+  SCOPED(json_release) json_t *message = message_demangle(job, place, source->section, copy, error);
   SCOPED(json_release)
   json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
   source->section = (Section){reply ? store_read(copy, PLACE_WORK, error) : -1, 0,
                               (uint64_t)json_integer_at(reply, "size")};
   store_remove(copy, PLACE_WORK);
-  return file_adopt(arena, source->section.file, error) || records_fail_if_deleted(job->id, error);
+  return file_adopt(arena, source->section.file, error) || records_fail_if_deleted(job, error);
+}
+
+bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
+                     TableSource *source, Error *error) {
+  if (!json_object_get(job->outcome, "errors"))
+    return true; // The only table is that of tabulate_cause, which names no function.
+  return table_demangle(job->id, PLACE_RESULTS, options, arena, source, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/options.h"
+#include "daemon/store/files.h"
 #include "daemon/store/record.h"
 #include "daemon/store/shape_stream.h"
 
@@ -18,3 +19,6 @@ MUST_CHECK bool result_open_errors(const JobRecord *job, Arena *arena, TableSour
 // Replaces a table that one of those opened with a copy that has readable names. A worker makes it.
 MUST_CHECK bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
                                 TableSource *source, Error *error);
+// The same for a table in any file of the store.
+MUST_CHECK bool table_demangle(JobId job, Place place, const Options *options, Arena *arena,
+                               TableSource *source, Error *error);
