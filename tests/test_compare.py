@@ -73,6 +73,15 @@ def test_compare_ignores_rusts_hashes(daemon, cases):
         assert {row["change"] for row in rows} == {"unchanged"}, table
 
 
+def test_compare_a_new_loop_above_the_others_is_the_only_change(daemon, tmp_path):
+    old = "for (int i = 0; i < n; i++) a[i] += 1;\nfor (int i = 0; i < n; i++) u(i);\n}"
+    start = "void u(int); void f(int *a, int n) {\n"
+    sources = {"a": start + old, "b": start + "  while (*a) u(0);\n" + old}
+    jobs = [daemon.run_job("loops", inputs.compile_remarks(tmp_path / name / "m.opt.yaml", source))
+            for name, source in sources.items()]
+    assert cells(compare(daemon, "loops", *jobs).rows(), "change line") == [("added", 2)]
+
+
 def legacy(digit: str) -> str:
     return f"_ZN1g4pass17h0123456789abcde{digit}E"
 
@@ -93,9 +102,9 @@ IDENTITIES = {
                   [("m", "m.c", "_Z1fl", 4)], [("added", 4), ("removed", -2), ("removed", -1)]),
     "instantiations": ([("m", "m.c", "_Z1fIiEvv", 1)], [("m", "m.c", "_Z1fIlEvv", 2)],
                        [("added", 2), ("removed", -1)]),
-    "legacy generics": ([("g-cgu.0", "g.rs", legacy("1"), 10), ("g-cgu.1", "g.rs", legacy("2"), 20)],
-                        [("g-cgu.2", "g.rs", legacy("3"), 20), ("g-cgu.2", "g.rs", legacy("4"), 11)],
-                        [("changed", 1)]),
+    "legacy Rust": ([("g-cgu.0", "g.rs", legacy("1"), 10), ("g-cgu.1", "g.rs", legacy("2"), 20)],
+                    [("g-cgu.2", "g.rs", legacy("3"), 20), ("g-cgu.2", "g.rs", legacy("4"), 11)],
+                    [("changed", 1)]),
     "repeats": ([("m", "m.c", "f", 1), ("m", "m.c", "f", 2)], [("m", "m.c", "f", 7)],
                 [("changed", 4)]),
 }
