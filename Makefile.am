@@ -140,6 +140,22 @@ irstat_worker_SOURCES = \
 	analysis/compare/row_pairing.c \
 	analysis/compare/size_diff.c \
 	analysis/compare/stable_name.c \
+	analysis/gate/builds.c \
+	analysis/gate/column_growth.c \
+	analysis/gate/evidence.c \
+	analysis/gate/function_pairs.c \
+	analysis/gate/instruction_growth.c \
+	analysis/gate/judge.c \
+	analysis/gate/lost_inlining.c \
+	analysis/gate/lost_vectorization.c \
+	analysis/gate/must_vectorize.c \
+	analysis/gate/needs.c \
+	analysis/gate/rules.c \
+	analysis/gate/scope.c \
+	analysis/gate/stack_growth.c \
+	analysis/gate/stack_limit.c \
+	analysis/gate/table.c \
+	analysis/gate/verdict.c \
 	analysis/input/archive.c \
 	analysis/input/contents.c \
 	analysis/input/decoder.c \
@@ -273,6 +289,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/function_counts.c \
 	analysis/stats/remarks/function_size.c \
 	analysis/stats/remarks/inline_summary.c \
+	analysis/stats/remarks/inlining.c \
 	analysis/stats/remarks/instruction_count.c \
 	analysis/stats/remarks/instruction_mix.c \
 	analysis/stats/remarks/key_sums.c \
@@ -285,6 +302,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/named_columns.c \
 	analysis/stats/remarks/remark_count.c \
 	analysis/stats/remarks/remark_keys.c \
+	analysis/stats/remarks/remark_passes.c \
 	analysis/stats/remarks/remarks.c \
 	analysis/stats/remarks/remarks_bitstream.c \
 	analysis/stats/remarks/remarks_yaml.c \
@@ -298,6 +316,7 @@ irstat_worker_SOURCES = \
 	analysis/worker/fields.c \
 	analysis/worker/finish_task.c \
 	analysis/worker/finishing.c \
+	analysis/worker/gate_tasks.c \
 	analysis/worker/job.c \
 	analysis/worker/main.c \
 	analysis/worker/map_task.c \

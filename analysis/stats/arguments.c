@@ -17,3 +17,16 @@ bool argument_flag(const Arguments *arguments, const char *name) {
   bool flag = false;
   return value && text_to_flag(text_of(value), &flag) && flag;
 }
+
+bool parameter_check_value(const Parameter *parameter, Text value, Error *error) {
+  bool flag = false;
+  if (parameter->kind == PARAMETER_FLAG && !text_to_flag(value, &flag))
+    return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is not 1 or 0", TEXT_ARGS(value));
+  if (parameter->kind != PARAMETER_CHOICE)
+    return true;
+  for (Text rest = text_of(parameter->choices), choice; text_next(&rest, ',', &choice);)
+    if (text_equal(choice, value))
+      return true;
+  return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is not one of %s", TEXT_ARGS(value),
+              parameter->choices);
+}

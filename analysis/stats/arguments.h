@@ -1,6 +1,7 @@
 // The parameters that an analysis declares, and the values that a job gave them.
 #pragma once
 
+#include "analysis/base/error.h"
 #include "analysis/base/text.h"
 
 typedef enum {
@@ -27,6 +28,9 @@ typedef struct {
 } Parameters;
 
 #define PARAMETERS_OF(array) {array, COUNT_OF(array)}
+
+// The daemon checks the values that it sees, but it reads neither uploaded parts nor rules.
+MUST_CHECK bool parameter_check_value(const Parameter *parameter, Text value, Error *error);
 
 // The values are already checked against the kind, and each has a NUL after it.
 typedef struct {

@@ -34,20 +34,6 @@ static bool add_value(Values *values, Text value, Arena *arena, Error *error) {
   return arena_keep(arena, &value, error) && ARRAY_PUSH(values, value, error);
 }
 
-// The daemon checks the values that it sees, but it does not read uploaded parts.
-static bool check_uploaded_value(const Parameter *parameter, Text value, Error *error) {
-  bool flag = false;
-  if (parameter->kind == PARAMETER_FLAG && !text_to_flag(value, &flag))
-    return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is not 1 or 0", TEXT_ARGS(value));
-  if (parameter->kind != PARAMETER_CHOICE)
-    return true;
-  for (Text rest = text_of(parameter->choices), choice; text_next(&rest, ',', &choice);)
-    if (text_equal(choice, value))
-      return true;
-  return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is not one of %s", TEXT_ARGS(value),
-              parameter->choices);
-}
-
 static bool add_contents(Values *values, const Parameter *parameter, Text contents, Arena *arena,
                          Error *error) {
   if (parameter->kind == PARAMETER_FILE)
@@ -58,7 +44,7 @@ static bool add_contents(Values *values, const Parameter *parameter, Text conten
                 nul - contents.data);
   contents = text_trim(text_without_bom(contents));
   if (parameter->kind != PARAMETER_TEXTS && parameter->kind != PARAMETER_LIST)
-    return check_uploaded_value(parameter, contents, error) &&
+    return parameter_check_value(parameter, contents, error) &&
            add_value(values, contents, arena, error);
   for (Text line; text_next(&contents, '\n', &line);)
     if (text_trim(line).size > 0 && !add_value(values, text_trim(line), arena, error))

@@ -22,7 +22,8 @@ static const struct {
 } tasks[] = {{"describe", describe_task}, {"check", check_task},
              {"plan", plan_task},         {"map", map_task},
              {"finish", finish_task},     {"compare", compare_task},
-             {"demangle", demangle_task}, {"protections", protections_task}};
+             {"demangle", demangle_task}, {"rules", rules_task},
+             {"judge", judge_task},       {"protections", protections_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   const char *name = NULL;

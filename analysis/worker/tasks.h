@@ -10,3 +10,5 @@ MUST_CHECK json_t *map_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *finish_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *compare_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *demangle_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *rules_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *judge_task(const json_t *task, Arena *arena, Error *error);

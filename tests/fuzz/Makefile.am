@@ -11,7 +11,8 @@ tests/fuzz/%.o: tests/fuzz/%.c
 
 # An archive, so that only what the targets reach is linked. The two decoders share names.
 libparsers.a: $(filter-out %/sentencepiece.o daemon/http/decoder.o, \
-		$(filter analysis/input/% analysis/read/% daemon/%,$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
+		$(filter analysis/input/% analysis/read/% analysis/gate/rules.o daemon/%, \
+			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^
 
 fuzz-replay: tests/fuzz/replay.o $(fuzz_objects) libparsers.a libbase.a

@@ -31,6 +31,11 @@ FORM = (b'multipart/form-data; charset=x; boundary="b"\npreamble\r\n--b\r\n'
         b'Content-Disposition: form-data; name="type"\r\n\r\nparsing\r\n--b \r\n'
         b'Content-Disposition: form-data; name=f; filename="a\\"b.bc"\r\n'
         b'Content-Type: text/plain\r\n\r\nBC\r\n--c\r\n--b--\r\n')
+RULES = b"""{"version": 1, "comment": "", "rules": [
+ {"rule": "stack_limit", "level": "warn", "max_bytes": 9, "files": ["a/*"], "functions": ["f"]},
+ {"rule": "lost_inlining", "level": "off"},
+ {"rule": "column_growth", "type": "t", "column": "c", "per": "total", "max_percent": 0.5,
+  "parameters": {"p": ["v"]}, "except_files": ["b"]}]}"""
 
 
 def cases(*patterns: str) -> list[bytes]:
@@ -61,6 +66,7 @@ def generated() -> dict[str, list[bytes]]:
         "profiles": [*cases("*.prof"), b"2\n1\n16\n\n3\r\n48\n"],
         "references": [b"latest:project=app,branch=main", b"0123456789abcdef0123"],
         "row_files": [bytes(size) for size in (64, 200, 400)],
+        "rules": [RULES],
         "shapes": [b"columns=function,size\nsort=-size,note\nlimit=2\noffset=1\nexact=1",
                    b"rollup=project,hot\nwhere=size:lt:100\nwhere=ratio:ge:0.5\ndemangle=1",
                    b"names=joined\nwhere=note:matches:^a.*\nwhere=function:contains:\\xff",

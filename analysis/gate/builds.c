@@ -1,0 +1,252 @@
+#include "analysis/gate/builds.h"
+
+const char *const remark_table_types[REMARK_TABLE_COUNT] = {"remark_passes", "function_size",
+                                                            "inlining", "loops"};
+
+static const char *const optimizer_passes[] = {
+    "gvn",         "licm",     "loop-delete",    "loop-idiom", "loop-unroll", "loop-vectorize",
+    "instcombine", "regalloc", "slp-vectorizer", "TTI",        NULL};
+
+#define NONE SIZE_MAX
+
+// The ways in which a loop or a call finds its function, from the surest down.
+typedef enum { BY_FILE, BY_MODULE, BY_SYMBOL, WAY_COUNT } Way;
+
+typedef struct {
+  Builds *builds;
+  Side side;
+  Build *build;
+  const Table *table;
+  Interner keys;
+  ARRAY(size_t) found; // The function for each of `keys`, or NONE for a symbol that several have.
+  Buffer key;
+  Identity last; // The previous row's, since a function's rows come together.
+  size_t last_module;
+  size_t last_function;
+} Loader;
+
+static void loader_free(Loader *loader) {
+  interner_free(&loader->keys);
+  array_free(&loader->found);
+  buffer_free(&loader->key);
+}
+
+void builds_free(Builds *builds) {
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    Build *build = &builds->of[side];
+    array_free(&build->modules);
+    array_free(&build->functions);
+    array_free(&build->loops);
+    array_free(&build->calls);
+    for (size_t i = 0; i < REMARK_TABLE_COUNT; i++)
+      table_free(&build->tables[i]);
+  }
+  identities_free(&builds->identities);
+  paths_free(&builds->modules);
+  paths_free(&builds->files);
+  arena_free(&builds->arena);
+}
+
+static Identity identity_of(const Table *table, const Value *row, const char *file_column) {
+  return (Identity){table_text(table, row, "project"), table_text(table, row, "module"),
+                    table_text(table, row, file_column), table_text(table, row, "function")};
+}
+
+// Sets `last_module`.
+static bool enter_module(Loader *loader, Identity identity, Error *error) {
+  if (loader->last_module != NONE && text_equal(identity.project, loader->last.project) &&
+      text_equal(identity.module, loader->last.module))
+    return true;
+  loader->last = identity;
+  loader->last_function = NONE;
+  Buffer *path = &loader->key;
+  path->size = 0;
+  buffer_append(path, identity.project);
+  buffer_append(path, identity.project.size ? TEXT("/") : TEXT(""));
+  buffer_append(path, identity.module);
+  Module module = {.name = buffer_text(path)};
+  return buffer_check(path, error) &&
+         paths_add(&loader->builds->modules, loader->side, module.name, &loader->last_module,
+                   error) &&
+         (loader->last_module < loader->build->modules.count ||
+          (arena_keep(&loader->builds->arena, &module.name, error) &&
+           ARRAY_PUSH(&loader->build->modules, module, error)));
+}
+
+static Text make_key(Loader *loader, Way way, Identity identity) {
+  Buffer *key = &loader->key;
+  key->size = 0;
+  key_append_number(key, way);
+  key_append_number(key, way == BY_SYMBOL ? 0 : loader->last_module);
+  key_append_number(key, identity.function.size);
+  buffer_append(key, identity.function);
+  if (way == BY_FILE)
+    buffer_append(key, identity.file);
+  return buffer_text(key);
+}
+
+static bool add_function(Loader *loader, Identity identity, uint64_t content, size_t *number,
+                         Error *error) {
+  if (!identities_add(&loader->builds->identities, loader->side, identity, content, number, error))
+    return false;
+  if (*number < loader->build->functions.count)
+    return true;
+  for (Way way = 0; way < WAY_COUNT; way++) {
+    size_t key = 0;
+    if (!interner_add(&loader->keys, make_key(loader, way, identity), &key, error) ||
+        (key == loader->found.count && !ARRAY_PUSH(&loader->found, *number, error)))
+      return false;
+    if (way == BY_SYMBOL && loader->found.items[key] != *number)
+      loader->found.items[key] = NONE;
+  }
+  Function function = {{identity.function, identity.file, 0, identity.file},
+                       .module = loader->last_module};
+  return buffer_check(&loader->key, error) &&
+         ARRAY_PUSH(&loader->build->functions, function, error);
+}
+
+static size_t look_up(Loader *loader, Way way, Identity identity) {
+  size_t key = 0;
+  return interner_find(&loader->keys, make_key(loader, way, identity), &key)
+             ? loader->found.items[key]
+             : NONE;
+}
+
+// rustc and LTO tell of a function's optimization and of its machine code in different files.
+static size_t look_up_elsewhere(Loader *loader, Identity identity, bool defines) {
+  const Build *build = loader->build;
+  if (build->modules.items[loader->last_module].evidence & HAS_MACHINE_CODE)
+    return NONE;
+  size_t number = look_up(loader, BY_SYMBOL, identity);
+  if (number == NONE)
+    return NONE;
+  Text file = build->functions.items[number].place.file;
+  return defines && file.size && !text_equal(file, identity.file) ? NONE : number;
+}
+
+// Sets `last_function`. `defines` says that the identity's file is the function's own.
+static bool enter_function(Loader *loader, Identity identity, bool defines, Error *error) {
+  if (!enter_module(loader, identity, error))
+    return false;
+  if (loader->last_function != NONE && text_equal(identity.function, loader->last.function) &&
+      text_equal(identity.file, loader->last.file))
+    return true;
+  loader->last = identity;
+  size_t *number = &loader->last_function;
+  if ((*number = look_up(loader, BY_FILE, identity)) != NONE ||
+      (*number = look_up(loader, BY_MODULE, identity)) != NONE ||
+      (*number = look_up_elsewhere(loader, identity, defines)) != NONE)
+    return true;
+  identity.file = defines ? identity.file : TEXT("");
+  return add_function(loader, identity, 0, number, error);
+}
+
+static void note(Loader *loader, Function *function, unsigned evidence) {
+  if (function)
+    function->evidence |= evidence;
+  loader->build->modules.items[loader->last_module].evidence |= evidence;
+  loader->build->evidence |= evidence;
+}
+
+static bool read_pass(Loader *loader, const Value *row, Error *error) {
+  if (!enter_module(loader, identity_of(loader->table, row, "file"), error))
+    return false;
+  if (text_is_among(table_text(loader->table, row, "pass"), optimizer_passes))
+    note(loader, NULL, HAS_OPTIMIZER);
+  return true;
+}
+
+static void read_figure(Loader *loader, Function *function, Value cell, Evidence kind,
+                        int64_t *figure) {
+  if (cell.is_null)
+    return;
+  note(loader, function, kind);
+  // Of repeats that nothing tells apart, the largest stands.
+  if (cell.integer > *figure)
+    *figure = cell.integer;
+}
+
+static bool read_size(Loader *loader, const Value *row, Error *error) {
+  const Table *table = loader->table;
+  Identity identity = identity_of(table, row, "file");
+  uint64_t content = ((uint64_t)table_integer(table, row, "stack_bytes") << 32) +
+                     (uint64_t)table_integer(table, row, "instructions");
+  size_t number = 0;
+  if (!enter_module(loader, identity, error) ||
+      !add_function(loader, identity, content, &number, error))
+    return false;
+  Function *function = &loader->build->functions.items[number];
+  function->place.line = (uint64_t)table_integer(table, row, "line");
+  read_figure(loader, function, table_cell(table, row, "stack_bytes"), HAS_FRAME, &function->frame);
+  read_figure(loader, function, table_cell(table, row, "instructions"), HAS_INSTRUCTIONS,
+              &function->instructions);
+  return true;
+}
+
+static Place place_in(const Function *function, const Table *table, const Value *row) {
+  return (Place){function->place.symbol, table_text(table, row, "file"),
+                 (uint64_t)table_integer(table, row, "line"), function->place.file};
+}
+
+static bool read_call(Loader *loader, const Value *row, Error *error) {
+  const Table *table = loader->table;
+  Identity identity = identity_of(table, row, "function_file");
+  if (!enter_function(loader, identity, identity.file.size > 0, error))
+    return false;
+  Function *function = &loader->build->functions.items[loader->last_function];
+  CallSite call = {place_in(function, table, row), loader->last_function,
+                   table_text(table, row, "callee"), table_integer(table, row, "inlined"),
+                   table_text(table, row, "reason")};
+  note(loader, function, HAS_CALLS);
+  function->inlined += call.inlined;
+  return ARRAY_PUSH(&loader->build->calls, call, error);
+}
+
+static bool read_loop(Loader *loader, const Value *row, Error *error) {
+  const Table *table = loader->table;
+  if (!enter_function(loader, identity_of(table, row, "file"), false, error))
+    return false;
+  Function *function = &loader->build->functions.items[loader->last_function];
+  SourceLoop loop = {.place = place_in(function, table, row),
+                     .column = (uint64_t)table_integer(table, row, "column"),
+                     .function = loader->last_function,
+                     .vectorized = table_integer(table, row, "vectorized_copies"),
+                     .reasons = table_text(table, row, "reasons")};
+  loop.scalar = table_integer(table, row, "copies") - loop.vectorized;
+  note(loader, function, HAS_LOOPS);
+  function->vectorized += loop.vectorized;
+  function->scalar += loop.scalar;
+  function->has_unlocated_loops |= loop.place.file.size == 0;
+  return paths_add(&loader->builds->files, loader->side, loop.place.file, &loop.file, error) &&
+         ARRAY_PUSH(&loader->build->loops, loop, error);
+}
+
+static bool load_side(const json_t *given, Builds *builds, Side side, Error *error) {
+  static bool (*const readers[REMARK_TABLE_COUNT])(Loader *, const Value *, Error *) = {
+      read_pass, read_size, read_call, read_loop};
+  SCOPED(loader_free) Loader loader = {.builds = builds, .side = side, .build = &builds->of[side]};
+  for (size_t i = 0; i < REMARK_TABLE_COUNT; i++) {
+    Table *table = &loader.build->tables[i];
+    if (!table_load(given, remark_table_types[i], table, error))
+      return false;
+    loader.table = table;
+    loader.last_module = loader.last_function = NONE;
+    for (size_t row = 0; row < table->rows.count; row++)
+      if (!readers[i](&loader, table->rows.items[row], error))
+        return false;
+  }
+  return true;
+}
+
+bool builds_load(const json_t *const sides[SIDE_COUNT], Builds *builds, Error *error) {
+  return load_side(sides[SIDE_BASE], builds, SIDE_BASE, error) &&
+         load_side(sides[SIDE_HEAD], builds, SIDE_HEAD, error) &&
+         identities_pair(&builds->identities, error) &&
+         paths_pair(&builds->modules, &builds->arena, error) &&
+         paths_pair(&builds->files, &builds->arena, error);
+}
+
+const Function *builds_partner(const Builds *builds, Side side, size_t function) {
+  size_t partner = builds->identities.pairs.partner[side][function];
+  return partner == NO_PARTNER ? NULL : &builds->of[!side].functions.items[partner];
+}

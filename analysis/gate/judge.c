@@ -1,0 +1,126 @@
+#include "analysis/gate/judge.h"
+
+#include "analysis/gate/check.h"
+#include "analysis/gate/needs.h"
+
+static bool (*const checks[RULE_KIND_COUNT])(Check *check, Error *error) = {
+    [RULE_LOST_VECTORIZATION] = check_lost_vectorization,
+    [RULE_STACK_GROWTH] = check_stack_growth,
+    [RULE_LOST_INLINING] = check_lost_inlining,
+    [RULE_INSTRUCTION_GROWTH] = check_instruction_growth,
+    [RULE_MUST_VECTORIZE] = check_must_vectorize,
+    [RULE_STACK_LIMIT] = check_stack_limit,
+    [RULE_COLUMN_GROWTH] = check_column_growth,
+};
+
+static const char *const side_names[SIDE_COUNT] = {"base", "head"};
+
+static void report_failure(Verdict *verdict, Side side, const json_t *failure, bool of_remarks) {
+  Error cause;
+  json_to_error(failure, &cause);
+  bool lacks_input = cause.code == ERROR_NO_USABLE_INPUT || cause.code == ERROR_WRONG_KIND;
+  if (lacks_input && of_remarks)
+    verdict_problem(verdict, NULL,
+                    "the %s has no optimization remarks. Send the files that clang writes with "
+                    "-fsave-optimization-record, or rustc with -Cremark=all -Zremark-dir=DIR",
+                    side_names[side]);
+  else
+    verdict_problem(verdict, NULL, "the %s cannot be analyzed: %s%s", side_names[side],
+                    cause.message,
+                    lacks_input ? ". clang writes bitcode with -emit-llvm or -fembed-bitcode, and "
+                                  "remarks with -fsave-optimization-record"
+                                : "");
+}
+
+static void report_result(Verdict *verdict, Side side, const json_t *outcome, const char *type,
+                          bool of_remarks) {
+  const json_t *result = json_object_get(json_object_get(outcome, "results"), type);
+  const json_t *failure = json_object_get(result ? result : outcome, "error");
+  const json_t *faults = json_object_get(result, "failures");
+  JSON_EACH(fault, faults) {
+    const char *project = json_string_at(fault, "project");
+    verdict_problem(verdict, NULL, "an input of the %s is damaged, so build it again: %s%s%s: %s",
+                    side_names[side], project, *project ? "/" : "", json_string_at(fault, "module"),
+                    json_string_at(fault, "message"));
+  }
+  if (json_array_size(faults) > 0)
+    return;
+  if (json_is_object(failure))
+    report_failure(verdict, side, failure, of_remarks);
+  else if (strcmp(json_string_at(result, "state"), "succeeded") != 0)
+    verdict_problem(verdict, NULL, "the %s has no whole result of %s; see its job's errors",
+                    side_names[side], type);
+}
+
+static void report_results(Verdict *verdict, Side side, const json_t *outcome) {
+  for (size_t i = 0; i < REMARK_TABLE_COUNT && rules_need_remarks(verdict->rules); i++)
+    report_result(verdict, side, outcome, remark_table_types[i], true);
+  for (size_t i = 0; i < verdict->rules.count; i++) {
+    const Rule *rule = &verdict->rules.items[i];
+    if (rule->type && rule->level != LEVEL_OFF)
+      report_result(verdict, side, outcome, rule->type, false);
+  }
+}
+
+static void warn_of_absent_modules(Verdict *verdict, const Builds *builds) {
+  const Build *base = &builds->of[SIDE_BASE];
+  const Module *first = NULL;
+  size_t count = 0;
+  for (size_t i = 0; i < base->modules.count; i++)
+    if (builds->modules.pairs.partner[SIDE_BASE][i] == NO_PARTNER && count++ == 0)
+      first = &base->modules.items[i];
+  if (first && builds->of[SIDE_HEAD].modules.count)
+    verdict_warning(verdict,
+                    "the head lacks %zu of the base's remark files, such as %.*s; code that "
+                    "nothing calls any more is taken as deleted",
+                    count, TEXT_ARGS(first->name));
+}
+
+// With no rule at level fail the gate only advises, and any rule will do.
+static void require_a_judged_rule(Verdict *verdict) {
+  bool has_level[LEVEL_OFF + 1] = {0};
+  bool judged[LEVEL_OFF + 1] = {0};
+  for (size_t i = 0; i < verdict->rules.count; i++) {
+    has_level[verdict->rules.items[i].level] = true;
+    judged[verdict->rules.items[i].level] |= verdict->judged[i];
+  }
+  Level needed = has_level[LEVEL_FAIL] ? LEVEL_FAIL : LEVEL_WARN;
+  if (!judged[needed] && verdict->problems.count == 0)
+    verdict_problem(verdict, NULL,
+                    "no rule at level %s can be judged, since the builds lack what the rules look "
+                    "at. For both builds, %s",
+                    level_name(needed), evidence_advice(HAS_LOOPS));
+}
+
+static void check_free(Check *check) {
+  buffer_free(&check->names);
+}
+
+static bool run_check(Check started, bool *judged, Error *error) {
+  SCOPED(check_free) Check check = started;
+  if (!scope_start(&check, error) || !checks[check.rule->kind](&check, error))
+    return false;
+  *judged = check.judged;
+  return buffer_check(&check.names, error);
+}
+
+json_t *judge_builds(Rules rules, const json_t *const sides[SIDE_COUNT], Error *error) {
+  SCOPED(builds_free) Builds builds = {0};
+  SCOPED(verdict_free) Verdict verdict = {.rules = rules};
+  if (!(verdict.judged = ARENA_NEW(&verdict.arena, bool, rules.count, error)))
+    return NULL;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    report_results(&verdict, side, json_object_get(sides[side], "outcome"));
+  if (rules_need_remarks(rules)) {
+    if (!builds_load(sides, &builds, error))
+      return NULL;
+    warn_of_absent_modules(&verdict, &builds);
+  }
+  for (size_t i = 0; i < rules.count; i++) {
+    Check check = {.rule = &rules.items[i], .sides = sides, .builds = &builds, .verdict = &verdict};
+    if (check.rule->level != LEVEL_OFF && !run_check(check, &verdict.judged[i], error))
+      return NULL;
+  }
+  require_a_judged_rule(&verdict);
+  return verdict_document(&verdict, error);
+}

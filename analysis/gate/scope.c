@@ -1,0 +1,141 @@
+// Which functions and files an entry of the rules applies to.
+#include "analysis/gate/check.h"
+#include "analysis/read/demangle.h"
+
+// Only `*` is special, since C++ names are full of brackets.
+static bool wildcard_matches(Text pattern, Text text) {
+  size_t at = 0;
+  size_t after_star = 0;
+  size_t resume = 0;
+  for (size_t i = 0; i < text.size;) {
+    if (at < pattern.size && pattern.data[at] == '*') {
+      after_star = ++at;
+      resume = i;
+    } else if (at < pattern.size && pattern.data[at] == text.data[i]) {
+      at++;
+      i++;
+    } else if (after_star) {
+      at = after_star;
+      i = ++resume;
+    } else {
+      return false;
+    }
+  }
+  while (at < pattern.size && pattern.data[at] == '*')
+    at++;
+  return at == pattern.size;
+}
+
+static bool is_separator(char byte) {
+  return byte == '/' || byte == '\\';
+}
+
+// A pattern matches any run of whole components, so it needs no build directory and may be a
+// folder.
+static bool path_matches(Text pattern, Text path) {
+  text_consume(&pattern, TEXT("./"));
+  if (text_ends_with(pattern, TEXT("/")))
+    pattern.size--;
+  for (size_t start = 0; start < path.size; start++) {
+    if (start > 0 && !is_separator(path.data[start - 1]))
+      continue;
+    for (size_t end = start + 1; end <= path.size; end++)
+      if ((end == path.size || is_separator(path.data[end])) &&
+          wildcard_matches(pattern, text_slice(path, start, end)))
+        return true;
+  }
+  return false;
+}
+
+typedef struct {
+  Place place;
+  Text readable;
+  Text path; // The readable name without the parameters.
+} Names;
+
+static bool names_match(Text pattern, ScopeList list, const Names *names) {
+  if (list == SCOPE_FILES || list == SCOPE_EXCEPT_FILES)
+    return path_matches(pattern, names->place.file) ||
+           path_matches(pattern, names->place.function_file);
+  return wildcard_matches(pattern, names->place.symbol) ||
+         wildcard_matches(pattern, names->readable) || wildcard_matches(pattern, names->path);
+}
+
+static bool list_matches(Check *check, Side side, ScopeList list, const Names *names) {
+  bool matched = false;
+  JSON_EACH(pattern, check->rule->scope[list]) {
+    if (!names_match(text_of(json_string_value(pattern)), list, names))
+      continue;
+    matched = true;
+    check->is_used[list][pattern_index] |= side == SIDE_HEAD;
+  }
+  return matched;
+}
+
+bool scope_start(Check *check, Error *error) {
+  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)
+    if (!(check->is_used[list] = ARENA_NEW(&check->verdict->arena, bool,
+                                           json_array_size(check->rule->scope[list]) + 1, error)))
+      return false;
+  return true;
+}
+
+bool scope_covers(Check *check, Side side, Place place) {
+  const json_t *const *scope = check->rule->scope;
+  Names names = {.place = place};
+  if (scope[SCOPE_FUNCTIONS] || scope[SCOPE_EXCEPT_FUNCTIONS]) {
+    check->names.size = 0;
+    demangle_append(&check->names, place.symbol);
+    size_t middle = check->names.size;
+    demangle_append_path(&check->names, place.symbol);
+    names.readable = text_slice(buffer_text(&check->names), 0, middle);
+    names.path = text_from(buffer_text(&check->names), middle);
+  }
+  bool covers = true;
+  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)
+    if (scope[list] && list_matches(check, side, list, &names) != (list < SCOPE_EXCEPT_FUNCTIONS))
+      covers = false;
+  check->covers_something |= covers && side == SIDE_HEAD;
+  return covers;
+}
+
+void scope_survey(Check *check) {
+  const Build *head = &check->builds->of[SIDE_HEAD];
+  for (size_t i = 0; i < head->functions.count; i++)
+    scope_covers(check, SIDE_HEAD, head->functions.items[i].place);
+  for (size_t i = 0; check->rule->kind == RULE_LOST_VECTORIZATION && i < head->loops.count; i++)
+    scope_covers(check, SIDE_HEAD, head->loops.items[i].place);
+}
+
+void scope_report(Check *check, const char *subject) {
+  const Rule *rule = check->rule;
+  bool is_scoped = false;
+  bool is_explained = false;
+  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)
+    JSON_EACH(pattern, rule->scope[list]) {
+      is_scoped = true;
+      if (check->is_used[list][pattern_index])
+        continue;
+      // A stale exception hides nothing.
+      if (list >= SCOPE_EXCEPT_FUNCTIONS) {
+        verdict_warning(check->verdict, "%s.%s[%zu]: '%s' matches no %s of the head", rule->place,
+                        scope_list_name(list), pattern_index, json_string_value(pattern), subject);
+        continue;
+      }
+      is_explained = true;
+      verdict_problem(check->verdict, rule,
+                      "%s.%s[%zu]: '%s' matches no %s of the head. Correct or remove it; %s",
+                      rule->place, scope_list_name(list), pattern_index, json_string_value(pattern),
+                      subject,
+                      list == SCOPE_FILES
+                          ? "files are known only with -gline-tables-only or -Cdebuginfo=1"
+                          : "a function that was inlined everywhere goes by its callers' names");
+    }
+  if (!is_scoped || check->covers_something)
+    return;
+  check->judged = false;
+  if (!is_explained)
+    verdict_problem(check->verdict, rule,
+                    "%s: no %s of the head meets all parts of the scope at once; widen it",
+                    rule->place, subject);
+}

@@ -1,0 +1,170 @@
+#include "analysis/gate/verdict.h"
+
+#include "analysis/read/demangle.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void verdict_free(Verdict *verdict) {
+  array_free(&verdict->findings);
+  array_free(&verdict->problems);
+  array_free(&verdict->warnings);
+  interner_free(&verdict->said);
+  buffer_free(&verdict->scratch);
+  arena_free(&verdict->arena);
+}
+
+__attribute__((format(printf, 2, 0))) static Text print(Verdict *verdict, const char *format,
+                                                        va_list arguments) {
+  char *text = NULL;
+  if (vasprintf(&text, format, arguments) < 0) {
+    FAIL_MEMORY(&verdict->failure);
+    return TEXT("");
+  }
+  return arena_adopt(&verdict->arena, text, free, &verdict->failure) ? text_of(text) : TEXT("");
+}
+
+static bool is_news(Verdict *verdict, Text key) {
+  size_t known = verdict->said.keys.count;
+  size_t number = 0;
+  return interner_add(&verdict->said, key, &number, &verdict->failure) && number == known;
+}
+
+void verdict_find(Verdict *verdict, Finding finding, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  finding.message = print(verdict, format, arguments);
+  va_end(arguments);
+  if (arena_keep(&verdict->arena, &finding.place.symbol, &verdict->failure) &&
+      arena_keep(&verdict->arena, &finding.place.file, &verdict->failure))
+    (void)ARRAY_PUSH(&verdict->findings, finding, &verdict->failure);
+}
+
+void verdict_problem(Verdict *verdict, const Rule *rule, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Notice problem = {rule, print(verdict, format, arguments)};
+  va_end(arguments);
+  if (is_news(verdict, problem.message))
+    (void)ARRAY_PUSH(&verdict->problems, problem, &verdict->failure);
+}
+
+void verdict_warning(Verdict *verdict, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  Notice warning = {NULL, print(verdict, format, arguments)};
+  va_end(arguments);
+  if (is_news(verdict, warning.message))
+    (void)ARRAY_PUSH(&verdict->warnings, warning, &verdict->failure);
+}
+
+Text verdict_readable(Verdict *verdict, Text symbol) {
+  verdict->scratch.size = 0;
+  demangle_append(&verdict->scratch, symbol);
+  Text name = buffer_text(&verdict->scratch);
+  return buffer_check(&verdict->scratch, &verdict->failure) &&
+                 arena_keep(&verdict->arena, &name, &verdict->failure)
+             ? name
+             : TEXT("");
+}
+
+static int compare_findings(const void *left, const void *right) {
+  const Finding *a = left;
+  const Finding *b = right;
+  if (a->rule->level != b->rule->level)
+    return a->rule->level < b->rule->level ? -1 : 1;
+  if (a->rule != b->rule)
+    return a->rule < b->rule ? -1 : 1;
+  if (a->weight != b->weight)
+    return a->weight > b->weight ? -1 : 1;
+  int order = text_compare(a->place.file, b->place.file);
+  if (order == 0 && a->place.line != b->place.line)
+    return a->place.line < b->place.line ? -1 : 1;
+  order = order ? order : text_compare(a->place.symbol, b->place.symbol);
+  return order ? order : text_compare(a->message, b->message);
+}
+
+// An inline function is in many modules, and a rule can have several entries.
+static bool is_repeat(Verdict *verdict, const Finding *finding) {
+  Buffer *key = &verdict->scratch;
+  key->size = 0;
+  key_append_number(key, finding->place.line);
+  Text parts[] = {finding->place.symbol, finding->place.file, finding->message, finding->reason};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    key_append_number(key, parts[i].size);
+    buffer_append(key, parts[i]);
+  }
+  return !buffer_check(key, &verdict->failure) || !is_news(verdict, buffer_text(key));
+}
+
+static json_t *finding_to_json(Verdict *verdict, const Finding *finding) {
+  const Place *place = &finding->place;
+  return json_pack("{s:s, s:s, s:o, s:o, s:o, s:I, s:o, s:o}", "rule",
+                   rule_name(finding->rule->kind), "level", level_name(finding->rule->level),
+                   "function", json_bytes(verdict_readable(verdict, place->symbol)), "symbol",
+                   json_bytes(place->symbol), "file", json_bytes(place->file), "line",
+                   (json_int_t)(place->line > INT64_MAX ? 0 : place->line), "message",
+                   json_bytes(finding->message), "reason", json_bytes(finding->reason));
+}
+
+static bool list_findings(Verdict *verdict, json_t *list, json_int_t *counts, Error *error) {
+  for (size_t i = 0; i < verdict->findings.count; i++) {
+    const Finding *finding = &verdict->findings.items[i];
+    if (is_repeat(verdict, finding))
+      continue;
+    counts[finding->rule - verdict->rules.items]++;
+    if (!json_push(list, finding_to_json(verdict, finding), error))
+      return false;
+  }
+  return true;
+}
+
+static bool list_rules(const Verdict *verdict, json_t *list, const json_int_t *counts,
+                       Error *error) {
+  for (size_t i = 0; i < verdict->rules.count; i++) {
+    const Rule *rule = &verdict->rules.items[i];
+    if (rule->level != LEVEL_OFF &&
+        !json_push(list,
+                   json_pack("{s:s, s:s, s:b, s:I}", "rule", rule_name(rule->kind), "level",
+                             level_name(rule->level), "judged", verdict->judged[i], "findings",
+                             counts[i]),
+                   error))
+      return false;
+  }
+  return true;
+}
+
+static bool list_notices(const Verdict *verdict, json_t *document, Error *error) {
+  for (size_t i = 0; i < verdict->problems.count; i++) {
+    const Notice *problem = &verdict->problems.items[i];
+    if (!json_push(json_object_get(document, "problems"),
+                   json_pack("{s:s?, s:o}", "rule",
+                             problem->rule ? rule_name(problem->rule->kind) : NULL, "message",
+                             json_bytes(problem->message)),
+                   error))
+      return false;
+  }
+  for (size_t i = 0; i < verdict->warnings.count; i++)
+    if (!json_push(json_object_get(document, "warnings"),
+                   json_bytes(verdict->warnings.items[i].message), error))
+      return false;
+  return true;
+}
+
+json_t *verdict_document(Verdict *verdict, Error *error) {
+  ARRAY_SORT(&verdict->findings, compare_findings);
+  const char *word = verdict->problems.count ? "inconclusive" : "pass";
+  if (verdict->findings.count && verdict->findings.items[0].rule->level == LEVEL_FAIL)
+    word = "fail";
+  SCOPED(json_release)
+  json_t *document = json_build(error, "{s:s, s:[], s:[], s:[], s:[]}", "verdict", word, "findings",
+                                "problems", "rules", "warnings");
+  json_int_t *counts = ARENA_NEW(&verdict->arena, json_int_t, verdict->rules.count, error);
+  return document && counts &&
+                 list_findings(verdict, json_object_get(document, "findings"), counts, error) &&
+                 list_rules(verdict, json_object_get(document, "rules"), counts, error) &&
+                 list_notices(verdict, document, error) && error_check(&verdict->failure, error)
+             ? json_incref(document)
+             : NULL;
+}

@@ -1,0 +1,84 @@
+// What the inliner decided at each call site.
+#include "analysis/stats/analysis.h"
+#include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/figures.h"
+
+static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
+
+enum { CALLER, CALLEE, PLACE, INLINED = PLACE + 3, REFUSED, REASON, CALLER_FILE, MAPPED_SIZE };
+static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
+    ORIGIN_COLUMNS,
+    {"function", TYPE_SYMBOL, MERGE_KEY, "The calling function", JOINED_IN_NAME},
+    COLUMN("callee", SYMBOL, KEY, "The called function"),
+    PLACE_COLUMNS("the call"),
+    COLUMN("inlined", INTEGER, SUM, "How often a call here was inlined"),
+    COLUMN("refused", INTEGER, SUM,
+           "How often one was not. The inliner may look at a call again, and then inline it"),
+    COLUMN("reason", TEXT, MAX, "The reason for one of the refusals; null if there was none"),
+    COLUMN("function_file", TEXT, SAME, "The file that defines the calling function"),
+};
+
+typedef struct {
+  Mapping *mapping;
+  Buffer reason;
+} Mapper;
+
+static void mapper_free(Mapper *mapper) {
+  buffer_free(&mapper->reason);
+}
+
+// The message reads "'f' not inlined into 'g' because too costly to inline (cost=…)".
+static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buffer *buffer) {
+  buffer->size = 0;
+  for (size_t i = (size_t)(caller - remark->arguments) + 1; i < remark->argument_count; i++)
+    buffer_append(buffer, remark->arguments[i].value);
+  Text reason = buffer_text(buffer);
+  text_consume(&reason, TEXT("'"));
+  text_consume(&reason, TEXT(":"));
+  text_consume(&reason, TEXT(" because"));
+  reason = text_trim(reason);
+  return reason.size ? reason : remark->name;
+}
+
+static bool visit(void *context, const Remark *remark, Error *error) {
+  Mapper *mapper = context;
+  bool inlined = remark->type == REMARK_PASSED;
+  if (!text_equal(remark->pass, TEXT("inline")) || (!inlined && remark->type != REMARK_MISSED))
+    return true;
+  const RemarkArgument *callee = figure_find(remark, "Callee");
+  const RemarkArgument *caller = figure_find(remark, "Caller");
+  if (!callee || !caller)
+    return true;
+  Value row[MAPPED_SIZE] = {
+      [CALLER] = value_text(remark->function),
+      [CALLEE] = value_text(callee->value),
+      [INLINED] = value_integer(inlined),
+      [REFUSED] = value_integer(!inlined),
+      [REASON] = inlined ? value_null() : value_text(reason_after(remark, caller, &mapper->reason)),
+      [CALLER_FILE] = caller->location.present ? value_text(caller->location.file) : value_null()};
+  remark_place(remark, row + PLACE);
+  map_row(mapper->mapping, row);
+  return buffer_check(&mapper->reason, error);
+}
+
+static bool map(Mapping *mapping, Error *error) {
+  SCOPED(mapper_free) Mapper mapper = {.mapping = mapping};
+  return remarks_walk(mapping, mapping->settings, visit, &mapper, error);
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  remarks_warn(finishing, finishing->settings);
+  return finish_by_merging(finishing, error);
+}
+
+ANALYSIS(inlining) = {
+    .name = "inlining",
+    .version = 1,
+    .help =
+        "A row for each call site that the inliner judged: whether it was inlined, and why not.",
+    .parameters = PARAMETERS_OF(parameters),
+    .columns = SCHEMA_OF(columns),
+    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .map = map,
+    .finish = finish,
+};
