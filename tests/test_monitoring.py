@@ -45,7 +45,7 @@ def test_not_ready_below_the_disk_floor(start_daemon):
 def test_not_ready_until_workers_start_again(start_daemon, tmp_path, monkeypatch):
     shutil.copy(BUILD / "irstatd", tmp_path)
     worker = Path(shutil.copy(BUILD / "irstat-worker", tmp_path))
-    monkeypatch.setattr(harness.daemon, "BUILD", tmp_path)
+    monkeypatch.setattr("harness.daemon.BUILD", tmp_path)
     own = start_daemon("--workers", 1, "--min-free-disk", "1M")
     own.get("/readyz").expect(200)
     hidden = worker.rename(tmp_path / "hidden")
