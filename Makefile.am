@@ -80,6 +80,8 @@ irstatd_SOURCES = \
 	daemon/jobs/result.c \
 	daemon/jobs/retention.c \
 	daemon/jobs/scheduler.c \
+	daemon/jobs/trend.c \
+	daemon/jobs/trend_columns.c \
 	daemon/jobs/turn.c \
 	daemon/log.c \
 	daemon/main.c \
@@ -126,7 +128,8 @@ irstatd_SOURCES = \
 	handlers/service.c \
 	handlers/submission.c \
 	handlers/submit.c \
-	handlers/support.c
+	handlers/support.c \
+	handlers/trends.c
 
 # Nothing refers to an analysis by name, so these must be linked as objects: an archive drops them.
 irstat_worker_SOURCES = \

@@ -3,18 +3,6 @@
 #include "daemon/jobs/catalogue.h"
 
 #include <math.h>
-#include <time.h>
-
-static json_t *timestamp(int64_t milliseconds) {
-  time_t seconds = milliseconds / 1000;
-  struct tm parts;
-  char text[32];
-  if (milliseconds == 0)
-    return json_null();
-  if (!gmtime_r(&seconds, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
-    return NULL;
-  return json_string(text);
-}
 
 static json_t *input_counts(const JobStatus *status) {
   const json_t *ended = json_object_get(status->record.outcome, "inputs");
@@ -71,9 +59,10 @@ json_t *job_document(const JobStatus *status) {
       "{s:s, s:s, s:O, s:O, s:b, s:o, s:o, s:o, s:o, s:o, s:o*, s:o, s:O*, s:s, s:O, s:s*}", "id",
       job->id.text, "state", job_state_name(job->state), "types", types, "labels",
       json_object_get(job->request, "labels"), "pinned", job->pinned, "created_at",
-      timestamp(job->created_at), "started_at", timestamp(job->started_at), "finished_at",
-      timestamp(job->finished_at), "inputs", input_counts(status), "eta_seconds", eta(status),
-      "waiting_for", waiting_for ? json_bytes(text_of(waiting_for)) : NULL, "warnings",
+      record_timestamp(job->created_at), "started_at", record_timestamp(job->started_at),
+      "finished_at", record_timestamp(job->finished_at), "inputs", input_counts(status),
+      "eta_seconds", eta(status), "waiting_for",
+      waiting_for ? json_bytes(text_of(waiting_for)) : NULL, "warnings",
       warnings ? json_incref(warnings) : json_array(), "error", record_failure(job), "llvm_version",
       job->outcome ? json_string_at(job->outcome, "llvm_version") : catalogue_llvm_version(),
       "results", results, "verdict", *job->verdict ? job->verdict : NULL);

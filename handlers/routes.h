@@ -18,6 +18,8 @@ Step handle_job_list;
 Step handle_result, handle_errors;
 // compare.c
 Step handle_compare;
+// trends.c
+Step handle_trend;
 // monitoring.c
 Step handle_ready, handle_metrics;
 // openapi.c

@@ -89,6 +89,9 @@ def test_openapi_describes_a_reply_of_every_route(api):
     api.call(200, "GET", "/v1/compare/{type}", type="properties", base=job, head=job)
     api.call(200, "GET", "/v1/compare/{type}.{ext}", type="properties", ext="csv", base=job,
              head=job)
+    api.call(200, "GET", "/v1/trends/{type}", type="properties", **{"label.from": "openapi"})
+    api.call(200, "GET", "/v1/trends/{type}.{ext}", type="parsing", ext="csv",
+             **{"label.from": "openapi"})
     api.call(200, "PUT", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "DELETE", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "POST", "/v1/jobs/{id}/cancel", id=job)

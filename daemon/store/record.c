@@ -75,3 +75,14 @@ const json_t *request_analysis(const json_t *request, const char *name) {
   }
   return NULL;
 }
+
+json_t *record_timestamp(int64_t milliseconds) {
+  time_t seconds = milliseconds / 1000;
+  struct tm parts;
+  char text[32];
+  if (milliseconds == 0)
+    return json_null();
+  if (!gmtime_r(&seconds, &parts) || !strftime(text, sizeof text, "%FT%TZ", &parts))
+    return NULL;
+  return json_string(text);
+}

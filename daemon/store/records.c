@@ -114,6 +114,26 @@ bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
   return false;
 }
 
+bool records_list_ids(const JobFilter *filter, JobIds *ids, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  FilterText text;
+  if (!print_filter(filter, &arena, &text, error))
+    return false;
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *rows = statement_bind(
+      connection, error, "SELECT id FROM jobs " MATCHING_FILTER "ORDER BY created_at, sequence",
+      "ssi", text.states, text.labels, (int64_t)filter->only_baselines);
+  for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
+    if (!has_row)
+      return true;
+    JobId id;
+    if (!job_id_parse(column_text(rows, 0), &id, error) || !ARRAY_PUSH(ids, id, error))
+      break;
+  }
+  return false;
+}
+
 bool records_count(const JobFilter *filter, int64_t *count, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   FilterText text;

@@ -4,6 +4,7 @@
 #include "analysis/base/array.h"
 #include "daemon/store/record.h"
 
+typedef ARRAY(JobId) JobIds;
 typedef ARRAY(JobRecord) JobRecords;
 void records_free(JobRecords *records);
 
@@ -25,6 +26,8 @@ MUST_CHECK bool records_get_by_key(const char *idempotency_key, JobRecord *recor
 bool records_fail_if_deleted(JobId id, Error *error);
 // Newest first.
 MUST_CHECK bool records_find(const JobFilter *filter, JobRecords *found, Error *error);
+// Oldest first, and not paged.
+MUST_CHECK bool records_list_ids(const JobFilter *filter, JobIds *ids, Error *error);
 MUST_CHECK bool records_count(const JobFilter *filter, int64_t *count, Error *error);
 
 MUST_CHECK bool records_insert(const JobRecord *record, Error *error);
