@@ -82,14 +82,16 @@ static bool complete_request(const Gate *gate, json_t *request, Error *error) {
 
 static bool read_rules(Gate *gate, Request *request, Error *error) {
   const json_t *given = gate->submission.application.request;
-  json_t *needs = gate_parameters_read_part(&gate->parameters, request, error)
-                      ? judging_needs(gate->parameters.rules, request->application, error)
-                      : NULL;
+  if (!gate_parameters_read_part(&gate->parameters, request, error))
+    return false;
+  json_t *needs = judging_needs(gate->parameters.rules, request->application, error);
+  if (!needs)
+    return FAIL_WITHIN(error, "the rules");
   // The filters are copied, since admission adds to the request's own.
-  return needs &&
-         (gate->wanted = json_build(error, "{s:o, s:o, s:{}, s:O}", "analyses", needs, "filters",
-                                    json_copy(json_object_get(given, "filters")), "labels", "cache",
-                                    json_object_get(given, "cache")));
+  gate->wanted = json_build(error, "{s:o, s:o, s:{}, s:O}", "analyses", needs, "filters",
+                            json_copy(json_object_get(given, "filters")), "labels", "cache",
+                            json_object_get(given, "cache"));
+  return gate->wanted != NULL;
 }
 
 static bool prepare(Request *request, Error *error) {

@@ -13,6 +13,7 @@ const Route routes[] = {
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/compare/{type}", handle_compare, .takes_extension = true},
     {"GET", "/v1/trends/{type}", handle_trend, .takes_extension = true},
+    {"POST", "/v1/gate", handle_gate, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/analyses", .handler = handle_analyses},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
     {"GET", "/v1/openapi.json", .handler = handle_openapi},

@@ -218,7 +218,7 @@ def test_gate_never_takes_a_changed_corpus_for_the_base(daemon, tmp_path):
                         ("head", {"base": judged, "head": counted}),
                         ("head", {"base": judged, "input": counted})]:
         detail = daemon.post("/v1/gate", **sides).problem(409, "corpus_changed")["detail"]
-        assert detail.startswith(side) and BASE.name in detail
+        assert detail.startswith(side) and "has changed" in detail
     verdict(daemon.post("/v1/gate", base=judged, corpus_dir=tmp_path), "fail")
 
 
@@ -326,4 +326,4 @@ def test_gate_against_a_pinned_baseline_outlasts_retention(start_daemon, line):
     for _ in range(2):
         reply = daemon.post("/v1/gate", PR, base=f"latest:line={line}", cache=0, **labelled(line))
         assert verdict(reply, "fail")["base"] == pinned["id"]
-    assert daemon.status(pinned) == {**pinned, "pinned": True}
+    assert daemon.result(pinned, "remark_count") == daemon.analyze("remark_count", BASE)

@@ -10,7 +10,7 @@ from jsonschema import Draft202012Validator
 
 from harness import inputs, workloads
 from harness.openapi import Contract
-from harness.tools import TOP
+from harness.tools import CASES, TOP
 
 SAMPLE = (TOP / "etc/sample.ll").read_bytes()
 
@@ -78,6 +78,13 @@ def test_openapi_describes_a_reply_of_every_route(api):
         job = api.call(202, method, "/v1/jobs", SAMPLE, **{"label.from": "openapi"}).json()["id"]
         api.call(200, method, "/v1/analyze/{type}", SAMPLE, type="properties", limit=1)
         api.call(200, method, "/v1/analyze/{type}.{ext}", SAMPLE, type="parsing", ext="csv")
+        base = api.client.run_job("loops", CASES / "gate/base/k.opt.yaml")["id"]
+        for status, build in [(200, "gate/shift/k"), (409, "gate/pr/k"),
+                              (424, "damaged-remarks/cut-mid")]:
+            remarks = (CASES / f"{build}.opt.yaml").read_bytes()
+            api.call(status, method, "/v1/gate", remarks, base=base)
+        for extension in ("json", "md", "sarif", "xml"):
+            api.call(200, method, "/v1/gate.{ext}", base=base, head=base, ext=extension)
     api.call(200, "GET", "/v1/jobs/{id}", id=job, wait=60)
     assert api.call(200, "GET", "/v1/jobs", **{"label.from": "openapi"}).json()["jobs"]
     for path, values in [("/v1/jobs/{id}/results/{type}", {"type": "properties"}),

@@ -41,7 +41,7 @@ class Bench:
     corpus: Path
     runs: int
 
-    def _median_seconds(self, work: Callable[[], object]) -> float:
+    def median_seconds(self, work: Callable[[], object]) -> float:
         seconds = []
         for _ in range(self.runs):
             started = time.perf_counter()
@@ -56,7 +56,7 @@ class Bench:
         return self._analyze(analysis, path, query).csv_rows()
 
     def time_daemon(self, analysis: str, path: Path, **query: Any) -> float:
-        return self._median_seconds(lambda: self._analyze(analysis, path, query).expect(200))
+        return self.median_seconds(lambda: self._analyze(analysis, path, query).expect(200))
 
     def time_job(self, types: str, path: Path) -> float:
         """A job of several types, up to the last byte of its last CSV."""
@@ -65,13 +65,13 @@ class Bench:
             for result in job["results"].values():
                 self.daemon.get(result["url"] + ".csv").expect(200)
 
-        return self._median_seconds(work)
+        return self.median_seconds(work)
 
     def time_peer(self, command: Sequence[object], calls: Sequence[Sequence[object]]) -> float:
         """Runs the command once for each list of arguments in `calls`, discarding its output."""
         xargs = ["xargs", "-0", f"-P{CORES}", f"-n{len(calls[0])}", *map(str, command)]
         words = "".join(f"{word}\0" for call in calls for word in call).encode()
-        return self._median_seconds(lambda: subprocess.run(
+        return self.median_seconds(lambda: subprocess.run(
             xargs, input=words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True))
 
 

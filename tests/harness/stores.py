@@ -55,11 +55,13 @@ def make_ended_jobs(daemon: Daemon) -> list[Job]:
     cancelled = daemon.submit("properties", long_upload(), cache=0)
     daemon.request("POST", f"/v1/jobs/{cancelled['id']}/cancel").expect(200)
     mixed = inputs.tar({"good.ll": GOOD, "cut.bc": CASES / "bad-bitcode/truncated.bc"})
+    counted = daemon.submit("remark_count", CASES / "gate/base/k.opt.yaml", group_by="function")
+    gate = daemon.post("/v1/gate", CASES / "gate/pr/k.opt.yaml", base=counted["id"],
+                       **{"label.branch": "main"}).expect(409).json()
     return [daemon.wait(job) for job in (
-        labelled, cancelled,
+        labelled, cancelled, counted, {"id": gate["head"]},
         daemon.submit("module_properties", input=labelled["id"]),
         daemon.submit("properties,module_properties", mixed),
-        daemon.submit("remark_count", CASES / "gate/base/k.opt.yaml", group_by="function"),
         daemon.submit("properties", b"not a module", filename="text"))]
 
 
