@@ -90,7 +90,9 @@ static bool is_repeat(Verdict *verdict, const Finding *finding) {
   Buffer *key = &verdict->scratch;
   key->size = 0;
   key_append_number(key, finding->place.line);
-  Text parts[] = {finding->place.symbol, finding->place.file, finding->message, finding->reason};
+  // A limit's message names the limit, which differs between entries.
+  Text what = finding->rule->kind == RULE_STACK_LIMIT ? KEY_OF(finding->weight) : finding->message;
+  Text parts[] = {finding->place.symbol, finding->place.file, what, finding->reason};
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     key_append_number(key, parts[i].size);
     buffer_append(key, parts[i]);

@@ -18,7 +18,11 @@ const Analysis *analysis_named(const char *name, Error *error) {
   for (const Analysis *const *entry = registered; entry != registered_end; entry++)
     if (strcmp((*entry)->name, name) == 0)
       return *entry;
-  FAIL(error, ERROR_UNKNOWN_TYPE, "there is no analysis '%s'", name);
+  Nearest nearest = {.wanted = text_of(name)};
+  for (const Analysis *const *entry = registered; entry != registered_end; entry++)
+    nearest_offer(&nearest, (*entry)->name);
+  FAIL(error, ERROR_UNKNOWN_TYPE, "there is no analysis '%.*s'; the nearest is '%s'",
+       TEXT_ARGS(nearest.wanted), nearest.best);
   return NULL;
 }
 
