@@ -108,7 +108,10 @@ def test_a_bad_change_fails_with_names_lines_and_reasons(daemon):
 
 
 def test_static_functions_of_one_name_stay_apart(daemon):
-    finding, = gate(daemon, "fail", case("same-name/base"), case("same-name/head"))["findings"]
+    base, head = case("same-name/base"), case("same-name/head")
+    gate(daemon, "pass", base, head, {"rule": "stack_growth", "files": ["b"]})
+    finding, = gate(daemon, "fail", base, head)["findings"]
+    assert "a/util" in finding["message"]
     before, after = map(int, re.findall(r"\d+", finding["message"]))
     assert (finding["function"], after - before) == ("work", 7984)
 

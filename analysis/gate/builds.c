@@ -99,8 +99,11 @@ static bool add_function(Loader *loader, Identity identity, uint64_t content, si
     if (way == BY_SYMBOL && loader->found.items[key] != *number)
       loader->found.items[key] = NONE;
   }
-  Function function = {{identity.function, identity.file, 0, identity.file},
-                       .module = loader->last_module};
+  Text module = loader->build->modules.items[loader->last_module].name;
+  bool adds_folder = !text_contains(identity.file, TEXT("/")) && text_contains(module, TEXT("/"));
+  Function function = {
+      {identity.function, identity.file, 0, identity.file, adds_folder ? module : TEXT("")},
+      .module = loader->last_module};
   return buffer_check(&loader->key, error) &&
          ARRAY_PUSH(&loader->build->functions, function, error);
 }
@@ -185,7 +188,8 @@ static bool read_size(Loader *loader, const Value *row, Error *error) {
 
 static Place place_in(const Function *function, const Table *table, const Value *row) {
   return (Place){function->place.symbol, table_text(table, row, "file"),
-                 (uint64_t)table_integer(table, row, "line"), function->place.file};
+                 (uint64_t)table_integer(table, row, "line"), function->place.file,
+                 function->place.origin};
 }
 
 static bool read_call(Loader *loader, const Value *row, Error *error) {

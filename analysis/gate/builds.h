@@ -20,6 +20,9 @@ typedef struct {
   Text file;
   uint64_t line;
   Text function_file; // Where the function is defined, which inlining can make another file.
+  // The remark file, if it is in a folder and the function's file has none: "a/util.opt.yaml" for
+  // one of several "util.c".
+  Text origin;
 } Place;
 
 typedef struct {

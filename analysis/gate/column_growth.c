@@ -44,7 +44,7 @@ static Identity identity_of(const Table *table, const Value *row) {
 static Place place_of(const Table *table, const Value *row) {
   Identity identity = identity_of(table, row);
   return (Place){identity.function, identity.file, (uint64_t)table_integer(table, row, "line"),
-                 identity.file.size ? identity.file : identity.module};
+                 identity.file.size ? identity.file : identity.module, TEXT("")};
 }
 
 // Appends the keys that neither the identity nor the position covers, as words.

@@ -56,7 +56,8 @@ typedef struct {
 static bool names_match(Text pattern, ScopeList list, const Names *names) {
   if (list == SCOPE_FILES || list == SCOPE_EXCEPT_FILES)
     return path_matches(pattern, names->place.file) ||
-           path_matches(pattern, names->place.function_file);
+           path_matches(pattern, names->place.function_file) ||
+           path_matches(pattern, names->place.origin);
   return wildcard_matches(pattern, names->place.symbol) ||
          wildcard_matches(pattern, names->readable) || wildcard_matches(pattern, names->path);
 }

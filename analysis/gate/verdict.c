@@ -92,12 +92,22 @@ static bool is_repeat(Verdict *verdict, const Finding *finding) {
   key_append_number(key, finding->place.line);
   // A limit's message names the limit, which differs between entries.
   Text what = finding->rule->kind == RULE_STACK_LIMIT ? KEY_OF(finding->weight) : finding->message;
-  Text parts[] = {finding->place.symbol, finding->place.file, what, finding->reason};
+  Text origin = finding->place.origin;
+  Text folder = text_slice(origin, 0, origin.size - text_basename(origin).size);
+  Text parts[] = {finding->place.symbol, finding->place.file, folder, what, finding->reason};
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     key_append_number(key, parts[i].size);
     buffer_append(key, parts[i]);
   }
   return !buffer_check(key, &verdict->failure) || !is_news(verdict, buffer_text(key));
+}
+
+static json_t *message_to_json(const Finding *finding) {
+  SCOPED(buffer_free) Buffer message = {0};
+  buffer_append(&message, finding->message);
+  if (finding->place.origin.size)
+    buffer_printf(&message, " (in %.*s)", TEXT_ARGS(finding->place.origin));
+  return message.failed ? NULL : json_bytes(buffer_text(&message));
 }
 
 static json_t *finding_to_json(Verdict *verdict, const Finding *finding) {
@@ -107,7 +117,7 @@ static json_t *finding_to_json(Verdict *verdict, const Finding *finding) {
                    "function", json_bytes(verdict_readable(verdict, place->symbol)), "symbol",
                    json_bytes(place->symbol), "file", json_bytes(place->file), "line",
                    (json_int_t)(place->line > INT64_MAX ? 0 : place->line), "message",
-                   json_bytes(finding->message), "reason", json_bytes(finding->reason));
+                   message_to_json(finding), "reason", json_bytes(finding->reason));
 }
 
 static bool list_findings(Verdict *verdict, json_t *list, json_int_t *counts, Error *error) {
