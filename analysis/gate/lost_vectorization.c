@@ -74,7 +74,7 @@ static Position likeness(const Search *search, Side side, size_t loop) {
 }
 
 static bool note_gains(Search *search, Error *error) {
-  for (size_t i = 0; i < search->of[SIDE_BASE].loops.count; i++) {
+  for (size_t i = 0; i < search->positions[SIDE_BASE].count; i++) {
     size_t partner = search->pairs.partner[SIDE_BASE][i];
     Position key = likeness(search, SIDE_BASE, i);
     size_t number = 0;
@@ -198,7 +198,7 @@ bool check_lost_vectorization(Check *check, Error *error) {
   if (!positions_pair(search.positions, &search.pairs, &search.arena, error) ||
       !note_gains(&search, error) || !follow_inlining(&search, error))
     return false;
-  for (size_t i = 0; i < search.of[SIDE_HEAD].loops.count; i++)
+  for (size_t i = 0; i < search.positions[SIDE_HEAD].count; i++)
     judge_loop(&search, i);
   scope_survey(check);
   scope_report(check, "function");
