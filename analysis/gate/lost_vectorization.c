@@ -147,8 +147,9 @@ static bool strays_gather(Search *search, Side side, Strays *strays, Error *erro
 
 static size_t last_stray(const Strays *strays, Text function) {
   size_t symbol = 0;
-  return interner_find(&strays->symbols, function, &symbol) ? strays->last.items[symbol]
-                                                            : NO_PARTNER;
+  if (strays->last.count == 0 || !interner_find(&strays->symbols, function, &symbol))
+    return NO_PARTNER;
+  return strays->last.items[symbol];
 }
 
 // Pairs the stray loops of a caller on `side` with those of its callee on the other side.
