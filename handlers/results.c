@@ -99,7 +99,7 @@ static bool stream_table(Request *request, Error *error) {
   if (known_tags && strstr(known_tags, tag))
     return add_headers(download, request, tag, error) && reply_empty(request, 304);
   if (download->shape.demangle &&
-      !result_demangle(job, request->application, arena, &source, error))
+      !result_demangle_page(job, request->application, arena, &source, &download->shape, error))
     return false;
   TableStream *stream = table_stream_open(source, &download->shape, download->format, arena, error);
   return stream && add_headers(download, request, tag, error) &&

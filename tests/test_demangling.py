@@ -1,5 +1,7 @@
 """demangle=1, on any table."""
 
+import pytest
+
 from harness import inputs
 from harness.tools import llvm
 
@@ -22,6 +24,28 @@ def test_shaping_sees_the_readable_names(daemon, tmp_path):
     rows = daemon.analyze("properties", inputs.compile_cxx(tmp_path / "a.bc", SOURCE, "-O0"),
                           demangle=1, where="function:contains:<long>", columns="function")
     assert rows == [{"function": "long n::twice<long>(long)"}]
+
+
+@pytest.mark.parametrize("shape", [
+    {}, {"sort": "-line"}, {"where": "type:eq:passed", "columns": "message,line"},
+    {"rollup": "pass"}, {"rollup": "module,project"}, {"where": "line:gt:99999"},
+    {"sort": "function"}, {"where": "function:contains:("}, {"rollup": "function"}], ids=str)
+def test_a_page_is_a_slice_of_the_whole(daemon, cases, shape):
+    """Only the page is demangled, unless the names decide what is on it."""
+    job = daemon.run_job("remarks", cases / "gate/base/k.opt.yaml")
+    url = job["results"]["remarks"]["url"]
+    whole = daemon.get(url, demangle=1, **shape).expect(200).json()
+    for offset, limit in ((0, 3), (1, 10**6), (10**6, 3), (0, 0)):
+        page = daemon.get(url, demangle=1, offset=offset, limit=limit, **shape).expect(200).json()
+        assert page == whole | {"rows": whole["rows"][offset:offset + limit]}
+
+
+def test_a_page_with_joined_names(daemon, tmp_path):
+    job = daemon.run_job("properties", inputs.compile_cxx(tmp_path / "a.bc", SOURCE, "-O0"))
+    shape = {"demangle": 1, "names": "joined", "sort": "-TotalInstructionCount"}
+    whole = daemon.result(job, "properties", **shape)
+    assert daemon.result(job, "properties", offset=1, limit=2, **shape) == whole[1:3]
+    assert "twice<" in whole[1]["name"]
 
 
 def test_both_rust_manglings(daemon, cases):

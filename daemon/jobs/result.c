@@ -136,3 +136,21 @@ bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
     return true; // The only table is that of tabulate_cause, which names no function.
   return table_demangle(job->id, PLACE_RESULTS, options, arena, source, error);
 }
+
+bool result_demangle_page(const JobRecord *job, const Options *options, Arena *arena,
+                          TableSource *source, Shape *shape, Error *error) {
+  bool reads_names = false;
+  if (!table_query_reads_names(source, shape, &reads_names, error))
+    return false;
+  if (reads_names || !shape->has_limit)
+    return result_demangle(job, options, arena, source, error);
+  JobId page;
+  const char *path =
+      job_id_generate(&page, error) ? store_path(page, PLACE_WORK, arena, error) : NULL;
+  SCOPED(file_close) int file = path ? file_scratch(store_scratch_directory(), error) : -1;
+  if (file < 0 || !table_cut_page(source, shape, file, error) || !file_link(file, path, error))
+    return false;
+  bool demangled = table_demangle(page, PLACE_WORK, options, arena, source, error);
+  store_remove(page, PLACE_WORK);
+  return demangled;
+}

@@ -36,7 +36,7 @@ static bool check_end(TableStream *stream, Error *error) {
 
 static bool start_plain(TableStream *stream, const TableSource *source, const Shape *shape,
                         Error *error) {
-  stream->total_rows = source->rows;
+  stream->total_rows = source->rows + source->rows_left_out;
   stream->rows_left = shape_page_size(shape, source->rows);
   uint64_t skipped = stream->rows_left > 0 ? shape->offset : 0;
   stream->reads_to_end = skipped + stream->rows_left == source->rows;
@@ -124,4 +124,63 @@ bool table_stream_fill(void *context, Buffer *out, bool *done, Error *error) {
   if (*done)
     formatter_end(stream->formatter, stream->total_rows, out);
   return buffer_check(out, error);
+}
+
+static bool query_reads_column(const Shape *shape, const char *name) {
+  for (const Condition *condition = shape->conditions; condition; condition = condition->next)
+    if (text_is(condition->column, name))
+      return true;
+  for (size_t i = 0; i < shape->sort.count; i++)
+    if (text_is(shape->sort.items[i].name, name))
+      return true;
+  return false;
+}
+
+static bool holds_names(const Column *column) {
+  return column->type == TYPE_SYMBOL || column->type == TYPE_PROSE;
+}
+
+bool table_query_reads_names(const TableSource *source, const Shape *shape, bool *reads,
+                             Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  SCOPED(row_reader_free) RowReader reader = {0};
+  Schema stored;
+  Rollup rollup;
+  row_reader_start(&reader, source->section);
+  if (!row_reader_schema(&reader, &arena, &stored, error) ||
+      !rollup_plan(stored, shape, &arena, &rollup, error))
+    return false;
+  *reads = false;
+  for (size_t i = 0; i < stored.count; i++)
+    *reads |= holds_names(&stored.columns[i]) && query_reads_column(shape, stored.columns[i].name);
+  // Two symbols may have one readable name, as a class's constructors do, and so be one group.
+  for (size_t i = 0; shape->has_rollup && i < rollup.schema.count; i++)
+    *reads |= holds_names(&rollup.schema.columns[i]);
+  return true;
+}
+
+bool table_cut_page(TableSource *source, Shape *shape, int file, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Shape choice = *shape;
+  choice.columns = (ColumnNames){0};
+  choice.joined = false;
+  TableStream *stream = table_stream_open(*source, &choice, FORMAT_JSON, &arena, error);
+  if (!stream)
+    return false;
+  Schema schema = stream->layout->schema;
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  row_writer_start(&writer, file, 0);
+  row_writer_schema(&writer, schema);
+  for (uint64_t i = 0; i < stream->rows_left; i++) {
+    if (!read_row(stream, error))
+      return false;
+    row_writer_row(&writer, CHANNEL_ROWS, schema, stream->row);
+  }
+  if ((stream->reads_to_end && !check_end(stream, error)) || !row_writer_end(&writer, error))
+    return false;
+  source->section = (Section){file, 0, writer.flushed};
+  source->rows = stream->rows_left;
+  source->rows_left_out = stream->total_rows - stream->rows_left;
+  *shape = (Shape){.columns = shape->columns, .exact = shape->exact, .joined = shape->joined};
+  return true;
 }
