@@ -2,6 +2,11 @@
 
 #include "daemon/store/query_spill.h"
 
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 static const char pattern_tag[] = "Pattern";
 // The cache's size, in KiB when negative, is also how much a sort holds before it spills.
 static const char settings[] =
@@ -78,6 +83,41 @@ static void call_tally(sqlite3_context *context, UNUSED int count, sqlite3_value
   sqlite3_result_int(context, holds);
 }
 
+static uint64_t leading_of_natural(uint64_t number, int digits) {
+  uint64_t bound = 1;
+  for (int i = 0; i < digits; i++)
+    bound *= 10;
+  uint64_t scale = 1;
+  for (; number >= bound; number /= 10)
+    scale *= 10;
+  return number * scale;
+}
+
+// It goes through text so that 0.3, which is stored as a little less, does not become 0.2.
+static double leading_of_real(double number, int digits) {
+  char text[DBL_DIG + sizeof "+.e+000"];
+  if (!isfinite(number) || snprintf(text, sizeof text, "%+.*e", DBL_DIG - 1, number) < 0)
+    return number;
+  memset(text + strlen("+.") + digits, '0', (size_t)(DBL_DIG - digits));
+  return strtod(text, NULL);
+}
+
+static void call_leading(sqlite3_context *context, UNUSED int count, sqlite3_value **arguments) {
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL)
+    return;
+  ColumnType type = (ColumnType)sqlite3_value_int(arguments[1]);
+  int digits = sqlite3_value_int(arguments[2]);
+  if (type == TYPE_REAL) {
+    sqlite3_result_double(context, leading_of_real(sqlite3_value_double(arguments[0]), digits));
+    return;
+  }
+  Value value = value_integer(flip_unsigned(type, sqlite3_value_int64(arguments[0])));
+  value.natural = type == TYPE_INTEGER && value.integer < 0
+                      ? -leading_of_natural(-value.natural, digits)
+                      : leading_of_natural(value.natural, digits);
+  query_return(context, type, &value);
+}
+
 static void add_to_sum(sqlite3_context *context, UNUSED int count, sqlite3_value **arguments) {
   if (sqlite3_value_type(arguments[0]) == SQLITE_NULL)
     return;
@@ -108,6 +148,7 @@ static bool add_functions(QueryEngine *engine, Error *error) {
     void (*step)(sqlite3_context *, int, sqlite3_value **);
     void (*finish)(sqlite3_context *);
   } functions[] = {{"matches", 2, .call = call_matches},
+                   {"leading", 3, .call = call_leading},
                    {"tally", 1, .call = call_tally},
                    {"exact_sum", 2, .step = add_to_sum, .finish = finish_sum}};
   int status = SQLITE_OK;

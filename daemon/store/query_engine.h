@@ -5,6 +5,7 @@
 //
 //   matches(text, pattern)   with a pattern from query_bind_pattern
 //   exact_sum(integer, name) an aggregate; past 64 bits it fails, naming the column
+//   leading(number, type, n) the number, of that ColumnType, with zeros after its first n digits
 //   tally(condition)         the condition; adds 1 to `tally` when that is true
 #pragma once
 

@@ -3,6 +3,8 @@
 #include "analysis/base/escape.h"
 #include "analysis/table/schema.h"
 
+#include <float.h>
+
 // SQLite bounds the depth of an expression.
 enum { MOST_CONDITIONS = 200 };
 
@@ -16,6 +18,7 @@ typedef enum {
   SHAPE_EXACT,
   SHAPE_NAMES,
   SHAPE_DEMANGLE,
+  SHAPE_DIGITS,
 } ShapeParameter;
 
 static const char *const shape_parameter_names[] = {SHAPE_PARAMETER_NAMES, NULL};
@@ -113,6 +116,14 @@ static bool parse_count(Text text, uint64_t *count, Error *error) {
          FAIL(error, ERROR_BAD_PARAMETER, "it must be a whole number from 0 to 2^64-1");
 }
 
+static bool parse_digits(Text text, unsigned *digits, Error *error) {
+  uint64_t count = 0;
+  if (!text_to_unsigned(text, &count) || count < 1 || count > DBL_DIG)
+    return FAIL(error, ERROR_BAD_PARAMETER, "it must be a whole number from 1 to %d", DBL_DIG);
+  *digits = (unsigned)count;
+  return true;
+}
+
 static bool parse_flag(Text text, bool *flag, Error *error) {
   return text_to_flag(text, flag) || FAIL(error, ERROR_BAD_PARAMETER, "it must be 1 or 0");
 }
@@ -137,6 +148,8 @@ static bool set(Shape *shape, Arena *arena, ShapeParameter parameter, Text value
     return parse_flag(value, &shape->exact, error);
   case SHAPE_DEMANGLE:
     return parse_flag(value, &shape->demangle, error);
+  case SHAPE_DIGITS:
+    return parse_digits(value, &shape->digits, error);
   case SHAPE_NAMES:
     break;
   }

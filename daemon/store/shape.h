@@ -38,6 +38,7 @@ typedef struct {
   Condition *conditions;
   bool has_rollup;
   ColumnNames rollup;
+  unsigned digits; // The leading digits by which a rollup groups numbers; 0 for all of them.
   ColumnNames sort;
   bool has_limit;
   uint64_t limit;
@@ -49,7 +50,7 @@ typedef struct {
 } Shape;
 
 #define SHAPE_PARAMETER_NAMES                                                                      \
-  "columns", "where", "rollup", "sort", "limit", "offset", "exact", "names", "demangle"
+  "columns", "where", "rollup", "sort", "limit", "offset", "exact", "names", "demangle", "digits"
 
 // Checks all that can be checked without the table, and copies what it keeps into the arena. Only
 // `where` may be given twice.

@@ -125,13 +125,26 @@ static bool write_sum(Draft *draft, const Column *column, size_t origin, Error *
   return ARRAY_PUSH(&draft->bindings, name, error);
 }
 
+static bool is_number(ColumnType type) {
+  return type == TYPE_INTEGER || type == TYPE_UNSIGNED || type == TYPE_REAL;
+}
+
+static void write_key(Draft *draft, size_t index) {
+  ColumnType type = draft->rollup->schema.columns[index].type;
+  size_t origin = draft->rollup->origins[index];
+  if (draft->shape->digits && is_number(type))
+    buffer_printf(&draft->sql, "leading(t.c%zu, %d, %u)", origin, (int)type, draft->shape->digits);
+  else
+    buffer_printf(&draft->sql, "t.c%zu", origin);
+}
+
 static bool write_merge(Draft *draft, size_t index, Error *error) {
   const Column *column = &draft->rollup->schema.columns[index];
   size_t origin = draft->rollup->origins[index];
   if (origin == draft->rollup->source.count)
     write_sql(draft, "count(*)");
   else if (column->merge == MERGE_KEY)
-    buffer_printf(&draft->sql, "t.c%zu", origin);
+    write_key(draft, index);
   else if (column->merge == MERGE_SUM)
     return write_sum(draft, column, origin, error);
   else if (column->merge == MERGE_SAME)
@@ -157,8 +170,10 @@ static bool write_groups(Draft *draft, Error *error) {
   write_sql(draft, " FROM " SHAPE_SQL_TABLE " AS t WHERE ");
   if (!write_conditions(draft, false, error))
     return false;
-  for (size_t i = 0; i < draft->shape->rollup.count; i++)
-    buffer_printf(&draft->sql, "%s t.c%zu", i == 0 ? " GROUP BY" : ",", rollup->origins[i]);
+  for (size_t i = 0; i < draft->shape->rollup.count; i++) {
+    write_sql(draft, i == 0 ? " GROUP BY " : ", ");
+    write_key(draft, i);
+  }
   write_sql(draft, ")");
   return true;
 }
