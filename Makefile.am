@@ -81,6 +81,7 @@ irstatd_SOURCES = \
 	daemon/jobs/retention.c \
 	daemon/jobs/scheduler.c \
 	daemon/jobs/trend.c \
+	daemon/jobs/trend_cache.c \
 	daemon/jobs/trend_columns.c \
 	daemon/jobs/turn.c \
 	daemon/log.c \

@@ -1,6 +1,8 @@
 """/v1/trends, against sums of each job's own rows."""
 
+import os
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -61,3 +63,28 @@ def test_trend_of_nothing_is_empty_and_mistakes_are_named(daemon, cases, project
     daemon.get("/v1/trends/loop").problem(400, "unknown_type")
     daemon.get("/v1/trends/remarks_yaml").problem(400, "bad_parameter")
     daemon.get("/v1/trends/loops", partial=1).problem(400, "unknown_parameter")
+
+
+def test_trend_totals_are_cached_and_damage_is_a_miss(daemon, project):
+    kept = daemon.run_job("remark_keys", remark(A=1), **project)
+    unkept = daemon.run_job("remark_keys", remark(A=2), cache=0, **project)
+
+    def entries(job: dict) -> list[Path]:
+        return list((daemon.state_dir / "cache").glob(f"totals-{job['id']}-*"))
+
+    def trend(**query: object) -> list[int]:
+        return [row["A"] for row in daemon.get("/v1/trends/remark_keys", **project, **query).rows()]
+
+    assert trend() == [1, 2]
+    [entry] = entries(kept)
+    assert entries(unkept) == []
+    whole = entry.read_bytes()
+    os.utime(entry, (entry.stat().st_mtime - 5,) * 2)
+    before = entry.stat()
+    assert trend() == [1, 2]
+    assert entry.stat().st_ino == before.st_ino and entry.stat().st_mtime > before.st_mtime
+    entry.write_bytes(whole[:-1])
+    assert trend() == [1, 2]
+    assert entry.read_bytes() == whole
+    for condition, totals in {"A:gt:1": [0, 2], "A:gt:0": [1, 2], "A:eq:1": [1, 0]}.items():
+        assert trend(where=condition) == trend(where=condition) == totals

@@ -2,6 +2,7 @@
 #include "daemon/jobs/trend.h"
 
 #include "analysis/base/file.h"
+#include "daemon/jobs/trend_cache.h"
 #include "daemon/jobs/trend_columns.h"
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
@@ -69,23 +70,41 @@ static bool add_columns(Tabulation *work, Point *point, Error *error) {
                            point->rollup.schema, error);
 }
 
-static const Value *total(const Tabulation *work, Point *point, Error *error) {
+static bool add_up(const Tabulation *work, Point *point, Section *totals, Error *error) {
   Arena *arena = &point->arena;
   size_t count = point->rollup.schema.count;
   size_t *all = ARENA_NEW(arena, size_t, count, error);
-  Value *totals = ARENA_NEW(arena, Value, count, error);
-  if (!all || !totals ||
-      (work->trend->shape.demangle &&
-       !result_demangle(&point->job, work->options, arena, &point->source, error)))
-    return NULL;
+  bool reads_names = false;
+  if (!all ||
+      (work->totalling.demangle &&
+       !table_query_reads_names(&point->source, &work->totalling, &reads_names, error)) ||
+      (reads_names && !result_demangle(&point->job, work->options, arena, &point->source, error)))
+    return false;
   for (size_t i = 0; i < count; i++)
     all[i] = i;
   QueryPage page;
   if (!shape_query(&point->source, (Selection){&work->totalling, &point->rollup, all, count}, arena,
                    &page, error))
+    return false;
+  *totals = page.section;
+  return true;
+}
+
+static const Value *total(const Tabulation *work, Point *point, Error *error) {
+  Arena *arena = &point->arena;
+  const char *entry =
+      trend_cache_path(&point->job, work->trend->type, &work->totalling, work->options, arena);
+  Section section;
+  if (!trend_cache_open(entry, arena, &section)) {
+    if (!add_up(work, point, &section, error))
+      return NULL;
+    trend_cache_keep(entry, section);
+  }
+  Value *totals = ARENA_NEW(arena, Value, point->rollup.schema.count, error);
+  if (!totals)
     return NULL;
-  row_reader_start(&point->reader, page.section);
-  if (row_reader_row(&point->reader, CHANNEL_ROWS, page.schema, totals))
+  row_reader_start(&point->reader, section);
+  if (row_reader_row(&point->reader, CHANNEL_ROWS, point->rollup.schema, totals))
     return totals;
   if (row_reader_check(&point->reader, error))
     error_set(error, ERROR_INTERNAL, "a total has no row");
@@ -127,7 +146,9 @@ static void move_result_conditions(Shape *from, Shape *to) {
 bool trend_tabulate(Trend *trend, const Options *options, Arena *arena, TableSource *table,
                     Error *error) {
   SCOPED(tabulation_free)
-  Tabulation work = {.trend = trend, .options = options, .totalling.has_rollup = true};
+  Tabulation work = {.trend = trend,
+                     .options = options,
+                     .totalling = {.has_rollup = true, .demangle = trend->shape.demangle}};
   move_result_conditions(&trend->shape, &work.totalling);
   JobFilter filter = {.states = STATE_BIT(JOB_SUCCEEDED), .labels = trend->labels};
   int file = file_scratch(store_scratch_directory(), error);

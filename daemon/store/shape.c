@@ -96,7 +96,9 @@ static bool parse_condition(Text text, Arena *arena, Condition *condition, Error
   if (condition->test == OPERATOR_MATCHES &&
       !(condition->pattern = pattern_compile(arena, text, error)))
     return false;
-  return keep_unescaped(arena, text, &condition->value, error);
+  condition->spelling = text;
+  return arena_keep(arena, &condition->spelling, error) &&
+         keep_unescaped(arena, text, &condition->value, error);
 }
 
 static bool add_condition(Shape *shape, Arena *arena, Text text, Error *error) {

@@ -18,6 +18,7 @@ typedef struct Condition {
   Text column;
   Operator test;
   Text value;             // Unescaped, and followed by NUL. The column's type says how to read it.
+  Text spelling;          // The value as it was given, which is what a pattern is made from.
   const Pattern *pattern; // For OPERATOR_MATCHES.
   struct Condition *next;
 } Condition;

@@ -1,0 +1,60 @@
+#include "daemon/jobs/trend_cache.h"
+
+#include "analysis/base/file.h"
+#include "config.h"
+#include "daemon/store/cache.h"
+#include "daemon/store/files.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum { ENTRY_VERSION = 1 };
+
+static void add_part(Buffer *key, Text part) {
+  buffer_printf(key, " %zu:", part.size);
+  buffer_append(key, part);
+}
+
+const char *trend_cache_path(const JobRecord *job, Text type, const Shape *totalling,
+                             const Options *options, Arena *arena) {
+  if (options->max_cache == 0 || json_is_false(json_object_get(job->request, "cache")))
+    return NULL;
+  SCOPED(buffer_free) Buffer key = {0};
+  buffer_printf(&key, "%d %s %d", ENTRY_VERSION, PACKAGE_VERSION, totalling->demangle);
+  add_part(&key, type);
+  for (const Condition *condition = totalling->conditions; condition; condition = condition->next) {
+    buffer_printf(&key, " %d", (int)condition->test);
+    add_part(&key, condition->column);
+    add_part(&key, condition->spelling);
+  }
+  Error ignored;
+  if (!buffer_check(&key, &ignored))
+    return NULL;
+  XXH128_hash_t hash = XXH3_128bits(key.data, key.size);
+  return arena_printf(arena, &ignored, "%s/totals-%s-%016" PRIx64 "%016" PRIx64,
+                      store_cache_directory(), job->id.text, hash.high64, hash.low64);
+}
+
+bool trend_cache_open(const char *path, Arena *arena, Section *totals) {
+  Error ignored;
+  struct stat status;
+  int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
+  if (file < 0 || !file_adopt(arena, file, &ignored) || fstat(file, &status) != 0)
+    return false;
+  *totals = (Section){file, 0, (uint64_t)status.st_size};
+  if (!row_file_verify(*totals, &ignored)) {
+    (void)unlink(path);
+    return false;
+  }
+  (void)futimens(file, NULL); // Eviction goes by this time.
+  return true;
+}
+
+void trend_cache_keep(const char *path, Section totals) {
+  Error ignored;
+  struct stat status;
+  if (path && file_link(totals.file, path, &ignored) && fstat(totals.file, &status) == 0)
+    cache_note_growth(file_disk_usage(&status));
+}
