@@ -5,7 +5,18 @@
 
 static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 
-enum { CALLER, CALLEE, PLACE, INLINED = PLACE + 3, REFUSED, REASON, CALLER_FILE, MAPPED_SIZE };
+enum {
+  CALLER,
+  CALLEE,
+  PLACE,
+  PLACE_LINE,
+  PLACE_COLUMN,
+  INLINED,
+  REFUSED,
+  REASON,
+  CALLER_FILE,
+  MAPPED_SIZE
+};
 static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
     ORIGIN_COLUMNS,
     {"function", TYPE_SYMBOL, MERGE_KEY, "The calling function", JOINED_IN_NAME},
