@@ -120,6 +120,7 @@ irstatd_SOURCES = \
 	handlers/negotiation.c \
 	handlers/openapi.c \
 	handlers/openapi_catalogue.c \
+	handlers/page.c \
 	handlers/report_formats.c \
 	handlers/report_junit.c \
 	handlers/report_markdown.c \
@@ -343,17 +344,22 @@ irstat_worker_LDADD += -lsentencepiece
 endif
 
 # The files that the daemon serves from memory; see handlers/embedded.h.
-embedded_files = handlers/openapi.json
+page_files = $(sort $(wildcard $(addprefix $(top_srcdir)/handlers/page/*.,html css js svg)))
+embedded_files = handlers/openapi.json $(page_files) handlers/page/chart.js
 nodist_irstatd_SOURCES = embedded_files.c worker_folder.c
 EXTRA_DIST = handlers/embed handlers/openapi.json
-CLEANFILES = embedded_files.c worker_folder.c
+CLEANFILES = handlers/page/chart.js embedded_files.c worker_folder.c
 
 include analysis/runtime/Makefile.am
 include systemd/Makefile.am
 include tests/Makefile.am
 
+handlers/page/chart.js: $(CHART_JS) Makefile
+	$(AM_V_GEN)$(MKDIR_P) handlers/page && cp '$(CHART_JS)' $@
+
 embedded_files.c: handlers/embed $(embedded_files) Makefile
-	$(AM_V_GEN)'$(top_srcdir)/handlers/embed' '$(top_srcdir)' $(embedded_files) >$@.tmp
+	$(AM_V_GEN)'$(top_srcdir)/handlers/embed' '$(top_srcdir)' \
+		$(sort $(embedded_files:$(top_srcdir)/%=%)) >$@.tmp
 	@mv $@.tmp $@
 
 worker_folder.c: Makefile
@@ -366,7 +372,7 @@ worker_folder.c: Makefile
 distributed = README.md bootstrap .ci .clang-format .clang-tidy .flake8 .gitignore \
 	analysis daemon debian docs etc handlers systemd tests
 left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' 'tests/fuzz/*.[od]' \
-	.deps .dirstamp '*.pc' '*~' __pycache__ .pytest_cache node_modules
+	.deps .dirstamp '*.pc' '*~' chart.js __pycache__ .pytest_cache node_modules
 
 dist-hook:
 	tar -C '$(top_srcdir)' -cf '$(distdir)/folders.tar' --mode=u+w \

@@ -42,6 +42,12 @@ llvm_libdir=$("$LLVM_CONFIG" --libdir)
 AC_SUBST([LLVM_LIBS],
   ["-L$llvm_libdir -Wl,-rpath,$llvm_libdir $("$LLVM_CONFIG" --link-shared --libs)"])
 
+AC_ARG_WITH([chart-js],
+  [AS_HELP_STRING([--with-chart-js=FILE], [the chart.min.js of Chart.js 3.9, for the web page])],
+  [CHART_JS=$withval], [CHART_JS=/usr/share/javascript/chart.js/chart.min.js])
+AS_IF([grep -qs 'Chart\.js v3\.' "$CHART_JS"], [AC_SUBST([CHART_JS])],
+  [AC_MSG_ERROR([$CHART_JS is not Chart.js 3; install libjs-chart.js or give --with-chart-js])])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [AC_SUBST([WERROR], [-Werror])])
 

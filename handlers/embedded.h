@@ -1,4 +1,5 @@
 // Files that are compiled into the daemon. To add one, add it to embedded_files in a Makefile.am.
+// Those in handlers/page are found by themselves.
 #pragma once
 
 #include "daemon/http/request.h"

@@ -20,6 +20,8 @@ const Route routes[] = {
     {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},
     {"GET", "/readyz", handle_ready, .scope = SCOPE_PUBLIC},
     {"GET", "/metrics", .handler = handle_metrics},
+    {"GET", "/", handle_page, .scope = SCOPE_PUBLIC},
+    {"GET", "/page/{file}", handle_page_file, .scope = SCOPE_PUBLIC},
 };
 
 const size_t route_count = COUNT_OF(routes);

@@ -24,5 +24,7 @@ Step handle_trend;
 Step handle_ready, handle_metrics;
 // openapi.c
 Step handle_openapi;
+// page.c
+Step handle_page, handle_page_file;
 // service.c
 Step handle_analyses, handle_runtime, handle_health;

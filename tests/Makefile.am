@@ -2,6 +2,7 @@
 PYTHON = /usr/bin/python3
 PYTEST_FLAGS = -n 2
 run_python = IRSTATD_BUILD='$(abs_top_builddir)' LLVM_BINDIR='$(LLVM_BINDIR)' \
+	IRSTATD_SANITIZE='$(SANITIZE)' \
 	PYTHONPATH='$(abs_top_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 
 # The count of tests stays the last line of output.
@@ -48,6 +49,11 @@ check-tidy: all
 	@$(find_code) -name '*.cc' -print0 | xargs -0 -I {} \
 		clang-tidy-22 --quiet {} -- -std=c++17 $(AM_CPPFLAGS) $(CPPFLAGS)
 
+check-page:
+	@cd '$(top_srcdir)' && tests/page/node_modules/.bin/eslint --max-warnings 0 \
+		--config tests/page/eslint.config.js handlers/page tests/page
+	@cd '$(top_srcdir)' && tests/page/node_modules/.bin/tsc --project tests/page
+
 include tests/fuzz/Makefile.am
 
-.PHONY: bench check-format check-threads check-tidy endure store-fixture
+.PHONY: bench check-format check-page check-threads check-tidy endure store-fixture

@@ -1,0 +1,2 @@
+/** @type {import('./router.js').View} */
+export async function show(root) { root.replaceChildren(); }

@@ -1,0 +1,2 @@
+/** @type {import('./job.js').JobView} */
+export async function showResult(root) { root.replaceChildren(); }

@@ -1,0 +1,2 @@
+/** @type {import('./job.js').JobView} */
+export async function showSources(root) { root.replaceChildren(); }
