@@ -1,0 +1,2 @@
+/** @type {(c: HTMLElement, o: object, s: AbortSignal) => Promise<void>} */
+export async function showPictures() {}

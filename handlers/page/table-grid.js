@@ -1,0 +1,188 @@
+// A page of rows, and the dialog that shows one of them in full.
+import {el} from './dom.js';
+import {formatNumber} from './format.js';
+import {condition, rowConditions} from './shape.js';
+
+/**
+ * @typedef {import('./api.js').Column} Column
+ * @typedef {import('./table.js').Model} Model
+ * @typedef {Record<string, any>} Row
+ */
+
+// These numbers name something, and so take no separators.
+const IDENTIFIERS = /^(line|column|site|code|block_id)(_base|_head)?$/;
+const PROSE = /^(message|reasons?|advice|description|error)(_base|_head)?$/;
+const PATHS = /^(Source|module|first_module|file|function_file)(_base|_head)?$/;
+const NAMES = /(function|callee|generic|call_names|_site|hashes|fingerprint)(_base|_head)?$/i;
+// A cell shows a few lines, so more than this would only slow the layout.
+const CELL_CHARACTERS = 400;
+const PATH_CHARACTERS = 28;
+const FOLD_FROM_CHARACTERS = 60;
+const MOST_NESTING = 30;
+// From this many columns on, the function stays in view beside them.
+const WIDE_COLUMNS = 14;
+
+/** @param {Column} column */
+export function isNumeric(column) {
+  return ['integer', 'unsigned', 'real'].includes(column.type);
+}
+
+/** @param {Column} column */
+function kindOf(column) {
+  if (isNumeric(column)) return 'number';
+  if (PROSE.test(column.name)) return 'prose';
+  if (PATHS.test(column.name)) return 'path';
+  if (column.name === 'function') return 'name subject';
+  return NAMES.test(column.name) ? 'name' : 'word';
+}
+
+/**
+ * Turns long template arguments into <…>, since they would push a method's name out of its cell.
+ * @param {string} text
+ */
+function foldTemplates(text) {
+  // Private-use characters stand for the brackets that are done, from the innermost outwards.
+  let folded = text;
+  for (let depth = 0, before = ''; folded !== before && depth < MOST_NESTING; depth++) {
+    before = folded;
+    folded = folded.replace(/(?<=\w)(?<!operator)<([^<>]*)>/g, (_, inner) => `\ue000${inner.length > 12 ? '…' : inner}\ue001`);
+  }
+  return folded.replaceAll('\ue000', '<').replaceAll('\ue001', '>');
+}
+
+/**
+ * A long name may wrap between its words.
+ * @param {string} name
+ */
+export function wrappable(name) {
+  const words = name.length > 14 ? name.split(/(?<=_)|(?<=[a-z])(?=[A-Z])/) : [name];
+  return words.flatMap((word, index) => (index ? [el('wbr'), word] : word));
+}
+
+/**
+ * @param {Column} column
+ * @param {any} value Not null.
+ */
+function cellText(column, value) {
+  if (isNumeric(column) && !IDENTIFIERS.test(column.name)) {
+    return (column.name.endsWith('_delta') && value > 0 ? '+' : '') + formatNumber(value);
+  }
+  const text = String(value);
+  if (kindOf(column) === 'path' && text.length > PATH_CHARACTERS) {
+    // A path is told from others by its end.
+    const cut = Math.min(...[text.indexOf('/', text.length - PATH_CHARACTERS), text.lastIndexOf('/')].filter((at) => at > 0));
+    if (cut < text.length) return `…${text.slice(cut)}`;
+  }
+  const short = text.length > FOLD_FROM_CHARACTERS ? foldTemplates(text) : text;
+  return short.length > CELL_CHARACTERS ? `${short.slice(0, CELL_CHARACTERS)}…` : short;
+}
+
+/**
+ * Lets a line break after a scope or a folder, and not within <…>.
+ * @param {string} text
+ */
+function breakable(text) {
+  return text.split(/(<…>)|(?<=::|\/)/).filter(Boolean).flatMap((part) => {
+    if (part === '<…>') return el('span', {class: 'folded'}, part);
+    return /(::|\/)$/.test(part) ? [part, el('wbr')] : part;
+  });
+}
+
+/**
+ * @param {Column} column
+ * @param {any} value
+ */
+function cell(column, value) {
+  const kind = kindOf(column);
+  if (value === null) return el('td', {class: `${kind} null`}, '–');
+  const text = cellText(column, value);
+  if (column.name === 'change') return el('td', {}, el('span', {class: `badge ${value === 'changed' ? '' : 'info'}`}, text));
+  const emphasis = value === 0 ? ' null' : column.name.endsWith('_delta') ? ' delta' : '';
+  return el('td', {class: kind + emphasis, title: column.type === 'text' || column.type === 'real' ? String(value) : null},
+    kind === 'number' ? text : el('div', {}, breakable(text)));
+}
+
+/**
+ * A click goes from the likelier direction to the other, and then to no order. Shift adds a key.
+ * @param {Model} model
+ * @param {Column} column
+ * @param {boolean} keepOthers
+ */
+function sortBy({shape, change}, column, keepOthers) {
+  const {name} = column;
+  const first = isNumeric(column) && !IDENTIFIERS.test(name);
+  const now = shape.sort.find((key) => key.name === name);
+  const next = now && now.descending !== first ? [] : [{name, descending: now ? !first : first}];
+  if (!keepOthers) change({sort: next});
+  else change({sort: now ? shape.sort.flatMap((key) => (key === now ? next : key)) : [...shape.sort, ...next]});
+}
+
+/**
+ * @param {Model} model
+ * @param {Column} column
+ */
+function heading(model, column) {
+  const key = model.shape.sort.find(({name}) => name === column.name);
+  return el('th', {scope: 'col', class: kindOf(column), 'aria-sort': key && (key.descending ? 'descending' : 'ascending')},
+    el('button', {
+      title: column.help,
+      'aria-label': column.name,
+      'data-key': `sort ${column.name}`,
+      onclick: (event) => sortBy(model, column, event.shiftKey),
+    }, wrappable(column.name)));
+}
+
+/**
+ * @param {Model} model
+ * @param {Column[]} columns
+ * @param {Row} row
+ * @param {number} number
+ */
+function showRow(model, columns, row, number) {
+  const {where, rollup} = model.shape;
+  /** @type {(name: string, operator: string) => string} */
+  const test = (name, operator) => condition(name, operator, String(row[name] ?? ''));
+  /** @type {(text: string, label: string, changes: Partial<import('./shape.js').Shape>) => HTMLElement} */
+  const action = (text, label, changes) => el('button', {'aria-label': label, onclick() {
+    dialog.close();
+    model.change(changes);
+  }}, text);
+  // A condition applies before the rollup, so it cannot test a total.
+  const filters = (/** @type {string} */ name) => (!rollup || rollup.includes(name)) && [
+    action('Only', `Only this ${name}`, {where: [...where, test(name, 'eq')]}),
+    action('Hide', `Hide this ${name}`, {where: [...where, test(name, 'ne')]})];
+  const members = rollup?.every((name) => name in row) && action('Show its rows', 'Show its rows', {
+    where: [...rowConditions(model.shape), ...rollup.map((name) => test(name, 'eq'))], rollup: null, sort: [], columns: [],
+  });
+  const title = `Row ${formatNumber(number)}`;
+  /** @type {HTMLDialogElement} */
+  const dialog = el('dialog', {class: 'row-detail', 'aria-label': title, onclose: (event) => event.target.remove()},
+    el('div', {class: 'toolbar'}, el('h2', {class: 'grow'}, title), members,
+      el('button', {autofocus: true, onclick: () => dialog.close()}, 'Close')),
+    el('dl', {}, columns.map(({name, help}) => el('div', {},
+      el('dt', {title: help}, name),
+      el('dd', {class: row[name] === null ? 'muted' : 'mono'}, String(row[name] ?? '–')),
+      el('dd', {class: 'actions'}, filters(name))))));
+  document.querySelector('main')?.append(dialog);
+  dialog.showModal();
+}
+
+/**
+ * @param {Model} model
+ * @param {import('./api.js').Table} page
+ */
+export function grid(model, page) {
+  const described = page.columns.map((column) => model.offered.find(({name}) => name === column.name) ?? column);
+  // An upload has no projects.
+  const columns = described.filter(({name}) => name !== 'project' || described.length === 1 || page.rows.some((row) => row.project));
+  const rows = page.rows.map((row, index) => {
+    const number = model.shape.offset + index + 1;
+    const open = () => showRow(model, described, row, number);
+    return el('tr', {onclick: (event) => (event.target.closest('button') || !String(getSelection())) && open()},
+      el('th', {scope: 'row'}, el('button', {'aria-label': `Open row ${number}`}, formatNumber(number))),
+      columns.map((column) => cell(column, row[column.name])));
+  });
+  return el('div', {class: 'scroll'}, el('table', {class: columns.length >= WIDE_COLUMNS ? 'data wide' : 'data'},
+    el('thead', {}, el('tr', {}, el('th', {scope: 'col', 'aria-label': 'Row'}, '#'), columns.map((column) => heading(model, column)))),
+    el('tbody', {}, rows)));
+}
