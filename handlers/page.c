@@ -1,4 +1,4 @@
-// GET / and GET /page/{file}: the web page, from the files in handlers/page.
+// GET / and GET /page/…: the web page, from the files in handlers/page.
 #include "handlers/embedded.h"
 #include "handlers/routes.h"
 #include "handlers/support.h"
@@ -27,8 +27,8 @@ static const char *content_type_of(Text name) {
 }
 
 // The browser asks again at each load, so that it never mixes the files of two releases.
-static bool send_file(Request *request, Text name, Error *error) {
-  const char *path = arena_printf(&request->arena, error, "handlers/page/%s", name.data);
+static bool send_file(Request *request, const char *folder, Text name, Error *error) {
+  const char *path = arena_printf(&request->arena, error, "handlers/page/%s%s", folder, name.data);
   Text bytes;
   if (!path || !embedded_find(path, &bytes, error))
     return false;
@@ -45,9 +45,13 @@ static bool send_file(Request *request, Text name, Error *error) {
 }
 
 bool handle_page(Request *request, Error *error) {
-  return send_file(request, TEXT("index.html"), error);
+  return send_file(request, "", TEXT("index.html"), error);
 }
 
 bool handle_page_file(Request *request, Error *error) {
-  return send_file(request, request_capture(request, "file"), error);
+  return send_file(request, "", request_capture(request, "file"), error);
+}
+
+bool handle_page_picture(Request *request, Error *error) {
+  return send_file(request, "pictures/", request_capture(request, "file"), error);
 }

@@ -25,6 +25,6 @@ Step handle_ready, handle_metrics;
 // openapi.c
 Step handle_openapi;
 // page.c
-Step handle_page, handle_page_file;
+Step handle_page, handle_page_file, handle_page_picture;
 // service.c
 Step handle_analyses, handle_runtime, handle_health;

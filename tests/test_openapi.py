@@ -107,6 +107,7 @@ def test_openapi_describes_a_reply_of_every_route(api):
                  "/metrics", "/"):
         api.call(200, "GET", path)
     api.call(200, "GET", "/page/{file}", file="main.js")
+    api.call(200, "GET", "/page/pictures/{file}", file="bars.js")
     assert api.succeeded == set(api.operations())
 
 

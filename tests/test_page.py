@@ -90,9 +90,9 @@ def test_page_files_need_no_token(start_daemon, tmp_path):
     types = {".html": "text/html", ".css": "text/css", ".js": "text/javascript",
              ".svg": "image/svg+xml"}
     tags = set()
-    files = sorted((TOP / "handlers/page").iterdir())
+    files = sorted((TOP / "handlers/page").rglob("*.*"))
     for file in files:
-        path = "/" if file.name == "index.html" else f"/page/{file.name}"
+        path = "/" if file.name == "index.html" else f"/{file.relative_to(TOP / 'handlers')}"
         reply = own.get(path).expect(200)
         assert reply.body == file.read_bytes()
         assert reply.headers.get_content_type() == types[file.suffix]

@@ -29,7 +29,7 @@ const unescapeName = (spelt) => spelt.replace(/\\([,:])/g, '$1');
 /** @param {string | null} list */
 const splitNames = (list) => (list ? list.split(/(?<!\\),/).map(unescapeName) : []);
 /** @param {string[]} names */
-const joinNames = (names) => names.map(escapeName).join(',');
+export const joinNames = (names) => names.map(escapeName).join(',');
 
 /** @param {string | null} text */
 function readCount(text) {

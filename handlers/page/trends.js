@@ -1,2 +1,136 @@
+// #/trends?type=function_size&label.project=app&plot=instructions: a result's totals, job by job.
+import {catalogue, getJson} from './api.js';
+import {el, field, fill, load, select} from './dom.js';
+import {formatCount} from './format.js';
+import {trendFigure} from './pictures/lines.js';
+import {drawable, isNumeric, isPlace} from './pictures/source.js';
+import {navigate, remember} from './router.js';
+import {currentQuery, rowConditions, wholeQuery} from './shape.js';
+import {showTable} from './table.js';
+
+/** @import {Job, Table} from './api.js' */
+
+const MOST_JOBS = 2000;
+const LINES_AT_FIRST = 2;
+
+/** @param {URLSearchParams} query */
+const labelsOf = (query) => [...query].filter(([name]) => name.startsWith('label.'));
+
+/**
+ * Each label that is chosen or that a recent job has, with its values.
+ * @param {Job[]} jobs
+ * @param {URLSearchParams} query
+ */
+function labelChoices(jobs, query) {
+  /** @type {Map<string, Set<string>>} */
+  const choices = new Map();
+  const recent = jobs.flatMap((job) => Object.entries(job.labels).map(([key, value]) => [`label.${key}`, value]));
+  for (const [name, value] of [...labelsOf(query), ...recent]) {
+    choices.set(name, (choices.get(name) ?? new Set()).add(value));
+  }
+  return [...choices].sort(([a], [b]) => a.localeCompare(b));
+}
+
+/**
+ * @param {string} type
+ * @param {string[]} types
+ * @param {Job[]} jobs
+ * @param {URLSearchParams} query
+ */
+function chooser(type, types, jobs, query) {
+  const labels = labelChoices(jobs.filter((job) => job.types.includes(type)), query);
+  const form = el('form', {class: 'card toolbar'},
+    field('Analysis', select(types, type, {name: 'type'})),
+    labels.map(([name, values]) => field(`Label ${name.slice('label.'.length)}`, select(
+      [['', 'any'], ...[...values].filter(Boolean).sort()], query.get(name) ?? '', {name}))),
+    el('button', {class: 'primary'}, 'Show'));
+  form.addEventListener('submit', (event) => {
+    event.preventDefault();
+    const chosen = Object.fromEntries([...form.querySelectorAll('select')]
+      .map(({name, value}) => [name, value || null]));
+    navigate('/trends', {...chosen, plot: chosen.type === type ? currentQuery().getAll('plot') : null});
+  });
+  return form;
+}
+
+/**
+ * The lines, and the boxes that choose them.
+ * @param {Table} trend
+ */
+function lines(trend) {
+  const jobs = trend.rows.map(drawable);
+  const names = trend.columns.filter((column) => isNumeric(column) && !isPlace(column))
+    .map((column) => column.name).sort((a, b) => Number(a === 'rows') - Number(b === 'rows'));
+  const asked = currentQuery().getAll('plot').filter((name) => names.includes(name));
+  const plotted = new Set(asked.length ? asked : names.slice(0, LINES_AT_FIRST));
+  const figures = el('div', {class: 'trend-lines'});
+  const draw = () => fill(figures, [...plotted].map((name) =>
+    trendFigure(jobs, name, (id) => navigate(`/jobs/${id}`))));
+  /** @param {string} name */
+  function toggle(name) {
+    if (!plotted.delete(name)) plotted.add(name);
+    const query = currentQuery();
+    query.delete('plot');
+    for (const each of plotted) query.append('plot', each);
+    remember('/trends', query);
+    draw();
+  }
+  draw();
+  return [
+    el('div', {class: 'toolbar trend-columns', role: 'group', 'aria-label': 'Columns to draw'},
+      names.map((name) => el('label', {},
+        el('input', {type: 'checkbox', checked: plotted.has(name), onchange: () => toggle(name)}), name))),
+    jobs.length < trend.total_rows && el('p', {class: 'muted'},
+      `The lines have the newest ${formatCount(jobs.length, 'job')} of ${trend.total_rows}.`),
+    figures];
+}
+
+/**
+ * Draws the lines again whenever the table's filters change.
+ * @param {HTMLElement} container
+ * @param {{path: string, fixed: URLSearchParams}} source
+ * @param {AbortSignal} signal
+ * @returns {import('./table.js').Source['onShown']}
+ */
+function linesFollower(container, {path, fixed}, signal) {
+  let drawn = '';
+  let latest = new AbortController();
+  return (shape) => {
+    const query = wholeQuery({...shape, where: rowConditions(shape), rollup: null, sort: [], columns: []}, fixed);
+    if (drawn === `?${query}`) return;
+    drawn = `?${query}`;
+    latest.abort();
+    latest = new AbortController();
+    const wanted = AbortSignal.any([signal, latest.signal]);
+    load(container, wanted, async () => {
+      /** @param {string} name @param {number} value */
+      const ask = (name, value) => getJson(`${path}.json`, new URLSearchParams([...query, [name, `${value}`]]), wanted);
+      const count = (await ask('limit', 0)).total_rows;
+      return count > 0 && lines(await ask('offset', Math.max(0, count - MOST_JOBS)));
+    });
+  };
+}
+
 /** @type {import('./router.js').View} */
-export async function show(root) { root.replaceChildren(); }
+export async function show(root, route, signal) {
+  const {query} = route;
+  const [analyses, {jobs}] = await Promise.all(
+    [catalogue(), getJson('v1/jobs', {state: 'succeeded', limit: 1000}, signal)]);
+  const types = analyses.filter((analysis) => !analysis.media_type).map((analysis) => analysis.name);
+  const type = query.get('type') ?? jobs.flatMap((/** @type {Job} */ job) => job.types)
+    .find((/** @type {string} */ name) => types.includes(name)) ?? types[0];
+  query.set('type', type);
+  remember(route.path, query);
+  const source = {
+    path: `v1/trends/${encodeURIComponent(type)}`,
+    name: `${type}-trend`,
+    fixed: new URLSearchParams(labelsOf(query)),
+    empty: 'No job has this result and these labels. Label each build’s job, as with project=app.',
+  };
+  const [pictures, table] = [el('div', {class: 'stack'}), el('div')];
+  fill(root, el('h1', {}, 'Trends'),
+    el('p', {class: 'muted'}, 'A result’s totals in each succeeded job with these labels. A filter ' +
+      'on one of the result’s columns chooses the rows that are totalled. A point opens its job.'),
+    chooser(type, types, jobs, query), pictures, table);
+  await showTable(table, {...source, onShown: linesFollower(pictures, source, signal)}, route, signal);
+}

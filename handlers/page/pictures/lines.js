@@ -1,0 +1,57 @@
+// One column of a trend, job by job.
+import {axis, chart, wrap} from './chart.js';
+import {figure} from './figure.js';
+import {count, percent, plural} from './words.js';
+
+/** @import {Row} from './source.js' */
+
+/** @param {Row} job */
+const timeOf = (job) => job.time.slice(0, 16).replace('T', ' ');
+
+/** @param {Row} job */
+const labelsOf = (job) => Object.entries(job)
+  .filter(([name, value]) => name.startsWith('label.') && value !== null)
+  .map(([name, value]) => `${name.slice('label.'.length)}=${value}`);
+
+/**
+ * @param {number} from
+ * @param {number} to
+ */
+function change(from, to) {
+  if (from === to) return 'no change';
+  const sign = to > from ? '+' : '−';
+  const size = Math.abs(to - from);
+  return sign + count(size) + (from ? ` (${sign}${percent(size, Math.abs(from))})` : '');
+}
+
+/**
+ * @param {Row[]} jobs Oldest first.
+ * @param {string} column
+ * @param {(job: string) => void} open
+ */
+export function trendFigure(jobs, column, open) {
+  const values = jobs.map((job) => job[column]);
+  const known = values.filter((value) => value !== null);
+  const note = known.length === 0 ? 'No job has a value.'
+    : `${count(known.at(-1))} at last; ${change(known[0], known.at(-1))} over ${plural(known.length, 'job')}.`;
+  const figures = [['job', 'time (UTC)', column], ...jobs.map((job) => [job.job, timeOf(job), job[column]])];
+  return figure({title: `${column}, job by job`, note, figures}, chart((palette) => ({
+    type: 'line',
+    data: {labels: jobs.map(timeOf), datasets: [{data: values, borderColor: palette.series[0],
+      backgroundColor: palette.series[0], borderWidth: 2, pointRadius: jobs.length > 60 ? 0 : 3}]},
+    options: {
+      interaction: {mode: 'index', intersect: false},
+      onClick: (/** @type {unknown} */ _, /** @type {any[]} */ [point]) => point && open(jobs[point.index].job),
+      scales: {
+        x: {...axis('jobs, oldest first (UTC)'), grid: {display: false},
+          ticks: {maxRotation: 0, autoSkipPadding: 24}},
+        y: {...axis(column), grace: '5%', ticks: known.every(Number.isInteger) ? {precision: 0} : {}},
+      },
+      plugins: {legend: {display: false}, tooltip: {callbacks: {
+        label: (/** @type {any} */ {raw, dataIndex}) => raw === null ? 'no value' : count(raw) +
+          (typeof values[dataIndex - 1] === 'number' ? `, ${change(values[dataIndex - 1], raw)}` : ''),
+        footer: (/** @type {any[]} */ [{dataIndex}]) => labelsOf(jobs[dataIndex]).flatMap(wrap),
+      }}},
+    },
+  }), 240));
+}
