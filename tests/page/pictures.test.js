@@ -121,7 +121,7 @@ test('trend lines follow the chosen label and columns', async ({page, open, runJ
   await page.getByRole('group', {name: 'Columns to draw'}).getByLabel('B', {exact: true}).uncheck();
   await page.reload();
   await eventually(series, [[5, 7, 6]]);
-  await page.getByRole('img', {name: '6 at last; +1 (+20.0%) over 3 jobs'}).click();
+  await page.getByRole('img', {name: 'Latest: 6; +1 (+20.0%) over 3 jobs'}).click();
   await page.waitForURL((url) => url.hash.includes(jobs[1].id));
 });
 

@@ -33,7 +33,7 @@ export function trendFigure(jobs, column, open) {
   const values = jobs.map((job) => job[column]);
   const known = values.filter((value) => value !== null);
   const note = known.length === 0 ? 'No job has a value.'
-    : `${count(known.at(-1))} at last; ${change(known[0], known.at(-1))} over ${plural(known.length, 'job')}.`;
+    : `Latest: ${count(known.at(-1))}; ${change(known[0], known.at(-1))} over ${plural(known.length, 'job')}.`;
   const figures = [['job', 'time (UTC)', column], ...jobs.map((job) => [job.job, timeOf(job), job[column]])];
   return figure({title: `${column}, job by job`, note, figures}, chart((palette) => ({
     type: 'line',
