@@ -33,7 +33,8 @@ libbase_a_SOURCES = \
 	analysis/table/outcomes.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \
-	analysis/table/schema.c
+	analysis/table/schema.c \
+	analysis/table/source_bundle.c
 
 irstatd_SOURCES = \
 	daemon/credentials.c \
@@ -80,6 +81,7 @@ irstatd_SOURCES = \
 	daemon/jobs/result.c \
 	daemon/jobs/retention.c \
 	daemon/jobs/scheduler.c \
+	daemon/jobs/sources.c \
 	daemon/jobs/trend.c \
 	daemon/jobs/trend_cache.c \
 	daemon/jobs/trend_columns.c \
@@ -128,6 +130,7 @@ irstatd_SOURCES = \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \
+	handlers/sources.c \
 	handlers/submission.c \
 	handlers/submit.c \
 	handlers/support.c \
@@ -178,6 +181,7 @@ irstat_worker_SOURCES = \
 	analysis/input/remark_pieces.c \
 	analysis/input/sections.c \
 	analysis/input/source.c \
+	analysis/input/source_match.c \
 	analysis/input/tree.c \
 	analysis/input/unpacking.c \
 	analysis/input/walk.c \
@@ -291,6 +295,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/conversion.c \
 	analysis/stats/remarks/figures.c \
 	analysis/stats/remarks/filter.c \
+	analysis/stats/remarks/foreign.c \
 	analysis/stats/remarks/function_counts.c \
 	analysis/stats/remarks/function_size.c \
 	analysis/stats/remarks/inline_summary.c \
@@ -323,6 +328,7 @@ irstat_worker_SOURCES = \
 	analysis/worker/finishing.c \
 	analysis/worker/gate_tasks.c \
 	analysis/worker/job.c \
+	analysis/worker/listing_request.c \
 	analysis/worker/main.c \
 	analysis/worker/map_task.c \
 	analysis/worker/map_unit.c \
@@ -333,6 +339,9 @@ irstat_worker_SOURCES = \
 	analysis/worker/sandbox_calls.c \
 	analysis/worker/sandbox_files.c \
 	analysis/worker/shard.c \
+	analysis/worker/source_mentions.c \
+	analysis/worker/source_texts.c \
+	analysis/worker/sources_task.c \
 	analysis/worker/step.c \
 	analysis/worker/survey.c \
 	analysis/worker/unit_rows.c \

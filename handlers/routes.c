@@ -8,6 +8,8 @@ const Route routes[] = {
     {"DELETE", "/v1/jobs/{id}/pin", .handler = handle_unpin},
     {"GET", "/v1/jobs/{id}/results/{type}", handle_result, .takes_extension = true},
     {"GET", "/v1/jobs/{id}/errors", handle_errors, .takes_extension = true},
+    {"GET", "/v1/jobs/{id}/sources", handle_sources, .takes_extension = true},
+    {"GET", "/v1/jobs/{id}/source", .handler = handle_source},
     {"GET", "/v1/jobs", .handler = handle_job_list},
     {"POST", "/v1/jobs", handle_submit, .takes_body = true},
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},

@@ -16,6 +16,8 @@ Step handle_gate;
 Step handle_job_list;
 // results.c
 Step handle_result, handle_errors;
+// sources.c
+Step handle_sources, handle_source;
 // compare.c
 Step handle_compare;
 // trends.c

@@ -99,6 +99,12 @@ def test_openapi_describes_a_reply_of_every_route(api):
     api.call(200, "GET", "/v1/trends/{type}", type="properties", **{"label.from": "openapi"})
     api.call(200, "GET", "/v1/trends/{type}.{ext}", type="parsing", ext="csv",
              **{"label.from": "openapi"})
+    build = inputs.tar({"util.opt.yaml": CASES / "same-name/base/a/util.opt.yaml",
+                        "util.c": "\n" * 9})
+    annotated = api.client.run_job("remarks", build)["id"]
+    api.call(200, "GET", "/v1/jobs/{id}/sources", id=annotated)
+    api.call(200, "GET", "/v1/jobs/{id}/sources.{ext}", id=annotated, ext="csv")
+    api.call(200, "GET", "/v1/jobs/{id}/source", id=annotated, path="util.c")
     api.call(200, "PUT", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "DELETE", "/v1/jobs/{id}/pin", id=job)
     api.call(200, "POST", "/v1/jobs/{id}/cancel", id=job)

@@ -55,6 +55,8 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
                          Error *error) {
   if (content_is_container(content))
     return list_container(walk, place, window, content, error);
+  if (walk_wants_source(walk, place->name))
+    return walk_add_source(walk, place, &window->source, error);
   if (content == CONTENT_ELF || content == CONTENT_MACH_O)
     return list_object(walk, place, window, content, error);
   // A listed module that is unrecognizable is a damaged one, and the readers say how.

@@ -13,6 +13,7 @@
 
 void listing_free(Listing *listing) {
   array_free(&listing->units);
+  array_free(&listing->sources);
   array_free(&listing->warnings);
   arena_free(&listing->arena);
   *listing = (Listing){0};

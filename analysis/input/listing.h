@@ -3,6 +3,7 @@
 
 #include "analysis/base/arena.h"
 #include "analysis/base/array.h"
+#include "analysis/base/interner.h"
 #include "analysis/read/input.h"
 
 // Bytes of a file on disk.
@@ -42,9 +43,10 @@ typedef struct {
   uint64_t unchanged_since;
 
   InputKinds wanted;
-  const char *project_filter;  // Or NULL.
-  const char *language_filter; // Or NULL.
-  uint64_t max_projects;       // Or 0.
+  const Interner *source_names; // Or NULL. Files with these base names are listed as `sources`.
+  const char *project_filter;   // Or NULL.
+  const char *language_filter;  // Or NULL.
+  uint64_t max_projects;        // Or 0.
 
   // Wanted members of compressed archives are unpacked into this one file, made on first need.
   const char *spool_path;
@@ -57,11 +59,13 @@ typedef struct {
 } ListingRequest;
 
 typedef struct {
-  ARRAY(Unit) units; // By project, then by module name, bytewise.
+  ARRAY(Unit) units;   // By project, then by module name, bytewise.
+  ARRAY(Unit) sources; // In the order found. Only their names and streams count.
   uint64_t skipped;
   ARRAY(const char *) warnings; // A bounded number.
   // The project that is `corpus_dir` itself, not something in it; or NULL.
   const char *own_project;
+  bool has_namesake; // A project in `corpus_dir` has the name of `own_project`.
   // The `unchanged_since` for a later job: the newest ctime seen, or the start of the walk.
   uint64_t newest_change;
   Arena arena;

@@ -180,6 +180,7 @@ static bool list_loose_files(const Directory *top, uint64_t *projects, Error *er
     else if (!list_entry(top, entry, error))
       return false;
   }
+  walk->listing->has_namesake = has_namesake;
   *projects += walk->listing->units.count > before && !has_namesake;
   return true;
 }

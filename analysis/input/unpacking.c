@@ -113,7 +113,8 @@ static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Er
   if (!decoder_read(&unpacker->decoder, &chunk, error))
     return false;
   member->content = content_of(chunk);
-  if (!may_be_wanted(walk, member->content) && !may_be_described(walk, member->path))
+  if (!may_be_wanted(walk, member->content) && !may_be_described(walk, member->path) &&
+      !walk_wants_source(walk, member->path))
     return true;
   if (!open_spool(walk, error))
     return false;

@@ -59,6 +59,18 @@ bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source
   return walk_add(walk, place, unit, error);
 }
 
+bool walk_wants_source(const Walk *walk, const char *path) {
+  const Interner *names = walk->request->source_names;
+  size_t number = 0;
+  return names && interner_find(names, text_basename(text_of(path)), &number);
+}
+
+bool walk_add_source(Walk *walk, const Place *place, const Source *source, Error *error) {
+  Unit unit = {.project = walk->project, .stream = source->extent};
+  return keep_names(walk->listing, &unit, place->name, error) &&
+         ARRAY_PUSH(&walk->listing->sources, unit, error);
+}
+
 static bool ends_job(ErrorCode code) {
   return code == ERROR_INTERNAL || code == ERROR_MEMORY_LIMIT || code == ERROR_DISK_FULL ||
          code == ERROR_UNPACK_LIMIT || code == ERROR_CORPUS_CHANGED;

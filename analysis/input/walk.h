@@ -72,6 +72,8 @@ static inline bool walk_wants(const Walk *walk, InputKind kind) {
 MUST_CHECK bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error);
 MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source *source,
                                Error *error);
+bool walk_wants_source(const Walk *walk, const char *path);
+MUST_CHECK bool walk_add_source(Walk *walk, const Place *place, const Source *source, Error *error);
 // Makes a failed unit of `error`. It returns false if the error is one that ends the job.
 MUST_CHECK bool walk_fail(Walk *walk, const char *name, Error *error);
 MUST_CHECK bool walk_warn(Walk *walk, Error *error, const char *format, ...) PRINTF_LIKE(3);

@@ -23,7 +23,8 @@ static const struct {
              {"plan", plan_task},         {"map", map_task},
              {"finish", finish_task},     {"compare", compare_task},
              {"demangle", demangle_task}, {"rules", rules_task},
-             {"judge", judge_task},       {"protections", protections_task}};
+             {"judge", judge_task},       {"protections", protections_task},
+             {"sources", sources_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   const char *name = NULL;

@@ -2,6 +2,7 @@
 #include "analysis/base/file.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/job.h"
+#include "analysis/worker/listing_request.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 #include "analysis/worker/unit_rows.h"
@@ -29,52 +30,6 @@ typedef struct {
 
 static void planner_free(Planner *planner) {
   listing_free(&planner->listing);
-}
-
-static bool read_uploads(const json_t *list, Arena *arena, ListingRequest *request, Error *error) {
-  request->upload_count = json_array_size(list);
-  UploadedFile *uploads = ARENA_NEW(arena, UploadedFile, request->upload_count, error);
-  if (!uploads)
-    return false;
-  request->uploads = uploads;
-  for (size_t i = 0; i < request->upload_count; i++) {
-    const json_t *item = json_array_get(list, i);
-    if (!field_string(item, "name", arena, &uploads[i].name, error) ||
-        !fields_extent(item, arena, &uploads[i].extent, error))
-      return false;
-  }
-  return true;
-}
-
-static bool read_source(const json_t *source, Arena *arena, ListingRequest *request, Error *error) {
-  if (field_given(source, "uploads"))
-    return read_uploads(json_object_get(source, "uploads"), arena, request, error);
-  return field_string(source, "corpus_dir", arena, &request->corpus_dir, error) &&
-         (!field_given(source, "unchanged_since") ||
-          field_number(source, "unchanged_since", &request->unchanged_since, error));
-}
-
-static bool read_filters(const json_t *job, Arena *arena, ListingRequest *request, Error *error) {
-  return (!field_given(job, "project_filter") ||
-          field_string(job, "project_filter", arena, &request->project_filter, error)) &&
-         (!field_given(job, "language_filter") ||
-          field_string(job, "language_filter", arena, &request->language_filter, error)) &&
-         (!field_given(job, "max_projects") ||
-          field_number(job, "max_projects", &request->max_projects, error));
-}
-
-static bool read_request(const json_t *task, Arena *arena, ListingRequest *request, Error *error) {
-  const json_t *job = json_object_get(task, "job");
-  const json_t *limits = json_object_get(task, "limits");
-  request->on_progress = step_restart_as;
-  return read_source(json_object_get(job, "source"), arena, request, error) &&
-         read_filters(job, arena, request, error) &&
-         field_strings(task, "corpus_roots", arena, &request->corpus_roots,
-                       &request->corpus_root_count, error) &&
-         field_string(task, "spool", arena, &request->spool_path, error) &&
-         field_number(limits, "unpacked_bytes", &request->max_unpacked_bytes, error) &&
-         field_number(limits, "members", &request->max_members, error) &&
-         field_number(limits, "nesting", &request->max_nesting, error);
 }
 
 static bool fail_without_inputs(const Planner *planner, Error *error) {
@@ -179,7 +134,7 @@ static json_t *write_plan(const Planner *planner, int file, Error *error) {
 json_t *plan_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(planner_free) Planner planner = {0};
   if (!job_read(task, arena, &planner.job, error) ||
-      !read_request(task, arena, &planner.request, error) ||
+      !listing_request_read(task, arena, &planner.request, error) ||
       !field_number(task, "workers", &planner.workers, error) ||
       !step_run(step_id(0, TEXT("list")), "listing the inputs", list_inputs, &planner, error))
     return NULL;

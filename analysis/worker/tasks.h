@@ -12,3 +12,4 @@ MUST_CHECK json_t *compare_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *demangle_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *rules_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *judge_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *sources_task(const json_t *task, Arena *arena, Error *error);

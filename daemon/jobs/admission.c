@@ -31,15 +31,6 @@ static bool take_corpus(const char *given, const Options *options, JobRecord *re
                   error);
 }
 
-// A corpus must still be as the first job that read it saw it.
-static bool expect_unchanged(const JobRecord *earlier, json_t *source, Error *error) {
-  if (json_integer_at(source, "unchanged_since") != 0)
-    return true;
-  json_int_t seen = json_integer_at(earlier->outcome, "newest_change");
-  return json_put(source, "unchanged_since",
-                  json_integer(seen ? seen : earlier->created_at * 1000000), error);
-}
-
 static bool take_inputs_of(const JobRecord *earlier, JobRecord *record, Error *error) {
   json_t *source = json_copy(json_object_get(earlier->request, "source"));
   if (!json_put(record->request, "source", source, error))
@@ -48,7 +39,7 @@ static bool take_inputs_of(const JobRecord *earlier, JobRecord *record, Error *e
                                  json_object_get(earlier->request, "filters")) != 0)
     return FAIL_MEMORY(error);
   if (json_object_get(source, "corpus_dir"))
-    return expect_unchanged(earlier, source, error);
+    return record_expect_unchanged(earlier, source, error);
   SCOPED(file_close) int inputs = store_read(earlier->id, PLACE_INPUTS, error);
   return (inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error)) ||
          records_fail_if_deleted(earlier->id, error);

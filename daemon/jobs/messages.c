@@ -77,19 +77,51 @@ static bool add_source(json_t *description, const JobRecord *job, Error *error) 
           FAIL_MEMORY(error));
 }
 
-json_t *message_plan(const JobRecord *job, const Options *options, Error *error) {
+// For the tasks that walk a job's inputs. It takes over `own_members`.
+static json_t *listing_message(const char *task, const JobRecord *job, const Options *options,
+                               json_t *own_members, Error *error) {
+  SCOPED(json_release) json_t *own = own_members;
   SCOPED(json_release) json_t *roots = json_array();
   for (size_t i = 0; i < options->corpus_roots.count; i++)
     if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
       return NULL;
-  json_t *members = json_pack(
-      "{s:O, s:{s:I, s:I, s:I}, s:o, s:o, s:I}", "corpus_roots", roots, "limits", "unpacked_bytes",
-      (json_int_t)options->max_unpacked, "members", (json_int_t)options->max_members, "nesting",
-      (json_int_t)options->max_nesting, "spool", path_value(job->id, PLACE_WORK, "/unpacked"),
-      "output", path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)options->workers);
-  SCOPED(json_release) json_t *message = job_message("plan", job, members, error);
+  json_t *limits =
+      json_pack("{s:I, s:I, s:I}", "unpacked_bytes", (json_int_t)options->max_unpacked, "members",
+                (json_int_t)options->max_members, "nesting", (json_int_t)options->max_nesting);
+  if (!json_put(own, "limits", limits, error) ||
+      !json_put(own, "corpus_roots", json_incref(roots), error))
+    return NULL;
+  SCOPED(json_release) json_t *message = job_message(task, job, json_incref(own), error);
   return message && add_source(json_object_get(message, "job"), job, error) ? json_incref(message)
                                                                             : NULL;
+}
+
+json_t *message_plan(const JobRecord *job, const Options *options, Error *error) {
+  json_t *members =
+      json_pack("{s:o, s:o, s:I}", "spool", path_value(job->id, PLACE_WORK, "/unpacked"), "output",
+                path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)options->workers);
+  return listing_message("plan", job, options, members, error);
+}
+
+static json_t *result_extent(JobId job, const json_t *result) {
+  return result
+             ? json_pack("{s:o, s:I, s:I}", "path", path_value(job, PLACE_RESULTS, ""), "offset",
+                         json_integer_at(result, "offset"), "size", json_integer_at(result, "size"))
+             : json_null();
+}
+
+json_t *message_sources(const JobRecord *job, SourceTables tables, const Options *options,
+                        JobId spool, JobId output, Error *error) {
+  json_t *members =
+      json_pack("{s:o, s:o, s:o, s:o}", "remarks", result_extent(job->id, tables.remarks), "loops",
+                result_extent(job->id, tables.loops), "spool", path_value(spool, PLACE_WORK, ""),
+                "output", path_value(output, PLACE_WORK, ""));
+  SCOPED(json_release) json_t *message = listing_message("sources", job, options, members, error);
+  json_t *source = json_object_get(json_object_get(message, "job"), "source");
+  return message && (!json_object_get(source, "corpus_dir") ||
+                     record_expect_unchanged(job, source, error))
+             ? json_incref(message)
+             : NULL;
 }
 
 json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, const Options *options,
@@ -123,19 +155,14 @@ json_t *message_demangle(JobId job, Place place, Section table, JobId output, Er
                     (json_int_t)table.size, "output", path_value(output, PLACE_WORK, ""));
 }
 
-static json_t *compared_extent(const Compared *side) {
-  return json_pack("{s:o, s:I, s:I}", "path", path_value(side->job.id, PLACE_RESULTS, ""), "offset",
-                   json_integer_at(side->result, "offset"), "size",
-                   json_integer_at(side->result, "size"));
-}
-
 json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error) {
   json_t *names = order->as_size_diff
                       ? json_pack("[s, s]", order->base.job.id.text, order->head.job.id.text)
                       : json_array();
   return json_build(error, "{s:s, s:o, s:o, s:b, s:o, s:o}", "task", "compare", "base",
-                    compared_extent(&order->base), "head", compared_extent(&order->head),
-                    "unchanged", order->with_unchanged, "size_diff", names, "output",
+                    result_extent(order->base.job.id, order->base.result), "head",
+                    result_extent(order->head.job.id, order->head.result), "unchanged",
+                    order->with_unchanged, "size_diff", names, "output",
                     path_value(output, PLACE_WORK, ""));
 }
 

@@ -55,6 +55,10 @@ const char *store_path(JobId id, Place place, Arena *arena, Error *error) {
   return arena_printf(arena, error, "%s/%s", store.places[place], id.text);
 }
 
+const char *store_sources_path(JobId id, Arena *arena, Error *error) {
+  return arena_printf(arena, error, "%s/%s.sources", store.cache, id.text);
+}
+
 int store_read(JobId id, Place place, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *path = store_path(id, place, &arena, error);
@@ -104,7 +108,16 @@ void store_remove(JobId id, Place place) {
   log_warning("%s", error.message);
 }
 
+void store_remove_sources(JobId id) {
+  SCOPED(arena_free) Arena arena = {0};
+  Error error;
+  const char *path = store_sources_path(id, &arena, &error);
+  if (!path || (unlink(path) != 0 && errno != ENOENT))
+    log_warning("cannot remove the cached sources of job %s", id.text);
+}
+
 void store_remove_all(JobId id) {
+  store_remove_sources(id);
   for (Place place = 0; place < PLACE_COUNT; place++)
     store_remove(id, place);
 }

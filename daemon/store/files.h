@@ -26,6 +26,8 @@ const WorkerFolders *store_worker_folders(void);
 MUST_CHECK bool store_free_disk(uint64_t *bytes, Error *error);
 
 MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);
+// Where the cache keeps the job's sources.
+MUST_CHECK const char *store_sources_path(JobId id, Arena *arena, Error *error);
 // Returns a descriptor, or -1.
 MUST_CHECK int store_read(JobId id, Place place, Error *error);
 // Durably makes an open file, which may have no name yet, the job's.
@@ -37,4 +39,5 @@ MUST_CHECK bool store_sync(JobId id, Place place, Error *error);
 
 // A failure to remove is only logged: the next start tries again.
 void store_remove(JobId id, Place place);
+void store_remove_sources(JobId id);
 void store_remove_all(JobId id);

@@ -86,3 +86,11 @@ json_t *record_timestamp(int64_t milliseconds) {
     return NULL;
   return json_string(text);
 }
+
+bool record_expect_unchanged(const JobRecord *earlier, json_t *source, Error *error) {
+  if (json_integer_at(source, "unchanged_since") != 0)
+    return true;
+  json_int_t seen = json_integer_at(earlier->outcome, "newest_change");
+  return json_put(source, "unchanged_since",
+                  json_integer(seen ? seen : earlier->created_at * 1000000), error);
+}

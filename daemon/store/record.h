@@ -40,6 +40,8 @@ void record_free(JobRecord *record);
 JobRecord record_copy(const JobRecord *record);
 // Why the whole job failed: its own cause, or else that of its first result. NULL if it has not.
 json_t *record_failure(const JobRecord *job);
+// Notes in a copy of the job's `source` that the corpus must still be as its first job saw it.
+MUST_CHECK bool record_expect_unchanged(const JobRecord *earlier, json_t *source, Error *error);
 // The request's entry for one analysis, or NULL.
 const json_t *request_analysis(const json_t *request, const char *name);
 

@@ -74,7 +74,7 @@ class Client:
         """A bare connection, for requests that http.client would not send."""
         return socket.create_connection((self.host, self.port), PATIENCE_SECONDS)
 
-    def request(self, method: str, path: str, body: bytes | Iterable[bytes] | None = None,
+    def request(self, method: str, path: str, /, body: bytes | Iterable[bytes] | None = None,
                 headers: Mapping[str, str] | None = None, **query: Any) -> Reply:
         """One request, whatever its status. An iterable body is sent chunked."""
         if query:
@@ -90,7 +90,7 @@ class Client:
         finally:
             connection.close()
 
-    def get(self, path: str, headers: Mapping[str, str] | None = None, **query: Any) -> Reply:
+    def get(self, path: str, /, headers: Mapping[str, str] | None = None, **query: Any) -> Reply:
         return self.request("GET", path, None, headers, **query)
 
     def post(self, path: str, source: Source = None, headers: Mapping[str, str] | None = None,

@@ -35,7 +35,7 @@ class Contract:
                 for path, methods in self.document["paths"].items()
                 for method, operation in methods.items()}
 
-    def call(self, status: int, method: str, path: str, body: bytes | None = None,
+    def call(self, status: int, method: str, path: str, /, body: bytes | None = None,
              headers: dict[str, str] | None = None, **values: Any) -> Reply:
         """Makes a request from a path's template, and asserts that the reply is as described."""
         operation = self.operations()[method, path]

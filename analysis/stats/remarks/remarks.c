@@ -1,6 +1,7 @@
 // Every remark as a row.
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/foreign.h"
 #include "analysis/stats/remarks/walk.h"
 
 #include <xxhash.h>
@@ -39,20 +40,6 @@ static const Parameter parameters[] = {
     REMARK_FILTER_PARAMETERS,
 };
 
-// Compilers record paths as they found them: relative, below a sysroot, or by way of "bin/../lib".
-#define SLASH "[/\\\\]"
-// clang-format off
-static const char foreign_paths[] =
-    "^/(rustc|rust/deps)/|\\.sdk/|"
-    "(^|" SLASH ")("
-    "usr/(include|local/include|lib|lib64)|"
-    "include/c\\+\\+|lib(64)?" SLASH "(clang|gcc|gcc-cross)|"
-    "Windows Kits|VC" SLASH "Tools" SLASH "MSVC|"
-    "library" SLASH "(core|std|alloc)" SLASH "src|lib" SLASH "rustlib|"
-    "\\.?cargo" SLASH "(registry|git" SLASH "checkouts)"
-    ")" SLASH;
-// clang-format on
-
 typedef struct {
   RemarkFilter filter;
   bool unique;
@@ -70,7 +57,7 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   for (RemarkType type = 0; type < REMARK_TYPE_COUNT; type++)
     text_next(&choices, ',', &settings->type_names[type]);
   if (argument_flag(arguments, "own_code") &&
-      !(settings->foreign = pattern_compile(arena, text_of(foreign_paths), error)))
+      !(settings->foreign = foreign_paths_compile(arena, error)))
     return false;
   return remark_filter_prepare(arguments, arena, &settings->filter, error);
 }

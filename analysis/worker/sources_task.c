@@ -1,0 +1,224 @@
+// The sources task: finds the files that a job's remarks name among its inputs, and bundles them.
+#include "analysis/base/file.h"
+#include "analysis/input/walk.h"
+#include "analysis/stats/remarks/foreign.h"
+#include "analysis/worker/fields.h"
+#include "analysis/worker/listing_request.h"
+#include "analysis/worker/source_mentions.h"
+#include "analysis/worker/source_texts.h"
+#include "analysis/worker/step.h"
+#include "analysis/worker/tasks.h"
+
+#include <fcntl.h>
+
+enum { LISTED_CANDIDATES = 10 };
+
+enum { NAMED = ORIGIN_COLUMN_COUNT, STATE, PATH, CANDIDATES, REMARKS, LOOPS, HOTNESS, WIDTH };
+static const Column columns[WIDTH] = {ORIGIN_COLUMNS,
+                                      COLUMN("file", TEXT, KEY, NULL),
+                                      COLUMN("state", TEXT, KEY, NULL),
+                                      COLUMN("path", TEXT, KEY, NULL),
+                                      COLUMN("candidates", TEXT, SAME, NULL),
+                                      COLUMN("remarks", INTEGER, SUM, NULL),
+                                      COLUMN("loops", INTEGER, SUM, NULL),
+                                      COLUMN("hotness", UNSIGNED, MAX, NULL)};
+
+// All that has one base name.
+typedef struct {
+  ARRAY(Mention *) mentions;
+  ARRAY(Candidate) candidates;
+  SourceText *texts; // One for each candidate.
+} Namesakes;
+
+typedef struct {
+  const json_t *task;
+  Arena *arena;
+  ListingRequest request;
+  Listing listing;
+  NamedFiles named;
+  Mention *mentions; // One for each named file.
+  Interner names;
+  ARRAY(Namesakes) groups; // One for each name.
+  int output;
+  uint64_t output_size;
+} Finder;
+
+static void finder_free(Finder *finder) {
+  for (size_t i = 0; i < finder->groups.count; i++) {
+    array_free(&finder->groups.items[i].mentions);
+    array_free(&finder->groups.items[i].candidates);
+  }
+  array_free(&finder->groups);
+  interner_free(&finder->names);
+  named_files_free(&finder->named);
+  listing_free(&finder->listing);
+  file_close(&finder->output);
+}
+
+static Namesakes *namesakes_of(const Finder *finder, Text path) {
+  size_t number = 0;
+  return interner_find(&finder->names, text_basename(path), &number) ? &finder->groups.items[number]
+                                                                     : NULL;
+}
+
+// The path within the upload or corpus_dir.
+static bool whole_path(Finder *finder, const char *folder, Text name, Text *path, Error *error) {
+  const char *joined = path_join(finder->arena, folder, name, error);
+  if (!joined || !source_path_normalize(text_of(joined), finder->arena, path, error))
+    return false;
+  (void)text_consume(path, TEXT("/"));
+  return true;
+}
+
+static bool add_mentions(Finder *finder, Error *error) {
+  size_t count = finder->named.files.count;
+  const Pattern *foreign = foreign_paths_compile(finder->arena, error);
+  if (!foreign || !(finder->mentions = ARENA_NEW(finder->arena, Mention, count, error)))
+    return false;
+  for (size_t i = 0, number = 0; i < count; i++) {
+    Text file = finder->named.files.items[i].file;
+    Mention *mention = &finder->mentions[i];
+    if (!source_path_normalize(file, finder->arena, &mention->path, error) ||
+        !pattern_match(foreign, mention->path, &mention->is_foreign, error) ||
+        !interner_add(&finder->names, text_basename(mention->path), &number, error) ||
+        (number == finder->groups.count && !ARRAY_PUSH(&finder->groups, (Namesakes){0}, error)) ||
+        !ARRAY_PUSH(&finder->groups.items[number].mentions, mention, error))
+      return false;
+  }
+  return true;
+}
+
+// The loose files of corpus_dir share their project's name with a folder that is named like it. Of
+// a module, its row tells only that name, but a loose file's has no slash.
+static bool locate_modules(Finder *finder, Error *error) {
+  const char *own = finder->listing.own_project;
+  for (size_t i = 0; i < finder->named.files.count; i++) {
+    const NamedFile *named = &finder->named.files.items[i];
+    bool is_own = own && text_is(named->project, own) &&
+                  !(finder->listing.has_namesake && text_contains(named->module, TEXT("/")));
+    if (!whole_path(finder, is_own ? "" : named->project.data, named->module,
+                    &finder->mentions[i].module, error))
+      return false;
+  }
+  return true;
+}
+
+static bool add_candidate(Finder *finder, const Unit *unit, Error *error) {
+  Candidate candidate = {.unit = unit};
+  const char *folder = unit->project == finder->listing.own_project ? "" : unit->project;
+  if (!whole_path(finder, folder, text_of(unit->module), &candidate.path, error))
+    return false;
+  Namesakes *group = namesakes_of(finder, candidate.path);
+  return !group || ARRAY_PUSH(&group->candidates, candidate, error);
+}
+
+static bool list_candidates(Finder *finder, Error *error) {
+  Listing *listing = &finder->listing;
+  finder->request.source_names = &finder->names;
+  // Which projects are the first depends on which have inputs.
+  finder->request.wanted = finder->request.max_projects ? READS_REMARKS : 0;
+  if (!listing_make(&finder->request, listing, error))
+    return false;
+  for (size_t i = 0; i < listing->sources.count; i++)
+    if (!add_candidate(finder, &listing->sources.items[i], error))
+      return false;
+  for (size_t i = 0; i < listing->units.count; i++)
+    if (listing->units.items[i].failure && !add_candidate(finder, &listing->units.items[i], error))
+      return false;
+  return true;
+}
+
+static bool match_and_store(Finder *finder, Namesakes *group, Error *error) {
+  const char *root = finder->request.corpus_dir;
+  step_restart_as("matching source files");
+  if (!(group->texts = ARENA_NEW(finder->arena, SourceText, group->candidates.count, error)) ||
+      !sources_match(group->mentions.items, group->mentions.count, group->candidates.items,
+                     group->candidates.count, text_of(root ? root : ""), error))
+    return false;
+  for (size_t i = 0; i < group->mentions.count; i++) {
+    const Mention *mention = group->mentions.items[i];
+    uint64_t line = finder->named.files.items[mention - finder->mentions].last_line;
+    if (mention->file &&
+        !source_text_store(mention->file, line, finder->output, &finder->output_size,
+                           &group->texts[mention->file - group->candidates.items], error))
+      return false;
+  }
+  return true;
+}
+
+static const char *state_of(const Mention *mention, const Namesakes *group, uint64_t last_line) {
+  if (!mention->file)
+    return mention->is_ambiguous ? "ambiguous" : "missing";
+  const SourceText *text = &group->texts[mention->file - group->candidates.items];
+  return strcmp(text->state, "found") == 0 && last_line > text->lines ? "too_short" : text->state;
+}
+
+static bool write_row(const Finder *finder, size_t index, RowWriter *writer, Error *error) {
+  const NamedFile *named = &finder->named.files.items[index];
+  const Mention *mention = &finder->mentions[index];
+  const Namesakes *group = namesakes_of(finder, mention->path);
+  SCOPED(buffer_free) Buffer others = {0};
+  for (size_t i = 0; !mention->file && i < smaller(group->candidates.count, LISTED_CANDIDATES);
+       i++) {
+    buffer_append(&others, i ? TEXT("\n") : TEXT(""));
+    buffer_append(&others, group->candidates.items[i].path);
+  }
+  Value row[WIDTH] = {value_text(named->project),
+                      value_text(named->module),
+                      value_text(named->file),
+                      value_string(state_of(mention, group, named->last_line)),
+                      mention->file ? value_text(mention->file->path) : value_null(),
+                      others.size ? value_text(buffer_text(&others)) : value_null(),
+                      value_integer(named->remarks),
+                      value_integer(named->loops),
+                      named->has_hotness ? value_unsigned(named->hotness) : value_null()};
+  row_writer_row(writer, CHANNEL_ROWS, (Schema)SCHEMA_OF(columns), row);
+  return buffer_check(&others, error);
+}
+
+static void write_places(const Namesakes *group, RowWriter *writer) {
+  for (size_t i = 0; i < group->candidates.count; i++) {
+    const SourceText *text = &group->texts[i];
+    Value row[STORED_COLUMN_COUNT] = {value_text(text->path), value_unsigned(text->offset),
+                                      value_unsigned(text->size), value_unsigned(text->check)};
+    if (text->is_stored)
+      row_writer_row(writer, CHANNEL_TEXTS, stored_text_schema, row);
+  }
+}
+
+static bool write_table(const Finder *finder, Error *error) {
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  row_writer_start(&writer, finder->output, finder->output_size);
+  row_writer_schema(&writer, (Schema)SCHEMA_OF(columns));
+  for (size_t i = 0; i < finder->named.files.count; i++)
+    if (!write_row(finder, i, &writer, error))
+      return false;
+  for (size_t i = 0; i < finder->groups.count; i++)
+    write_places(&finder->groups.items[i], &writer);
+  SourceTrailer trailer = {.table_offset = finder->output_size, .rows = finder->named.files.count};
+  memcpy(trailer.magic, SOURCE_BUNDLE_MAGIC, sizeof trailer.magic);
+  return row_writer_end(&writer, error) &&
+         file_write_at(finder->output, writer.flushed, KEY_OF(trailer), error);
+}
+
+static bool find_sources(void *context, Error *error) {
+  Finder *finder = context;
+  if (!named_files_read(finder->task, finder->arena, &finder->named, error) ||
+      !add_mentions(finder, error) || !list_candidates(finder, error) ||
+      !locate_modules(finder, error))
+    return false;
+  for (size_t i = 0; i < finder->groups.count; i++)
+    if (!match_and_store(finder, &finder->groups.items[i], error))
+      return false;
+  return write_table(finder, error);
+}
+
+json_t *sources_task(const json_t *task, Arena *arena, Error *error) {
+  SCOPED(finder_free) Finder finder = {.task = task, .arena = arena};
+  finder.output = field_open_output(task, O_TRUNC, arena, error);
+  return finder.output >= 0 && listing_request_read(task, arena, &finder.request, error) &&
+                 step_run(step_id(0, TEXT("sources")), "finding the sources", find_sources, &finder,
+                          error)
+             ? json_build(error, "{}")
+             : NULL;
+}

@@ -1,0 +1,92 @@
+#include "daemon/jobs/sources.h"
+
+#include "analysis/base/file.h"
+#include "analysis/table/source_bundle.h"
+#include "daemon/exec/task.h"
+#include "daemon/jobs/messages.h"
+#include "daemon/jobs/result.h"
+#include "daemon/store/cache.h"
+#include "daemon/store/files.h"
+#include "daemon/store/records.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+// One of the two is enough. If neither can be had, the error is that of the one that was asked for.
+static bool find_results(SourceTables *tables, const JobRecord *job, Error *error) {
+  bool only_loops =
+      request_analysis(job->request, "loops") && !request_analysis(job->request, "remarks");
+  Error other;
+  tables->loops = result_find(job, TEXT("loops"), true, only_loops ? error : &other);
+  tables->remarks = result_find(job, TEXT("remarks"), true, only_loops ? &other : error);
+  return tables->remarks || tables->loops;
+}
+
+static void remove_work(JobId *id) {
+  store_remove(*id, PLACE_WORK);
+}
+
+// Returns a descriptor, or -1. Failing to keep the bundle only makes the next request slower.
+static int make_bundle(const JobRecord *job, SourceTables tables, const Options *options,
+                       const char *cached, Arena *arena, Error *error) {
+  // Under ids that are no job's, the next start removes the files if the daemon dies now.
+  JobId ids[2];
+  if (!job_id_generate(&ids[0], error) || !job_id_generate(&ids[1], error))
+    return -1;
+  SCOPED(remove_work) JobId spool = ids[0];
+  SCOPED(remove_work) JobId output = ids[1];
+  SCOPED(json_release)
+  json_t *message = message_sources(job, tables, options, spool, output, error);
+  SCOPED(json_release)
+  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  int file = reply ? store_read(output, PLACE_WORK, error) : -1;
+  if (!file_adopt(arena, file, error)) {
+    (void)records_fail_if_deleted(job->id, error);
+    return -1;
+  }
+  Error ignored;
+  struct stat status;
+  if (options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache")) &&
+      file_link(file, cached, &ignored) && fstat(file, &status) == 0)
+    cache_note_growth(file_disk_usage(&status));
+  SCOPED(record_free) JobRecord still_there = {0};
+  if (!records_get(job->id, &still_there, &ignored))
+    store_remove_sources(job->id);
+  return file;
+}
+
+bool sources_open(const JobRecord *job, const Options *options, Arena *arena, TableSource *table,
+                  Error *error) {
+  SourceTables tables;
+  const char *cached = store_sources_path(job->id, arena, error);
+  if (!cached || !find_results(&tables, job, error) ||
+      !result_open(job, tables.remarks ? tables.remarks : tables.loops, arena, table, error))
+    return false;
+  int file = open(cached, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (file >= 0) {
+    Error damage;
+    if (!file_adopt(arena, file, error))
+      return false;
+    (void)futimens(file, NULL); // The cache evicts by this time.
+    if (source_bundle_open(file, &table->section, &table->rows, &damage))
+      return true;
+    store_remove_sources(job->id);
+  }
+  file = make_bundle(job, tables, options, cached, arena, error);
+  return file >= 0 && source_bundle_open(file, &table->section, &table->rows, error);
+}
+
+bool sources_read(const JobRecord *job, const Options *options, Text path, Arena *arena, Text *text,
+                  Error *error) {
+  TableSource table;
+  if (!sources_open(job, options, arena, &table, error))
+    return false;
+  if (source_bundle_read(table.section, path, arena, text, error))
+    return true;
+  if (error->code != ERROR_STORE_DAMAGED)
+    return false;
+  // The cache is not synced, so a crash may have garbled the copy.
+  store_remove_sources(job->id);
+  return sources_open(job, options, arena, &table, error) &&
+         source_bundle_read(table.section, path, arena, text, error);
+}
