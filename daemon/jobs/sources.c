@@ -40,7 +40,7 @@ static int make_bundle(const JobRecord *job, SourceTables tables, const Options 
   SCOPED(json_release)
   json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
   int file = reply ? store_read(output, PLACE_WORK, error) : -1;
-  if (!file_adopt(arena, file, error)) {
+  if (file < 0 || !file_adopt(arena, file, error)) {
     (void)records_fail_if_deleted(job->id, error);
     return -1;
   }
