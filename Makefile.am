@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
-	$(BASE_CFLAGS) $(DAEMON_CFLAGS) $(WORKER_CFLAGS) $(LLVM_CFLAGS)
+	$(BASE_CFLAGS) $(DAEMON_CFLAGS) $(NATS_CFLAGS) $(WORKER_CFLAGS) $(LLVM_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -pthread $(WERROR) $(SANITIZE)
 
@@ -346,6 +346,11 @@ irstat_worker_SOURCES = \
 	analysis/worker/survey.c \
 	analysis/worker/unit_rows.c \
 	analysis/worker/warnings.c
+
+if NATS
+irstatd_SOURCES += daemon/cluster/link.c
+irstatd_LDADD += $(NATS_LIBS)
+endif
 
 if SENTENCEPIECE
 irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c

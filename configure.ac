@@ -26,6 +26,15 @@ PKG_CHECK_EXISTS([sentencepiece], [have_sentencepiece=yes],
   [AC_MSG_WARN([SentencePiece was not found, so there will be no hf_token_count])])
 AM_CONDITIONAL([SENTENCEPIECE], [test "x$have_sentencepiece" = xyes])
 
+AC_ARG_WITH([nats], [AS_HELP_STRING([--without-nats], [leave out jobs over several machines])])
+have_nats=0
+AS_IF([test "x$with_nats" != xno],
+  [PKG_CHECK_MODULES([NATS], [libnats >= 3.4], [have_nats=1],
+    [AS_IF([test "x$with_nats" = xyes], [AC_MSG_ERROR([libnats 3.4 or later was not found])],
+      [AC_MSG_WARN([libnats was not found, so there will be no --nats])])])])
+AC_DEFINE_UNQUOTED([HAVE_NATS], [$have_nats], [1 with libnats, else 0.])
+AM_CONDITIONAL([NATS], [test $have_nats = 1])
+
 AC_ARG_WITH([llvm-config],
   [AS_HELP_STRING([--with-llvm-config=PROGRAM], [the LLVM to build against, 19 or later])],
   [LLVM_CONFIG=$withval],

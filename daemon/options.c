@@ -1,5 +1,7 @@
 #include "daemon/options.h"
 
+#include "config.h"
+
 #include <getopt.h>
 #include <ini.h>
 #include <stdlib.h>
@@ -9,6 +11,7 @@
 
 // libuv's pool has at most 1024 threads, and the other lanes need some.
 enum { MOST_WORKERS = 1000 };
+enum { LONGEST_CLUSTER_NAME = 64, SHORTEST_LEASE_MS = 1000, LONGEST_LEASE_MS = 86400000 };
 
 typedef struct {
   const char *name;
@@ -219,6 +222,27 @@ static bool resolve_corpus_roots(Options *options, Error *error) {
   return true;
 }
 
+// The name becomes a part of NATS subjects and of a stream's name.
+static bool is_cluster_name(const char *name) {
+  size_t size = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
+  return name[size] == '\0' && size <= LONGEST_CLUSTER_NAME;
+}
+
+static bool check_cluster(const Options *options, Error *error) {
+  if (!options->nats)
+    return !options->runner || FAIL(error, ERROR_BAD_PARAMETER, "runner: give --nats URL too");
+  if (!HAVE_NATS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "nats: this irstatd was built without libnats");
+  if (!options->nats_cert != !options->nats_key)
+    return FAIL(error, ERROR_BAD_PARAMETER, "give both --nats-cert and --nats-key, or neither");
+  if (!is_cluster_name(options->cluster))
+    return FAIL(error, ERROR_BAD_PARAMETER, "cluster: give at most %d letters, digits, - and _",
+                LONGEST_CLUSTER_NAME);
+  if (options->lease < SHORTEST_LEASE_MS || options->lease > LONGEST_LEASE_MS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "lease: give a time from a second to a day");
+  return options->max_tries > 0 || FAIL(error, ERROR_BAD_PARAMETER, "max-tries: give at least 1");
+}
+
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
   options->argc = argc;
   options->argv = argv;
@@ -231,10 +255,13 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
     return false;
   if (options->action == ACTION_HELP || options->action == ACTION_VERSION)
     return true;
-  if (options->workers < 1 || options->workers > MOST_WORKERS)
-    return FAIL(error, ERROR_BAD_PARAMETER, "workers: give a number from 1 to %d", MOST_WORKERS);
+  unsigned fewest_workers = options->nats && !options->runner ? 0 : 1;
+  if (options->workers < fewest_workers || options->workers > MOST_WORKERS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "workers: give a number from %u to %d", fewest_workers,
+                MOST_WORKERS);
   if (options->time_limit == 0)
     return FAIL(error, ERROR_BAD_PARAMETER, "time-limit: give at least a millisecond");
-  return (options->state_dir || default_state_dir(options, error)) &&
+  return check_cluster(options, error) &&
+         (options->state_dir || default_state_dir(options, error)) &&
          resolve_corpus_roots(options, error);
 }

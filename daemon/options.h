@@ -32,7 +32,7 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(corpus_roots, "corpus-root", Texts, "DIR", NULL,                                               \
     "A directory that jobs may read from; repeatable. With none, corpus jobs are refused")         \
   X(workers, "workers", Count, "N", NULL,                                                          \
-    "Inputs analysed at once; by default the CPUs that the process may use")                       \
+    "Inputs analysed at once; by default the usable CPUs. With --nats, 0 leaves them to runners")  \
   X(log_level, "log-level", LogLevel, "LEVEL", "info", "error, warning, info or debug")            \
   X(log_format, "log-format", LogFormat, "FORMAT", "text", "text, or json for an object a line")   \
   X(max_upload, "max-upload", Size, "SIZE", "4G", "The largest upload")                            \
@@ -51,7 +51,22 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(memory_limit, "memory-limit", Size, "SIZE", "4G", "Memory for one analysis of one input")      \
   X(time_limit, "time-limit", Duration, "TIME", "300", "Time for one analysis of one input")       \
   X(idle_timeout, "idle-timeout", Duration, "TIME", "60",                                          \
-    "A silent or slow client is dropped after this")
+    "A silent or slow client is dropped after this")                                               \
+  X(nats, "nats", Text, "URL", NULL,                                                               \
+    "Share shards with runners through this NATS server; the URL may hold a password or token")    \
+  X(runner, "runner", Flag, NULL, NULL,                                                            \
+    "Serve no API, and run the shards of a coordinator's jobs")                                    \
+  X(nats_credentials, "nats-credentials", Text, "FILE", NULL, "A NATS user's .creds file")         \
+  X(nats_ca, "nats-ca", Text, "FILE", NULL,                                                        \
+    "Reach NATS over TLS, trusting these PEM certificates")                                        \
+  X(nats_cert, "nats-cert", Text, "FILE", NULL, "Show NATS this PEM client certificate")           \
+  X(nats_key, "nats-key", Text, "FILE", NULL, "The client certificate's PEM key")                  \
+  X(cluster, "cluster", Text, "NAME", "default",                                                   \
+    "Names a coordinator and its runners, so that several can share a NATS server")                \
+  X(lease, "lease", Duration, "TIME", "15",                                                        \
+    "The coordinator gives a shard to another runner when its own is silent this long")            \
+  X(max_tries, "max-tries", Count, "N", "3",                                                       \
+    "The coordinator fails a shard's inputs when this many runners were lost on it")
 
 typedef enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION, ACTION_CHECK_CONFIG } Action;
 
