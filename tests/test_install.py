@@ -89,14 +89,16 @@ def test_an_edited_config_outlives_reinstalling_and_uninstalling(tmp_path):
 
 def test_systemd_accepts_the_units(prefix, units):
     said = run("env", f"MANPATH={prefix}/share/man", "systemd-analyze", "verify",
-               "--recursive-errors=no", units / "irstatd.service", units / "irstatd.socket")
+               "--recursive-errors=no", units / "irstatd.service", units / "irstatd.socket",
+               units / "irstatd-runner.service")
     # An unknown key or system call is only a warning.
     assert "irstatd" not in (said.stdout + said.stderr).decode()
 
 
-def test_the_service_is_hardened(units):
+@pytest.mark.parametrize("name", ["irstatd.service", "irstatd-runner.service"])
+def test_the_service_is_hardened(units, name):
     """The threshold is in tenths, on a scale where a service with no protection has 9.6."""
-    run("systemd-analyze", "security", "--offline=yes", "--threshold=20", units / "irstatd.service")
+    run("systemd-analyze", "security", "--offline=yes", "--threshold=20", units / name)
 
 
 @pytest.mark.parametrize("path", ["etc/irstatd.conf", "docs/irstatd.8"])

@@ -29,6 +29,7 @@ class Daemon(Client):
         self.flags = [str(flag) for flag in flags]
         self.folder = Path(tempfile.mkdtemp(prefix="irstatd-test-"))
         self.state_dir = self.folder / "state"
+        self.program = BUILD / "irstatd"
         self.launcher: list[str] = []  # A command that executes the daemon's, such as nsenter.
         self.process: subprocess.Popen[bytes] | None = None
         self._log_path = self.folder / "log"
@@ -59,17 +60,21 @@ class Daemon(Client):
         """All that the daemon has printed, over every restart."""
         return self._log_path.read_text(errors="replace")
 
-    def start(self) -> None:
-        """Returns once the daemon listens. The port differs at each start."""
-        already_logged = len(self.log())
+    def spawn(self, *flags: object) -> subprocess.Popen[bytes]:
         options = f"{SANITIZER_OPTIONS}:log_path={self.folder}/sanitizer"
-        command = [BUILD / "irstatd", "--listen", "127.0.0.1:0", "--state-dir", self.state_dir]
+        command = [self.program, "--state-dir", self.state_dir, *map(str, flags)]
         with self._log_path.open("ab") as log:
-            process = self.process = subprocess.Popen(
+            self.process = subprocess.Popen(
                 [*self.launcher, *command, *self.flags],
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log,
                 env={**os.environ, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options,
                      "TSAN_OPTIONS": f"{options}:suppressions={TOP}/tests/tsan.supp"})
+        return self.process
+
+    def start(self) -> None:
+        """Returns once the daemon listens. The port differs at each start."""
+        already_logged = len(self.log())
+        process = self.spawn("--listen", "127.0.0.1:0")
 
         def address() -> re.Match[str] | None:
             assert process.poll() is None, f"the daemon did not start:\n{self.log()}"
