@@ -332,6 +332,8 @@ irstat_worker_SOURCES = \
 	analysis/worker/main.c \
 	analysis/worker/map_task.c \
 	analysis/worker/map_unit.c \
+	analysis/worker/pack_task.c \
+	analysis/worker/parcel.c \
 	analysis/worker/plan_task.c \
 	analysis/worker/process.c \
 	analysis/worker/registry.c \

@@ -92,6 +92,7 @@ bool unit_load(const Unit *unit, Arena *arena, Input *input, Error *error) {
                    .module = text_of(unit->module),
                    .begin = unit->begin,
                    .end = unit->end,
+                   .lines_before = unit->lines_before,
                    .companion = TEXT("")};
   return load(&unit->stream, unit->begin, unit->end, arena, &input->stream, error) &&
          (!unit->companion || extent_load(unit->companion, arena, &input->companion, error));

@@ -8,8 +8,8 @@ typedef struct {
   Walk *walk;
   const Place *place;
   Window *window;
-  const Extent *wrapper; // The header around the stream that is being read, or NULL.
-  ARRAY(uint64_t) cuts;  // Where that stream's second and later modules begin.
+  Extent *wrapper;      // The header around the stream that is being read, or NULL.
+  ARRAY(uint64_t) cuts; // Where that stream's second and later modules begin.
 } Splitter;
 
 static void splitter_free(Splitter *splitter) {

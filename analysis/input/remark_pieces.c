@@ -1,5 +1,6 @@
 // Cuts a large YAML remark file between functions, so that all the cores can read it.
 #include "analysis/input/contents.h"
+#include "analysis/read/remark_yaml.h"
 
 #define PIECE_SIZE (2 * MIB)
 #define LARGEST_PIECE (3 * MIB)
@@ -34,6 +35,17 @@ static size_t next_cut(Text text, size_t position) {
   return begin;
 }
 
+// The piece with a stream of its own. The byte after it tells that the file goes on.
+static Unit detached(Unit piece, const Source *source, Text text, uint64_t *lines) {
+  uint64_t size = piece.end - piece.begin;
+  piece.lines_before = *lines;
+  *lines += remark_yaml_count_breaks(text_slice(text, piece.begin, piece.end));
+  piece.stream = source_slice(source, piece.begin, size + 1).extent;
+  piece.begin = 0;
+  piece.end = size;
+  return piece;
+}
+
 bool list_remark_pieces(Walk *walk, const Place *place, const Source *source, Error *error) {
   if (source->extent.size <= LARGEST_PIECE)
     return walk_add_whole(walk, place, KIND_YAML_REMARKS, source, error);
@@ -41,13 +53,15 @@ bool list_remark_pieces(Walk *walk, const Place *place, const Source *source, Er
   Text text;
   if (!source_map(source, &scratch, &text, error))
     return false;
+  bool travels = walk->request->for_parcels && !source->extent.stamp;
+  uint64_t lines = 0;
   for (Unit unit = {.kind = KIND_YAML_REMARKS, .stream = source->extent}; unit.end < text.size;) {
     unit.begin = unit.end;
     unit.continues = unit.begin > 0;
     unit.end = text.size - unit.begin > LARGEST_PIECE ? next_cut(text, unit.begin + PIECE_SIZE)
                                                       : text.size;
     walk_progress(walk, place->name);
-    if (!walk_add(walk, place, unit, error))
+    if (!walk_add(walk, place, travels ? detached(unit, source, text, &lines) : unit, error))
       return false;
   }
   return true;

@@ -41,6 +41,9 @@ typedef struct {
   // top-level blocks. A large YAML file is cut between remarks, so that all the cores read it.
   size_t begin;
   size_t end;
+  // A YAML piece that was sent to another machine has only its own part of the file as `stream`,
+  // and one byte more unless it is the last. These are the lines that were left out before it.
+  size_t lines_before;
 
   // Bytes from elsewhere that belong with the stream, or none: the header of Apple's wrapper, or
   // the object section that holds a remark file's strings.

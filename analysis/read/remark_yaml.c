@@ -21,7 +21,7 @@ static void reader_free(Reader *reader) {
   array_free(&reader->parsed.arguments);
 }
 
-static size_t count_breaks(Text text) {
+size_t remark_yaml_count_breaks(Text text) {
   size_t count = 0;
   size_t at = 0;
   while (text.size - at >= CHUNK_SIZE) {
@@ -40,7 +40,8 @@ static size_t count_breaks(Text text) {
 
 static size_t line_number(Reader *reader, const char *place) {
   size_t offset = (size_t)(place - reader->stream.data);
-  reader->counted_breaks += count_breaks(text_slice(reader->stream, reader->counted_bytes, offset));
+  reader->counted_breaks +=
+      remark_yaml_count_breaks(text_slice(reader->stream, reader->counted_bytes, offset));
   reader->counted_bytes = offset;
   return reader->counted_breaks + 1;
 }
@@ -161,8 +162,11 @@ static bool read_next(Reader *reader, Error *error) {
 bool remark_yaml_read(const Input *input, const RemarkSink *sink, Error *error) {
   Text unit = text_slice(input->stream, input->begin, input->end);
   SCOPED(reader_free)
-  Reader reader = {
-      .sink = sink, .stream = input->stream, .at = unit.data, .end = unit.data + unit.size};
+  Reader reader = {.sink = sink,
+                   .stream = input->stream,
+                   .counted_breaks = input->lines_before,
+                   .at = unit.data,
+                   .end = unit.data + unit.size};
   while (reader.at < reader.end)
     if (!read_next(&reader, error))
       return false;

@@ -30,7 +30,8 @@ bool digest_input(const Input *input, Digest *digest, Error *error) {
   Text bytes = input->kind == KIND_YAML_REMARKS
                    ? text_slice(input->stream, input->begin, input->end)
                    : input->stream;
-  uint64_t place[] = {input->kind, input->begin, input->end, input->stream.size};
+  uint64_t place[] = {input->kind, input->begin, input->end, input->stream.size,
+                      input->lines_before};
   Text parts[] = {KEY_OF(place), bytes, input->companion};
   return digest_parts(parts, COUNT_OF(parts), digest, error);
 }

@@ -119,6 +119,28 @@ bool job_prepare(Job *job, Arena *arena, Error *error) {
   return true;
 }
 
+static bool move_extent(json_t *value, ExtentMove *move, void *context, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Extent extent;
+  return fields_extent(value, &arena, &extent, error) && move(context, &extent, &arena, error) &&
+         json_put(value, "path", json_bytes(text_of(extent.path)), error) &&
+         json_put(value, "offset", json_integer((json_int_t)extent.offset), error);
+}
+
+bool job_move_extents(const json_t *task, ExtentMove *move, void *context, Error *error) {
+  JSON_EACH(analysis, json_object_get(json_object_get(task, "job"), "analyses")) {
+    const char *name = NULL;
+    json_t *values = NULL;
+    json_object_foreach(json_object_get(analysis, "arguments"), name, values) {
+      JSON_EACH(value, values) {
+        if (json_is_object(value) && !move_extent(value, move, context, error))
+          return FAIL_WITHIN(error, "%s", name);
+      }
+    }
+  }
+  return true;
+}
+
 json_t *check_task(const json_t *task, Arena *arena, Error *error) {
   Job job;
   if (!job_read(task, arena, &job, error) || !job_prepare(&job, arena, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/base/json.h"
+#include "analysis/input/listing.h"
 #include "analysis/worker/cache.h"
 #include "analysis/worker/registry.h"
 
@@ -23,3 +24,7 @@ typedef struct {
 MUST_CHECK bool job_read(const json_t *task, Arena *arena, Job *job, Error *error);
 // Reads the arguments, and runs each plan.prepare. The error starts with the analysis's name.
 MUST_CHECK bool job_prepare(Job *job, Arena *arena, Error *error);
+
+// Lets `move` change each extent among the arguments of the task's job, in the task itself.
+typedef bool ExtentMove(void *context, Extent *extent, Arena *arena, Error *error);
+MUST_CHECK bool job_move_extents(const json_t *task, ExtentMove *move, void *context, Error *error);

@@ -2,6 +2,7 @@
 #include "analysis/base/file.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/map_unit.h"
+#include "analysis/worker/parcel.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 #include "analysis/worker/unit_rows.h"
@@ -13,6 +14,8 @@ enum { CHECKPOINT_NANOSECONDS = 20 * 1000 * 1000 };
 typedef struct {
   Job job;
   Cache cache;
+  Parcel parcel;
+  Error given_up; // If set, every input fails with it.
   RowReader plan;
   RowWriter writer;
   struct Checkpoint progress;
@@ -33,7 +36,11 @@ static bool save_checkpoint(Mapper *mapper, Error *error) {
   return true;
 }
 
-static bool advance(Mapper *mapper, const Unit *unit, Error *error) {
+static bool advance(Mapper *mapper, Unit *unit, Arena *arena, Error *error) {
+  if (mapper->parcel.path && !parcel_locate_unit(&mapper->parcel, unit, arena, error))
+    return false;
+  if (mapper->given_up.code != ERROR_NONE && !unit->failure)
+    unit->failure = &mapper->given_up;
   InputCounts counts = {0};
   steps_start_unit(mapper->progress.done_units);
   if (!map_unit(&mapper->job, unit, &mapper->cache, &mapper->writer, &counts, error))
@@ -48,12 +55,12 @@ static bool advance(Mapper *mapper, const Unit *unit, Error *error) {
 static bool map_units(Mapper *mapper, Error *error) {
   for (uint64_t index = 0;; index++) {
     SCOPED(arena_free) Arena arena = {0};
-    const Unit *unit = NULL;
+    Unit *unit = NULL;
     if (!unit_read(&mapper->plan, &arena, &unit, error))
       return false;
     if (!unit)
       return save_checkpoint(mapper, error) && row_writer_end(&mapper->writer, error);
-    if (index == mapper->progress.done_units && !advance(mapper, unit, error))
+    if (index == mapper->progress.done_units && !advance(mapper, unit, &arena, error))
       return false;
   }
 }
@@ -69,16 +76,33 @@ static bool read_resume(const json_t *resume, Mapper *mapper, Error *error) {
   return true;
 }
 
+static bool open_units(const json_t *task, Mapper *mapper, Arena *arena, Error *error) {
+  Section plan;
+  bool is_parcel = field_given(task, "parcel");
+  if (is_parcel ? !parcel_open(task, arena, &mapper->parcel, error)
+                : !field_open_section(task, "plan", arena, &plan, error))
+    return false;
+  row_reader_start(&mapper->plan, is_parcel ? mapper->parcel.units : plan);
+  return true;
+}
+
+static bool read_job(const json_t *task, Mapper *mapper, Arena *arena, Error *error) {
+  if (!job_read(task, arena, &mapper->job, error))
+    return false;
+  if (!field_given(task, "give_up"))
+    return job_prepare(&mapper->job, arena, error);
+  json_to_error(json_object_get(task, "give_up"), &mapper->given_up);
+  return true;
+}
+
 json_t *map_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(mapper_free) Mapper mapper = {0};
-  Section plan;
   if (!read_resume(json_object_get(task, "resume"), &mapper, error) ||
-      !field_open_section(task, "plan", arena, &plan, error) ||
+      !open_units(task, &mapper, arena, error) ||
       (field_given(task, "cache") &&
        !field_string(task, "cache", arena, &mapper.cache.directory, error)) ||
-      !job_read(task, arena, &mapper.job, error) || !job_prepare(&mapper.job, arena, error))
+      !read_job(task, &mapper, arena, error))
     return NULL;
-  row_reader_start(&mapper.plan, plan);
 
   uint64_t resumed = mapper.progress.done_bytes;
   SCOPED(file_close) int output = field_open_output(task, resumed ? 0 : O_TRUNC, arena, error);

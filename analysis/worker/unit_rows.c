@@ -9,6 +9,8 @@ enum {
   UNIT_CONTINUES,
   UNIT_BEGIN,
   UNIT_END,
+  UNIT_LINES_BEFORE,
+  UNIT_ANSWERED,
   UNIT_FAILURE_CODE,
   UNIT_FAILURE_MESSAGE,
   UNIT_STREAM
@@ -26,6 +28,8 @@ static const Column unit_columns[UNIT_COLUMN_COUNT] = {
     {.name = "continues", .type = TYPE_BOOLEAN},
     {.name = "begin", .type = TYPE_UNSIGNED},
     {.name = "end", .type = TYPE_UNSIGNED},
+    {.name = "lines_before", .type = TYPE_UNSIGNED},
+    {.name = "answered", .type = TYPE_BOOLEAN},
     {.name = "failure_code"},
     {.name = "failure_message"},
     {.name = "stream_path"},
@@ -58,6 +62,8 @@ void unit_write(RowWriter *writer, const Unit *unit) {
     row[UNIT_KIND] = value_unsigned(unit->kind);
     row[UNIT_BEGIN] = value_unsigned(unit->begin);
     row[UNIT_END] = value_unsigned(unit->end);
+    row[UNIT_LINES_BEFORE] = value_unsigned(unit->lines_before);
+    row[UNIT_ANSWERED] = value_integer(unit->answered);
     put_extent(row + UNIT_STREAM, &unit->stream);
     if (unit->companion)
       put_extent(row + UNIT_COMPANION, unit->companion);
@@ -88,6 +94,8 @@ static bool take_place(const Value *row, Arena *arena, Unit *unit, Error *error)
   unit->kind = (InputKind)row[UNIT_KIND].natural;
   unit->begin = row[UNIT_BEGIN].natural;
   unit->end = row[UNIT_END].natural;
+  unit->lines_before = row[UNIT_LINES_BEFORE].natural;
+  unit->answered = row[UNIT_ANSWERED].integer != 0;
   if (!take_extent(row + UNIT_STREAM, arena, &unit->stream, error))
     return false;
   if (row[UNIT_COMPANION].is_null)
@@ -97,7 +105,7 @@ static bool take_place(const Value *row, Arena *arena, Unit *unit, Error *error)
   return companion && take_extent(row + UNIT_COMPANION, arena, companion, error);
 }
 
-bool unit_read(RowReader *reader, Arena *arena, const Unit **unit, Error *error) {
+bool unit_read(RowReader *reader, Arena *arena, Unit **unit, Error *error) {
   Value row[UNIT_COLUMN_COUNT];
   *unit = NULL;
   if (!row_reader_row(reader, CHANNEL_ROWS, (Schema)SCHEMA_OF(unit_columns), row))

@@ -6,4 +6,4 @@
 
 void unit_write(RowWriter *writer, const Unit *unit);
 // Gives the next unit, in the arena, or sets `*unit` to NULL after the last.
-MUST_CHECK bool unit_read(RowReader *reader, Arena *arena, const Unit **unit, Error *error);
+MUST_CHECK bool unit_read(RowReader *reader, Arena *arena, Unit **unit, Error *error);

@@ -124,17 +124,53 @@ json_t *message_sources(const JobRecord *job, SourceTables tables, const Options
              : NULL;
 }
 
+static json_t *shard_extent(JobId id, const json_t *plan, size_t shard) {
+  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
+  return json_pack("{s:o, s:O, s:O}", "path", path_value(id, PLACE_WORK, "/plan"), "offset",
+                   json_array_get(entry, SHARD_OFFSET), "size", json_array_get(entry, SHARD_SIZE));
+}
+
+static bool uses_cache(const JobRecord *job, const Options *options) {
+  return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
+}
+
+static json_t *cache_value(const JobRecord *job, const Options *options) {
+  return uses_cache(job, options) ? json_bytes(text_of(store_cache_directory())) : json_null();
+}
+
+// It takes over `value`, for the one member in which the forms of the task differ.
+static json_t *map_message(const JobRecord *job, const json_t *plan, size_t shard, const char *key,
+                           json_t *value, Error *error) {
+  json_t *members =
+      json_pack("{s:o, s:o, s:{s:i, s:i}, s:[], s:o}", "plan", shard_extent(job->id, plan, shard),
+                "output", shard_path_value(job->id, plan, shard, false), "resume", "units", 0,
+                "bytes", 0, "fatal", key, value);
+  return job_message("map", job, members, error);
+}
+
 json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, const Options *options,
                     Error *error) {
-  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
-  bool cached = options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
-  json_t *members = json_pack(
-      "{s:{s:o, s:O, s:O}, s:o, s:{s:i, s:i}, s:[], s:o?}", "plan", "path",
-      path_value(job->id, PLACE_WORK, "/plan"), "offset", json_array_get(entry, SHARD_OFFSET),
-      "size", json_array_get(entry, SHARD_SIZE), "output",
-      shard_path_value(job->id, plan, shard, false), "resume", "units", 0, "bytes", 0, "fatal",
-      "cache", cached ? json_bytes(text_of(store_cache_directory())) : NULL);
-  return job_message("map", job, members, error);
+  return map_message(job, plan, shard, "cache", cache_value(job, options), error);
+}
+
+json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
+                            const Error *cause, Error *error) {
+  return map_message(job, plan, shard, "give_up", json_of_error(cause), error);
+}
+
+json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, const char *output,
+                     const Options *options, Error *error) {
+  json_t *members = json_pack("{s:o, s:o, s:o, s:o}", "plan", shard_extent(job->id, plan, shard),
+                              "parameters", path_value(job->id, PLACE_PARAMETERS, ""), "output",
+                              json_bytes(text_of(output)), "cache", cache_value(job, options));
+  return job_message("pack", job, members, error);
+}
+
+json_t *message_map_parcel(const JobRecord *job, const json_t *packed, const Options *options,
+                           Error *error) {
+  return json_build(error, "{s:s, s:O, s:{s:i, s:i}, s:[], s:o}", "task", "map", "job",
+                    json_object_get(packed, "job"), "resume", "units", 0, "bytes", 0, "fatal",
+                    "cache", uses_cache(job, options) ? json_true() : json_null());
 }
 
 json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {

@@ -12,6 +12,16 @@ MUST_CHECK json_t *message_plan(const JobRecord *job, const Options *options, Er
 // `plan` is the reply to message_plan.
 MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
                                const Options *options, Error *error);
+// The same, but it loads nothing, and every input of the shard fails with `cause`.
+MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
+                                       const Error *cause, Error *error);
+// The worker writes the shard's parcel to `output`, which must be in the job's PLACE_WORK.
+MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
+                                const char *output, const Options *options, Error *error);
+// The task for a runner. `packed` is the reply to message_pack. The runner adds "parcel",
+// "corpus_roots" and "output". "cache" is true or null: it replaces true with its folder, or null.
+MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const json_t *packed,
+                                      const Options *options, Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
 // For these two, the worker writes the file that is PLACE_WORK of `output`.
 MUST_CHECK json_t *message_demangle(JobId job, Place place, Section table, JobId output,

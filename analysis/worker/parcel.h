@@ -1,0 +1,39 @@
+// A parcel: a shard in a form that another machine can map.
+//
+//   parcel = "IRSTPRCL" version:u32 0:u32 units-offset:u64 check:u64  bytes...  units
+//
+// `units` is a row file, as in a plan, and the check is the XXH3 of the bytes before it. An extent
+// whose path is IN_PARCEL lies in those bytes. Any other is of a corpus file.
+#pragma once
+
+#include "analysis/base/json.h"
+#include "analysis/input/listing.h"
+#include "analysis/table/row_file.h"
+
+#define IN_PARCEL ""
+
+typedef struct {
+  int file; // Borrowed.
+  uint64_t bytes_size;
+  Interner carried; // The extents so far, since the modules of one stream share theirs.
+  ARRAY(uint64_t) offsets;
+} ParcelWriter;
+
+void parcel_writer_free(ParcelWriter *writer);
+// Copies the extent's bytes into the parcel, and makes it name the copy.
+MUST_CHECK bool parcel_carry(ParcelWriter *writer, Extent *extent, Error *error);
+// Adds the units and the header, and gives the parcel's size.
+MUST_CHECK bool parcel_seal(ParcelWriter *writer, const Unit *units, size_t count, uint64_t *size,
+                            Error *error);
+
+typedef struct {
+  const char *path; // NULL where the task has no parcel.
+  Section units;
+  const char *const *corpus_roots;
+  size_t corpus_root_count;
+} Parcel;
+
+// Opens and checks the task's "parcel", until the arena is freed, and locates the job's arguments.
+MUST_CHECK bool parcel_open(const json_t *task, Arena *arena, Parcel *parcel, Error *error);
+// Gives the unit's extents their paths on this machine. One outside the roots is an error.
+MUST_CHECK bool parcel_locate_unit(const Parcel *parcel, Unit *unit, Arena *arena, Error *error);
