@@ -98,8 +98,9 @@ static json_t *listing_message(const char *task, const JobRecord *job, const Opt
 
 json_t *message_plan(const JobRecord *job, const Options *options, Error *error) {
   json_t *members =
-      json_pack("{s:o, s:o, s:I}", "spool", path_value(job->id, PLACE_WORK, "/unpacked"), "output",
-                path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)options->workers);
+      json_pack("{s:o, s:o, s:I, s:b}", "spool", path_value(job->id, PLACE_WORK, "/unpacked"),
+                "output", path_value(job->id, PLACE_WORK, "/plan"), "workers",
+                (json_int_t)options->workers, "for_parcels", options->nats != NULL);
   return listing_message("plan", job, options, members, error);
 }
 
