@@ -351,6 +351,11 @@ irstat_worker_SOURCES = \
 
 if NATS
 irstatd_SOURCES += daemon/cluster/link.c
+irstatd_SOURCES += daemon/cluster/runner/ask.c \
+	daemon/cluster/runner/attempt.c \
+	daemon/cluster/runner/heartbeat.c \
+	daemon/cluster/runner/runner.c \
+	daemon/cluster/runner/tickets.c
 irstatd_LDADD += $(NATS_LIBS)
 endif
 

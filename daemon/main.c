@@ -1,5 +1,6 @@
 // irstatd: starts the parts in order, runs the event loop, and stops them in reverse.
 #include "config.h"
+#include "daemon/cluster/runner/runner.h"
 #include "daemon/credentials.h"
 #include "daemon/exec/process.h"
 #include "daemon/exec/protections.h"
@@ -20,26 +21,30 @@ enum { EXIT_USAGE = 2, MOST_CONNECTIONS = 8192, DESCRIPTORS_PER_CONNECTION = 4 }
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
+typedef struct Daemon Daemon;
+
+// A server, which may be a coordinator too, or a runner.
 typedef struct {
+  bool (*start)(Daemon *daemon, Options *options, Error *error);
+  void (*stop)(
+      Daemon *daemon); // Lets the loop run out. It may come twice, or after a failed start.
+  bool (*close)(void); // After the loop. False after a failure, which it has logged.
+} Role;
+
+struct Daemon {
+  const Role *role;
   uv_loop_t loop;
   uv_signal_t signals[COUNT_OF(stop_signals)];
   ServerSettings settings;
   Access *access;
   Server *server;
-} Daemon;
-
-static void stop_serving(Daemon *daemon) {
-  if (daemon->server)
-    server_stop(daemon->server);
-  daemon->server = NULL;
-  scheduler_stop();
-  retention_stop();
-}
+};
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
+  Daemon *daemon = handle->data;
   log_info("stopping on SIG%s", sigabbrev_np(number));
   systemd_report_stopping();
-  stop_serving(handle->data);
+  daemon->role->stop(daemon);
 }
 
 static bool watch_signals(Daemon *daemon, Error *error) {
@@ -82,14 +87,16 @@ static bool start_server(Daemon *daemon, Options *options, Error *error) {
          (daemon->server = server_start(&daemon->loop, &daemon->settings, error));
 }
 
-static bool start(Daemon *daemon, Options *options, Error *error) {
-  if (!watch_signals(daemon, error) ||
-      !reload_watch(&daemon->loop, options, daemon->access, error) ||
-      !offload_start(&daemon->loop, scheduler_places(options), error) ||
-      !store_open(options->state_dir, error) ||
-      !workers_start(options, store_worker_folders(), error) || !catalogue_load(options, error) ||
-      !protections_log(options, error) || !start_server(daemon, options, error) ||
-      !scheduler_start(&daemon->loop, options, error) ||
+static bool start_workers(Daemon *daemon, const Options *options, unsigned places, Error *error) {
+  return offload_start(&daemon->loop, places, error) &&
+         workers_start(options, store_worker_folders(), error) && catalogue_load(options, error) &&
+         protections_log(options, error);
+}
+
+static bool start_serving(Daemon *daemon, Options *options, Error *error) {
+  if (!store_open(options->state_dir, error) ||
+      !start_workers(daemon, options, scheduler_places(options), error) ||
+      !start_server(daemon, options, error) || !scheduler_start(&daemon->loop, options, error) ||
       !retention_start(&daemon->loop, options, error))
     return false;
   log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s://%s",
@@ -97,30 +104,78 @@ static bool start(Daemon *daemon, Options *options, Error *error) {
            options->tls_cert ? "https" : "http", server_address(daemon->server));
   if (!daemon->access->on_loopback && options->token_file && !options->tls_cert)
     log_warning("without --tls-cert, tokens cross the network in the clear");
-  return systemd_report_ready(&daemon->loop, server_address(daemon->server), error);
+  return systemd_report_ready(&daemon->loop, "Listening on", server_address(daemon->server), error);
 }
 
-static bool serve(Options *options, Access *access, Error *error) {
+static void stop_serving(Daemon *daemon) {
+  if (daemon->server)
+    server_stop(daemon->server);
+  daemon->server = NULL;
+  scheduler_stop();
+  retention_stop();
+}
+
+static const Role server_role = {.start = start_serving, .stop = stop_serving};
+
+#if HAVE_NATS
+static bool start_running(Daemon *daemon, Options *options, Error *error) {
+  if (!store_open_scratch(options->state_dir, error) ||
+      !start_workers(daemon, options, (unsigned)options->workers + 1, error) ||
+      !retention_start(&daemon->loop, options, error) ||
+      !runner_start(options, retention_stop, error))
+    return false;
+  log_info("irstatd " PACKAGE_VERSION
+           " with LLVM %s and %u workers is the runner %s of the cluster "
+           "%s, with its cache in %s",
+           catalogue_llvm_version(), (unsigned)options->workers, runner_id(), options->cluster,
+           store_cache_directory());
+  return systemd_report_ready(&daemon->loop, "Running shards for the cluster", options->cluster,
+                              error);
+}
+
+static void stop_running(UNUSED Daemon *daemon) {
+  runner_stop();
+  retention_stop();
+}
+
+static const Role runner_role = {
+    .start = start_running, .stop = stop_running, .close = runner_close};
+#endif
+
+static bool run(Options *options, Access *access) {
   static Daemon daemon;
+  daemon.role = &server_role;
+#if HAVE_NATS
+  if (options->runner)
+    daemon.role = &runner_role;
+#endif
   daemon.access = access;
-  if (uv_loop_init(&daemon.loop) != 0)
-    return FAIL(error, ERROR_INTERNAL, "cannot make the event loop");
+  if (uv_loop_init(&daemon.loop) != 0) {
+    log_error("cannot make the event loop");
+    return false;
+  }
   json_object_seed(0); // Now, before there are threads to race for it.
-  bool started = start(&daemon, options, error);
+  Error error;
+  bool started = watch_signals(&daemon, &error) &&
+                 reload_watch(&daemon.loop, options, access, &error) &&
+                 daemon.role->start(&daemon, options, &error);
   if (!started)
-    stop_serving(&daemon);
+    daemon.role->stop(&daemon);
   uv_run(&daemon.loop, UV_RUN_DEFAULT);
+  bool closed = !daemon.role->close || daemon.role->close();
   workers_stop();
   catalogue_free();
   store_close();
-  return started;
+  if (!started)
+    log_error("%s", error.message);
+  return started && closed;
 }
 
 static bool configure(Options *options, Access *access, int argc, char **argv, Error *error) {
   if (!options_parse(options, argc, argv, error))
     return false;
   bool only_prints = options->action != ACTION_SERVE && options->action != ACTION_CHECK_CONFIG;
-  return only_prints || credentials_load(access, options, error);
+  return only_prints || options->runner || credentials_load(access, options, error);
 }
 
 int main(int argc, char **argv) {
@@ -139,9 +194,7 @@ int main(int argc, char **argv) {
     puts(PACKAGE_STRING);
   else if (options.action == ACTION_CHECK_CONFIG)
     puts("The settings are valid.");
-  else if (!serve(&options, &access, &error)) {
-    log_error("%s", error.message);
+  else if (!run(&options, &access))
     return EXIT_FAILURE;
-  }
   return EXIT_SUCCESS;
 }

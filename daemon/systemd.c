@@ -32,10 +32,10 @@ static bool answer_watchdog(uv_loop_t *loop, Error *error) {
   return true;
 }
 
-bool systemd_report_ready(uv_loop_t *loop, const char *address, Error *error) {
+bool systemd_report_ready(uv_loop_t *loop, const char *activity, const char *place, Error *error) {
   if (!answer_watchdog(loop, error))
     return false;
-  warn_if_unsent(sd_notifyf(false, "READY=1\nSTATUS=Listening on %s", address));
+  warn_if_unsent(sd_notifyf(false, "READY=1\nSTATUS=%s %s", activity, place));
   return true;
 }
 

@@ -104,13 +104,19 @@ static bool check_up(Error *error) {
   return link_is_up() || FAIL(error, ERROR_UNAVAILABLE, "the NATS server cannot be reached");
 }
 
-bool link_publish(const char *subject, json_t *document, Error *error) {
+bool link_publish_request(const char *subject, const char *reply, json_t *document, Error *error) {
   SCOPED(json_release) json_t *owned = document;
   SCOPED(arena_free) Arena arena = {0};
+  SCOPED(link_release) natsMsg *message = NULL;
   Text bytes;
   return link_encode(owned, &arena, &bytes, error) && check_up(error) &&
-         link_check(natsConnection_Publish(nats.connection, subject, bytes.data, (int)bytes.size),
-                    "publish to NATS", error);
+         link_check(natsMsg_Create(&message, subject, reply, bytes.data, (int)bytes.size),
+                    "make a message", error) &&
+         link_check(natsConnection_PublishMsg(nats.connection, message), "publish to NATS", error);
+}
+
+bool link_publish(const char *subject, json_t *document, Error *error) {
+  return link_publish_request(subject, NULL, document, error);
 }
 
 natsMsg *link_request(const char *subject, Text bytes, uint64_t timeout_ms, Error *error) {
@@ -143,8 +149,10 @@ static void on_trouble(UNUSED natsConnection *connection, UNUSED natsSubscriptio
   log_warning("NATS reports: %s", natsStatus_GetText(status));
 }
 
-static bool set_behaviour(natsOptions *settings, const char *name, Error *error) {
-  bool set = natsOptions_SetName(settings, name) == NATS_OK &&
+// Sending at once saves a millisecond a message, but blocks, which a coordinator's loop may not.
+static bool set_behaviour(natsOptions *settings, bool is_runner, Error *error) {
+  bool set = natsOptions_SetName(settings, is_runner ? "irstatd runner" : "irstatd") == NATS_OK &&
+             natsOptions_SetSendAsap(settings, is_runner) == NATS_OK &&
              natsOptions_SetMaxReconnect(settings, -1) == NATS_OK &&
              natsOptions_SetReconnectWait(settings, RECONNECT_WAIT_MS) == NATS_OK &&
              natsOptions_SetPingInterval(settings, PING_INTERVAL_MS) == NATS_OK &&
@@ -199,7 +207,7 @@ bool link_open(const Options *options, void (*on_connect)(void), Error *error) {
                  catalogue_fingerprint());
   if (!link_check(natsOptions_Create(&nats.settings), "set up libnats", error) ||
       !link_check(natsOptions_SetURL(nats.settings, options->nats), "use --nats", error) ||
-      !set_behaviour(nats.settings, options->runner ? "irstatd runner" : "irstatd", error) ||
+      !set_behaviour(nats.settings, options->runner, error) ||
       !set_security(nats.settings, options, error) || !connect_or_keep_trying(error) ||
       !link_check(natsConnection_JetStream(&nats.jetstream, nats.connection, NULL), "use JetStream",
                   error))

@@ -8,7 +8,7 @@
 #include <xxhash.h>
 
 // After the program and the memory limit come pairs of a flag and a folder.
-enum { FIRST_FOLDER = 3 };
+enum { MEMORY_LIMIT = 1, FIRST_FOLDER = 3 };
 
 // The rest of the daemon's environment may hold secrets.
 static const char *const inherited_variables[] = {"LD_LIBRARY_PATH", "ASAN_OPTIONS", "LSAN_OPTIONS",
@@ -51,12 +51,22 @@ static bool add_environment(WorkerCommand *command, Error *error) {
 bool worker_command_build(WorkerCommand *command, const Options *options,
                           const WorkerFolders *folders, Error *error) {
   const OptionTexts *roots = &options->corpus_roots;
-  const char *limit = arena_printf(&command->arena, error, "%" PRIu64, options->memory_limit);
-  return limit && add_program(command, error) && ARRAY_PUSH(&command->arguments, limit, error) &&
+  return add_program(command, error) && ARRAY_PUSH(&command->arguments, "", error) &&
          add_folders(command, "--read", roots->items, roots->count, error) &&
          add_folders(command, "--read", folders->readable, COUNT_OF(folders->readable), error) &&
          add_folders(command, "--write", folders->writable, COUNT_OF(folders->writable), error) &&
          ARRAY_PUSH(&command->arguments, NULL, error) && add_environment(command, error);
+}
+
+char *const *worker_command_arguments(const WorkerCommand *command, uint64_t memory_limit,
+                                      Arena *arena, Error *error) {
+  const char **arguments = ARENA_NEW(arena, const char *, command->arguments.count, error);
+  if (!arguments)
+    return NULL;
+  for (size_t i = 0; i < command->arguments.count; i++)
+    arguments[i] = command->arguments.items[i];
+  arguments[MEMORY_LIMIT] = arena_printf(arena, error, "%" PRIu64, memory_limit);
+  return arguments[MEMORY_LIMIT] ? (char *const *)arguments : NULL;
 }
 
 uint64_t worker_command_folder_identity(const WorkerCommand *command) {

@@ -19,6 +19,10 @@ void worker_command_free(WorkerCommand *command);
 // It borrows the paths in `options` and `folders`.
 MUST_CHECK bool worker_command_build(WorkerCommand *command, const Options *options,
                                      const WorkerFolders *folders, Error *error);
+// The arguments with the memory limit filled in. On a runner it is the coordinator's, and may
+// change.
+MUST_CHECK char *const *worker_command_arguments(const WorkerCommand *command,
+                                                 uint64_t memory_limit, Arena *arena, Error *error);
 // Changes when one of the folders is replaced or mounted over. A sandbox holds on to the folders
 // that it started with, not to their names, so its worker cannot read the new one.
 uint64_t worker_command_folder_identity(const WorkerCommand *command);

@@ -58,6 +58,11 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, int socket, int
 }
 
 static bool launch(Worker *worker, int socket, int cursor, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  char *const *arguments =
+      worker_command_arguments(&pool.command, worker->memory_limit, &arena, error);
+  if (!arguments)
+    return false;
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   if (posix_spawnattr_init(&attributes) != 0 || posix_spawn_file_actions_init(&actions) != 0)
@@ -66,7 +71,6 @@ static bool launch(Worker *worker, int socket, int cursor, Error *error) {
   int cause = posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   if (cause == 0)
     cause = plan_descriptors(&actions, socket, cursor, worker->error_output);
-  char *const *arguments = (char *const *)pool.command.arguments.items;
   if (cause == 0)
     cause = posix_spawn(&worker->pid, arguments[0], &actions, &attributes, arguments,
                         (char *const *)pool.command.environment.items);
@@ -98,7 +102,7 @@ static bool connect_and_launch(Worker *worker, Error *error) {
   return launch(worker, theirs, cursor, error);
 }
 
-static Worker *spawn(Error *error) {
+static Worker *spawn(uint64_t memory_limit, Error *error) {
   Worker *worker = malloc(sizeof *worker);
   if (!worker) {
     FAIL_MEMORY(error);
@@ -106,6 +110,7 @@ static Worker *spawn(Error *error) {
   }
   *worker = (Worker){.socket = -1,
                      .error_output = -1,
+                     .memory_limit = memory_limit,
                      .folder_identity = worker_command_folder_identity(&pool.command)};
   if (connect_and_launch(worker, error))
     return worker;
@@ -124,13 +129,14 @@ static Worker *take_idle(void) {
   return worker;
 }
 
-Worker *worker_acquire(Error *error) {
+Worker *worker_acquire(uint64_t memory_limit, Error *error) {
   uint64_t folder_identity = worker_command_folder_identity(&pool.command);
   Worker *worker = NULL;
-  while ((worker = take_idle()) && worker->folder_identity != folder_identity)
+  while ((worker = take_idle()) &&
+         (worker->folder_identity != folder_identity || worker->memory_limit != memory_limit))
     worker_discard(worker);
   if (!worker)
-    return spawn(error);
+    return spawn(memory_limit, error);
   memset(worker->cursor, 0, sizeof *worker->cursor);
   if (ftruncate(worker->error_output, 0) == 0)
     return worker;
@@ -157,7 +163,7 @@ bool workers_start(const Options *options, const WorkerFolders *folders, Error *
   if (!worker_command_build(&pool.command, options, folders, error))
     return false;
   for (uint64_t i = 0; i < options->workers; i++) {
-    Worker *worker = spawn(error);
+    Worker *worker = spawn(options->memory_limit, error);
     if (!worker)
       return false;
     worker_release(worker);

@@ -12,6 +12,7 @@ typedef struct Worker {
   int error_output; // What it wrote to stderr during its current task.
   Cursor *cursor;
   uint64_t folder_identity;
+  uint64_t memory_limit;
   struct Worker *next_idle;
 } Worker;
 
@@ -21,7 +22,7 @@ MUST_CHECK bool workers_start(const Options *options, const WorkerFolders *folde
 void workers_stop(void);
 
 // An idle worker or a new one, with a clean cursor. Hand it to worker_release or worker_discard.
-MUST_CHECK Worker *worker_acquire(Error *error);
+MUST_CHECK Worker *worker_acquire(uint64_t memory_limit, Error *error);
 void worker_release(Worker *worker);
 // Kills it if it still runs, and returns its wait status. Its cursor and output stay readable.
 int worker_end(Worker *worker);

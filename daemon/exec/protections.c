@@ -36,5 +36,7 @@ bool protections_log(const Options *options, Error *error) {
   warn_if_exposed("state directory", options->state_dir, options);
   warn_if_exposed("token file", options->token_file, options);
   warn_if_exposed("TLS key", options->tls_key, options);
+  warn_if_exposed("NATS credentials", options->nats_credentials, options);
+  warn_if_exposed("NATS key", options->nats_key, options);
   return true;
 }

@@ -120,7 +120,7 @@ static json_t *unless_error(json_t *reply, Error *error) {
 
 json_t *task_run(Task *task, const Options *limits, Error *error) {
   Run run = {.task = task, .limits = limits};
-  for (Worker *worker = NULL; (worker = worker_acquire(error));) {
+  for (Worker *worker = NULL; (worker = worker_acquire(limits->memory_limit, error));) {
     json_t *reply = NULL;
     Ending ending = attempt(&run, worker, &reply, error);
     if (ending == REPLIED) {

@@ -39,7 +39,7 @@ static void sweep(void *context) {
   const Options *options = context;
   int64_t now = wall_clock_milliseconds();
   Error error;
-  if (!sweep_jobs(options, now, &error))
+  if (!options->runner && !sweep_jobs(options, now, &error))
     log_warning("cannot remove old jobs: %s", error.message);
   if (!sweep_cache(options, now, &error))
     log_warning("%s", error.message);

@@ -14,6 +14,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
@@ -47,7 +48,7 @@ const WorkerFolders *store_worker_folders(void) {
   static WorkerFolders folders;
   folders = (WorkerFolders){
       .readable = {store.places[PLACE_INPUTS], store.places[PLACE_PARAMETERS]},
-      .writable = {store.places[PLACE_WORK], store.places[PLACE_RESULTS], store.cache}};
+      .writable = {store.places[PLACE_WORK], store.cache, store.places[PLACE_RESULTS]}};
   return &folders;
 }
 
@@ -97,15 +98,17 @@ static int remove_entry(const char *path, UNUSED const struct stat *status, UNUS
   return remove(path);
 }
 
+static bool remove_tree(const char *path, Error *error) {
+  return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+         FAIL_SYSTEM(error, "cannot remove %s", path);
+}
+
 void store_remove(JobId id, Place place) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
   const char *path = store_path(id, place, &arena, &error);
-  if (path && (nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT))
-    return;
-  if (path)
-    FAIL_SYSTEM(&error, "cannot remove %s", path);
-  log_warning("%s", error.message);
+  if (!path || !remove_tree(path, &error))
+    log_warning("%s", error.message);
 }
 
 void store_remove_sources(JobId id) {
@@ -159,11 +162,14 @@ static bool make_directories(const char *path, Error *error) {
 }
 
 // A daemon that was just killed may hold the lock for a moment longer.
-static bool lock_directory(const char *path, Error *error) {
+static bool lock_directory(const char *path, int tries, Error *error) {
+  file_close(&store.directory);
   store.directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (store.directory < 0)
     return FAIL_SYSTEM(error, "cannot open the state directory %s", path);
-  for (int i = 0; i < LOCK_TRIES; i++, usleep(LOCK_PAUSE_US)) {
+  for (int i = 0; i < tries; i++) {
+    if (i > 0)
+      usleep(LOCK_PAUSE_US);
     if (flock(store.directory, LOCK_EX | LOCK_NB) == 0)
       return true;
     if (errno != EWOULDBLOCK)
@@ -198,27 +204,59 @@ static bool check_database_not_lost(const char *root, const char *database, Erro
               root);
 }
 
+static bool make_root(const char *directory, char root[PATH_MAX], Error *error) {
+  return make_directories(directory, error) &&
+         (realpath(directory, root) ||
+          FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory));
+}
+
+static const char *make_folder(const char *root, const char *name, Error *error) {
+  const char *path = arena_printf(&store.arena, error, "%s/%s", root, name);
+  return path && make_directories(path, error) ? path : NULL;
+}
+
 bool store_open(const char *directory, Error *error) {
   char root[PATH_MAX];
-  if (!make_directories(directory, error))
+  if (!make_root(directory, root, error))
     return false;
-  if (!realpath(directory, root))
-    return FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory);
   const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
-  if (!database || !lock_directory(root, error) ||
+  if (!database || !lock_directory(root, LOCK_TRIES, error) ||
       !check_database_not_lost(root, database, error) || !database_open(database, error) ||
       !records_delete_auxiliary(error))
     return false;
   for (Place place = 0; place < PLACE_COUNT; place++) {
-    store.places[place] = arena_printf(&store.arena, error, "%s/%s", root, place_names[place]);
-    if (!store.places[place] || !make_directories(store.places[place], error) ||
-        !remove_orphans(place, error))
+    store.places[place] = make_folder(root, place_names[place], error);
+    if (!store.places[place] || !remove_orphans(place, error))
       return false;
   }
-  store.cache = arena_printf(&store.arena, error, "%s/cache", root);
-  if (!store.cache || !make_directories(store.cache, error))
+  if (!(store.cache = make_folder(root, "cache", error)))
     return false;
   return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);
+}
+
+// The name has the host in it because machines may share a home, but not its locks.
+static bool lock_runner_folder(const char *directory, char root[PATH_MAX], Error *error) {
+  struct utsname machine;
+  if (uname(&machine) != 0)
+    return FAIL_SYSTEM(error, "cannot read the host's name");
+  for (unsigned number = 1;; number++) {
+    const char *folder =
+        arena_printf(&store.arena, error, "%s/runners/%s.%u", directory, machine.nodename, number);
+    if (!folder || !make_root(folder, root, error))
+      return false;
+    if (lock_directory(root, 1, error))
+      return true;
+    if (error->code != ERROR_UNAVAILABLE)
+      return false;
+  }
+}
+
+bool store_open_scratch(const char *directory, Error *error) {
+  char root[PATH_MAX];
+  const char **work = &store.places[PLACE_WORK];
+  return lock_runner_folder(directory, root, error) &&
+         (*work = make_folder(root, place_names[PLACE_WORK], error)) && remove_tree(*work, error) &&
+         make_directories(*work, error) && (store.cache = make_folder(root, "cache", error));
 }
 
 void store_close(void) {

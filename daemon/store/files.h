@@ -17,6 +17,10 @@ typedef enum {
 // Locks the directory, opens the database, and removes the auxiliary jobs and the files that no job
 // owns.
 MUST_CHECK bool store_open(const char *directory, Error *error);
+// For a runner, which has no jobs: locks the first free folder runners/HOST.N in the directory, so
+// that runners can share a state directory and a restarted one finds its cache. It has only the
+// scratch directory, which is emptied, and the cache.
+MUST_CHECK bool store_open_scratch(const char *directory, Error *error);
 void store_close(void);
 // Where to make files with no name, on the store's file system.
 const char *store_scratch_directory(void);

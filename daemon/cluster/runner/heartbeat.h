@@ -1,0 +1,22 @@
+// What a runner says unasked: its hellos, and the progress of its attempts.
+#pragma once
+
+#include "daemon/cluster/runner/attempt.h"
+
+typedef struct {
+  const char *runner;
+  const char *host;
+  Attempt *attempts;
+  size_t attempt_count;
+  natsInbox *inbox;
+  natsSubscription *answers;
+  unsigned beats;
+  LinkName coordinator; // The fingerprint in the last answer to a hello.
+} Heartbeat;
+
+// The first four members must be set.
+MUST_CHECK bool heartbeat_open(Heartbeat *heartbeat, Error *error);
+// Sends one beat, and acts on the answers until the next is due.
+void heartbeat_beat(Heartbeat *heartbeat);
+// Says that the runner is leaving.
+void heartbeat_close(Heartbeat *heartbeat);
