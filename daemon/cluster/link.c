@@ -166,10 +166,18 @@ static bool set_behaviour(natsOptions *settings, bool is_runner, Error *error) {
   return set || FAIL(error, ERROR_INTERNAL, "cannot set up libnats");
 }
 
+// libnats gives no cause for a file that it cannot open.
+static bool check_readable(const char *setting, const char *path, Error *error) {
+  return !path || access(path, R_OK) == 0 || FAIL_SYSTEM(error, "%s: %s", setting, path);
+}
+
 static bool set_security(natsOptions *settings, const Options *options, Error *error) {
   const char *credentials = options->nats_credentials;
-  if (credentials && access(credentials, R_OK) != 0)
-    return FAIL_SYSTEM(error, "nats-credentials: %s", credentials);
+  if (!check_readable("nats-credentials", credentials, error) ||
+      !check_readable("nats-ca", options->nats_ca, error) ||
+      !check_readable("nats-cert", options->nats_cert, error) ||
+      !check_readable("nats-key", options->nats_key, error))
+    return false;
   bool secure = options->nats_ca || options->nats_cert ||
                 text_starts_with(text_of(options->nats), TEXT("tls://"));
   return (!credentials ||
@@ -189,6 +197,9 @@ static bool connect_or_keep_trying(Error *error) {
   natsStatus status = natsConnection_Connect(&nats.connection, nats.settings);
   if (status == NATS_OK)
     return true;
+  if (status == NATS_PROTOCOL_ERROR)
+    return link_check(status, "greet the NATS server, which may want --nats-cert and --nats-key",
+                      error);
   if (status != NATS_NO_SERVER && status != NATS_TIMEOUT && status != NATS_IO_ERROR &&
       status != NATS_SYS_ERROR && status != NATS_CONNECTION_CLOSED)
     return link_check(status, "connect to NATS", error);
