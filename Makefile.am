@@ -319,6 +319,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/repeats.c \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
+	analysis/worker/answers.c \
 	analysis/worker/cache.c \
 	analysis/worker/compare_task.c \
 	analysis/worker/demangle_task.c \

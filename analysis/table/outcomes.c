@@ -2,7 +2,8 @@
 
 static const Column outcome_columns[OUTCOME_WIDTH] = {{.name = "continues", .type = TYPE_BOOLEAN},
                                                       {.name = "hash", .type = TYPE_UNSIGNED},
-                                                      {.name = "verdicts"}};
+                                                      {.name = "verdicts"},
+                                                      {.name = "key"}};
 const Schema outcome_schema = SCHEMA_OF(outcome_columns);
 
 InputCounts verdicts_count(Text verdicts) {

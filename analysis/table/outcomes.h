@@ -4,8 +4,9 @@
 #include "analysis/base/protocol.h"
 #include "analysis/table/row_file.h"
 
-// The hash is null for anything but IR that loaded.
-enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_WIDTH };
+// The hash is null for anything but IR that loaded. The key is null unless a coordinator may cache
+// the unit's frames under it. Each row has a frame of its own.
+enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_KEY, OUTCOME_WIDTH };
 extern const Schema outcome_schema;
 // OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
 // counts.

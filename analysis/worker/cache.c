@@ -37,13 +37,20 @@ bool digest_input(const Input *input, Digest *digest, Error *error) {
 }
 
 CacheEntry cache_entry(Cache *cache, const Digest *settings, const Digest *input) {
-  CacheEntry entry = {.cache = cache, .file = -1};
   Text parts[] = {KEY_OF(*settings), KEY_OF(*input)};
   Digest key;
   Error ignored;
-  if (!cache->directory || !digest_parts(parts, COUNT_OF(parts), &key, &ignored))
+  return cache->directory && digest_parts(parts, COUNT_OF(parts), &key, &ignored)
+             ? cache_entry_named(cache, &key)
+             : (CacheEntry){.cache = cache, .file = -1};
+}
+
+CacheEntry cache_entry_named(Cache *cache, const Digest *key) {
+  CacheEntry entry = {.cache = cache, .file = -1};
+  Error ignored;
+  if (!cache->directory)
     return entry;
-  DigestHex name = digest_hex(&key);
+  DigestHex name = digest_hex(key);
   entry.folder = arena_printf(&entry.arena, &ignored, "%s/%.2s", cache->directory, name.text);
   if (entry.folder)
     entry.path = arena_printf(&entry.arena, &ignored, "%s/%s", entry.folder, name.text);
@@ -68,19 +75,37 @@ static bool copy_frames(Section section, RowWriter *writer, Channel channel) {
   return row_reader_check(&reader, &damage);
 }
 
-bool cache_replay(const CacheEntry *entry, RowWriter *writer, Channel channel) {
+static int open_entry(const CacheEntry *entry, Section *section) {
   SCOPED(file_close) int file = entry->path ? open(entry->path, O_RDONLY | O_CLOEXEC) : -1;
   struct stat status;
   if (file < 0 || fstat(file, &status) != 0)
+    return -1;
+  *section = (Section){file, 0, (uint64_t)status.st_size};
+  return file_take(&file);
+}
+
+// The daemon evicts by an entry's time, so a use renews that. A damaged entry goes.
+static bool note_use(const CacheEntry *entry, int file, bool is_whole) {
+  (void)(is_whole ? futimens(file, NULL) : unlink(entry->path));
+  return is_whole;
+}
+
+bool cache_replay(const CacheEntry *entry, RowWriter *writer, Channel channel) {
+  Section section;
+  SCOPED(file_close) int file = open_entry(entry, &section);
+  if (file < 0)
     return false;
   uint64_t mark = row_writer_mark(writer);
-  if (copy_frames((Section){file, 0, (uint64_t)status.st_size}, writer, channel)) {
-    (void)futimens(file, NULL); // The daemon evicts by this time.
+  if (note_use(entry, file, copy_frames(section, writer, channel)))
     return true;
-  }
   row_writer_rewind(writer, mark);
-  (void)unlink(entry->path);
   return false;
+}
+
+bool cache_open(CacheEntry *entry, Section *section) {
+  Error damage;
+  entry->file = open_entry(entry, section);
+  return entry->file >= 0 && note_use(entry, entry->file, row_file_verify(*section, &damage));
 }
 
 RowWriter *cache_record(CacheEntry *entry) {

@@ -28,11 +28,14 @@ typedef struct {
 
 // SCOPED(cache_entry_free) CacheEntry entry = cache_entry(...);
 CacheEntry cache_entry(Cache *cache, const Digest *settings, const Digest *input);
+CacheEntry cache_entry_named(Cache *cache, const Digest *key);
 void cache_entry_free(CacheEntry *entry);
 
 // Copies the entry to the writer, with its rows on `channel`. False, with nothing written, if there
 // is no whole entry.
 bool cache_replay(const CacheEntry *entry, RowWriter *writer, Channel channel);
+// Opens the entry until it is freed. False if there is no whole one.
+bool cache_open(CacheEntry *entry, Section *section);
 // A tee that records frames for the entry, or NULL. They are dropped unless cache_keep follows.
 RowWriter *cache_record(CacheEntry *entry);
 void cache_keep(CacheEntry *entry);

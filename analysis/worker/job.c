@@ -119,6 +119,18 @@ bool job_prepare(Job *job, Arena *arena, Error *error) {
   return true;
 }
 
+bool job_digest(Job *job, Error *error) {
+  for (size_t i = 0; i < job->count; i++) {
+    SCOPED(arena_free) Arena arena = {0};
+    JobAnalysis *entry = &job->analyses[i];
+    Arguments arguments = {0};
+    if (!read_arguments(entry, &arena, &arguments, error) ||
+        !digest_settings(entry->analysis, &arguments, &entry->digest, error))
+      return FAIL_WITHIN(error, "%s", entry->analysis->name);
+  }
+  return true;
+}
+
 static bool move_extent(json_t *value, ExtentMove *move, void *context, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Extent extent;

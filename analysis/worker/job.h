@@ -24,6 +24,8 @@ typedef struct {
 MUST_CHECK bool job_read(const json_t *task, Arena *arena, Job *job, Error *error);
 // Reads the arguments, and runs each plan.prepare. The error starts with the analysis's name.
 MUST_CHECK bool job_prepare(Job *job, Arena *arena, Error *error);
+// Only sets the digests, which for a tokenizer is far less work.
+MUST_CHECK bool job_digest(Job *job, Error *error);
 
 // Lets `move` change each extent among the arguments of the task's job, in the task itself.
 typedef bool ExtentMove(void *context, Extent *extent, Arena *arena, Error *error);

@@ -24,7 +24,8 @@ static const struct {
              {"finish", finish_task},     {"compare", compare_task},
              {"demangle", demangle_task}, {"rules", rules_task},
              {"judge", judge_task},       {"protections", protections_task},
-             {"sources", sources_task},   {"pack", pack_task}};
+             {"sources", sources_task},   {"pack", pack_task},
+             {"remember", remember_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   const char *name = NULL;

@@ -1,5 +1,6 @@
 // The map task: goes through the units of one shard, with checkpoints to resume from after a death.
 #include "analysis/base/file.h"
+#include "analysis/worker/answers.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/map_unit.h"
 #include "analysis/worker/parcel.h"
@@ -14,6 +15,8 @@ enum { CHECKPOINT_NANOSECONDS = 20 * 1000 * 1000 };
 typedef struct {
   Job job;
   Cache cache;
+  bool makes_keys;    // For answers.
+  bool keeps_answers; // On the coordinator only.
   Parcel parcel;
   Error given_up; // If set, every input fails with it.
   RowReader plan;
@@ -36,6 +39,27 @@ static bool save_checkpoint(Mapper *mapper, Error *error) {
   return true;
 }
 
+static bool replay(Mapper *mapper, Section answer, const Unit *unit, InputCounts *counts,
+                   Error *error) {
+  *counts = (InputCounts){.succeeded = 1, .cached = 1};
+  return answer_replay(answer, unit, &mapper->writer, error);
+}
+
+static bool answer_or_map(Mapper *mapper, const Unit *unit, InputCounts *counts, Error *error) {
+  Section answer = {mapper->parcel.units.file, unit->stream.offset, unit->stream.size};
+  if (unit->answered)
+    return replay(mapper, answer, unit, counts, error);
+  Digest key;
+  bool has_key = mapper->makes_keys && answer_key(&mapper->job, unit, &key);
+  if (has_key && mapper->keeps_answers) {
+    SCOPED(cache_entry_free) CacheEntry entry = cache_entry_named(&mapper->cache, &key);
+    if (cache_open(&entry, &answer))
+      return replay(mapper, answer, unit, counts, error);
+  }
+  return map_unit(&mapper->job, unit, has_key && unit_is_settled(unit) ? &key : NULL,
+                  &mapper->cache, &mapper->writer, counts, error);
+}
+
 static bool advance(Mapper *mapper, Unit *unit, Arena *arena, Error *error) {
   if (mapper->parcel.path && !parcel_locate_unit(&mapper->parcel, unit, arena, error))
     return false;
@@ -43,7 +67,7 @@ static bool advance(Mapper *mapper, Unit *unit, Arena *arena, Error *error) {
     unit->failure = &mapper->given_up;
   InputCounts counts = {0};
   steps_start_unit(mapper->progress.done_units);
-  if (!map_unit(&mapper->job, unit, &mapper->cache, &mapper->writer, &counts, error))
+  if (!answer_or_map(mapper, unit, &counts, error))
     return false;
   mapper->progress.done_units++;
   if (!unit->continues)
@@ -82,6 +106,8 @@ static bool open_units(const json_t *task, Mapper *mapper, Arena *arena, Error *
   if (is_parcel ? !parcel_open(task, arena, &mapper->parcel, error)
                 : !field_open_section(task, "plan", arena, &plan, error))
     return false;
+  mapper->makes_keys = json_is_true(json_object_get(task, "answers"));
+  mapper->keeps_answers = mapper->makes_keys && !is_parcel;
   row_reader_start(&mapper->plan, is_parcel ? mapper->parcel.units : plan);
   return true;
 }
@@ -112,7 +138,9 @@ json_t *map_task(const json_t *task, Arena *arena, Error *error) {
     row_writer_resume(&mapper.writer, output, resumed);
   else
     row_writer_start(&mapper.writer, output, 0);
-  return map_units(&mapper, error)
-             ? json_build(error, "{s:I}", "cache_growth", (json_int_t)mapper.cache.added_bytes)
-             : NULL;
+  if (!map_units(&mapper, error) ||
+      (mapper.keeps_answers &&
+       !answers_remember((Section){output, 0, mapper.writer.flushed}, &mapper.cache, error)))
+    return NULL;
+  return json_build(error, "{s:I}", "cache_growth", (json_int_t)mapper.cache.added_bytes);
 }

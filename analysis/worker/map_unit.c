@@ -26,7 +26,8 @@ typedef struct {
   char *verdicts;
   Value hash;
   Input input;
-  Digest digest; // Of the input, where the job uses the cache.
+  Digest digest;    // Of the input, where the job uses the cache.
+  bool saw_failure; // In any of its MapRuns.
   Made *made;
   Arena arena; // Holds the input, and what is made from it.
 } UnitRun;
@@ -190,6 +191,7 @@ static void run_analysis(UnitRun *unit, size_t number) {
   unit->writer->tee = NULL;
   if (!run.failed && !run.saw_failure)
     cache_keep(&cached);
+  unit->saw_failure |= run.saw_failure;
   unit->verdicts[number] = run.failed ? VERDICT_FAILED : VERDICT_SUCCEEDED;
 }
 
@@ -224,7 +226,7 @@ static void run_analyses(UnitRun *run) {
   }
 }
 
-bool map_unit(const Job *job, const Unit *unit, Cache *cache, RowWriter *writer,
+bool map_unit(const Job *job, const Unit *unit, const Digest *key, Cache *cache, RowWriter *writer,
               InputCounts *counts, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   char *verdicts = ARENA_NEW(&arena, char, job->count, error);
@@ -243,9 +245,12 @@ bool map_unit(const Job *job, const Unit *unit, Cache *cache, RowWriter *writer,
   } else {
     run_analyses(&run);
   }
-  Value outcome[OUTCOME_WIDTH] = {value_integer(unit->continues), run.hash,
-                                  value_text((Text){verdicts, job->count})};
-  row_writer_row(writer, CHANNEL_OUTCOMES, outcome_schema, outcome);
   *counts = verdicts_count((Text){verdicts, job->count});
+  bool has_key = key && !counts->failed && !run.saw_failure;
+  Value outcome[OUTCOME_WIDTH] = {value_integer(unit->continues), run.hash,
+                                  value_text((Text){verdicts, job->count}),
+                                  has_key ? value_text(KEY_OF(*key)) : value_null()};
+  row_writer_row(writer, CHANNEL_OUTCOMES, outcome_schema, outcome);
+  row_writer_mark(writer);
   return error_check(&writer->failure, error) && buffer_check(&writer->pending, error);
 }

@@ -1,7 +1,8 @@
 // The pack task: makes a parcel of one shard, for a runner that cannot read the daemon's own files.
 #include "analysis/base/file.h"
+#include "analysis/input/source.h"
+#include "analysis/worker/answers.h"
 #include "analysis/worker/fields.h"
-#include "analysis/worker/job.h"
 #include "analysis/worker/parcel.h"
 #include "analysis/worker/tasks.h"
 #include "analysis/worker/unit_rows.h"
@@ -10,6 +11,9 @@
 
 typedef struct {
   const char *parameters; // The file of the arguments that were uploaded.
+  Job job;                // Read only where there is a cache.
+  Cache cache;
+  uint64_t unanswered; // The units that need a runner.
   ParcelWriter parcel;
   ARRAY(Unit) units;
 } Packer;
@@ -29,9 +33,33 @@ static bool pack_extent(Packer *packer, Extent *extent, Error *error) {
   return !extent || extent->stamp || parcel_carry(&packer->parcel, extent, error);
 }
 
+static bool pack_answer(Packer *packer, Section answer, Unit *unit, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Text bytes;
+  unit->answered = true;
+  unit->companion = NULL;
+  return source_map(&(Source){answer.file, {.size = answer.size}}, &arena, &bytes, error) &&
+         parcel_add(&packer->parcel, bytes, &unit->stream, error);
+}
+
 static bool pack_unit(Packer *packer, Unit *unit, Error *error) {
-  return unit->failure ||
-         (pack_extent(packer, &unit->stream, error) && pack_extent(packer, unit->companion, error));
+  if (unit->failure)
+    return true;
+  Digest key;
+  if (packer->cache.directory && answer_key(&packer->job, unit, &key)) {
+    SCOPED(cache_entry_free) CacheEntry entry = cache_entry_named(&packer->cache, &key);
+    Section answer;
+    if (cache_open(&entry, &answer))
+      return pack_answer(packer, answer, unit, error);
+  }
+  packer->unanswered++;
+  return pack_extent(packer, &unit->stream, error) && pack_extent(packer, unit->companion, error);
+}
+
+static bool read_cache(const json_t *task, Packer *packer, Arena *arena, Error *error) {
+  return !field_given(task, "cache") ||
+         (field_string(task, "cache", arena, &packer->cache.directory, error) &&
+          job_read(task, arena, &packer->job, error) && job_digest(&packer->job, error));
 }
 
 static bool pack_units(Packer *packer, Section plan, Arena *arena, Error *error) {
@@ -53,10 +81,10 @@ json_t *pack_task(const json_t *task, Arena *arena, Error *error) {
   uint64_t size = 0;
   if (output < 0 || !field_open_section(task, "plan", arena, &plan, error) ||
       !field_string(task, "parameters", arena, &packer.parameters, error) ||
-      !pack_units(&packer, plan, arena, error) ||
+      !read_cache(task, &packer, arena, error) || !pack_units(&packer, plan, arena, error) ||
       !job_move_extents(task, pack_argument, &packer, error) ||
       !parcel_seal(&packer.parcel, packer.units.items, packer.units.count, &size, error))
     return NULL;
-  return json_build(error, "{s:I, s:O}", "size", (json_int_t)size, "job",
-                    json_object_get(task, "job"));
+  return json_build(error, "{s:I, s:I, s:O}", "size", (json_int_t)size, "unanswered",
+                    (json_int_t)packer.unanswered, "job", json_object_get(task, "job"));
 }

@@ -39,13 +39,17 @@ void parcel_writer_free(ParcelWriter *writer) {
   array_free(&writer->offsets);
 }
 
+bool parcel_add(ParcelWriter *writer, Text bytes, Extent *extent, Error *error) {
+  *extent = (Extent){IN_PARCEL, 0, sizeof(Header) + writer->bytes_size, bytes.size};
+  writer->bytes_size += bytes.size;
+  return file_write_at(writer->file, extent->offset, bytes, error);
+}
+
 static bool append_bytes(ParcelWriter *writer, const Extent *extent, Arena *arena, Error *error) {
-  uint64_t offset = sizeof(Header) + writer->bytes_size;
   Text bytes;
-  writer->bytes_size += extent->size;
-  return extent_load(extent, arena, &bytes, error) &&
-         file_write_at(writer->file, offset, bytes, error) &&
-         ARRAY_PUSH(&writer->offsets, offset, error);
+  Extent copy;
+  return extent_load(extent, arena, &bytes, error) && parcel_add(writer, bytes, &copy, error) &&
+         ARRAY_PUSH(&writer->offsets, copy.offset, error);
 }
 
 bool parcel_carry(ParcelWriter *writer, Extent *extent, Error *error) {

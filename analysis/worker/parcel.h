@@ -20,6 +20,8 @@ typedef struct {
 } ParcelWriter;
 
 void parcel_writer_free(ParcelWriter *writer);
+// Adds the bytes, and says where they are.
+MUST_CHECK bool parcel_add(ParcelWriter *writer, Text bytes, Extent *extent, Error *error);
 // Copies the extent's bytes into the parcel, and makes it name the copy.
 MUST_CHECK bool parcel_carry(ParcelWriter *writer, Extent *extent, Error *error);
 // Adds the units and the header, and gives the parcel's size.

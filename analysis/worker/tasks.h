@@ -8,6 +8,7 @@ MUST_CHECK json_t *check_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *plan_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *pack_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *map_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *remember_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *finish_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *compare_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *demangle_task(const json_t *task, Arena *arena, Error *error);

@@ -135,6 +135,10 @@ static bool uses_cache(const JobRecord *job, const Options *options) {
   return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
 }
 
+bool job_keeps_answers(const JobRecord *job, const Options *options) {
+  return options->nats && uses_cache(job, options);
+}
+
 static json_t *cache_value(const JobRecord *job, const Options *options) {
   return uses_cache(job, options) ? json_bytes(text_of(store_cache_directory())) : json_null();
 }
@@ -151,7 +155,12 @@ static json_t *map_message(const JobRecord *job, const json_t *plan, size_t shar
 
 json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, const Options *options,
                     Error *error) {
-  return map_message(job, plan, shard, "cache", cache_value(job, options), error);
+  SCOPED(json_release)
+  json_t *message = map_message(job, plan, shard, "cache", cache_value(job, options), error);
+  return message &&
+                 json_put(message, "answers", json_boolean(job_keeps_answers(job, options)), error)
+             ? json_incref(message)
+             : NULL;
 }
 
 json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
@@ -169,9 +178,16 @@ json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, con
 
 json_t *message_map_parcel(const JobRecord *job, const json_t *packed, const Options *options,
                            Error *error) {
-  return json_build(error, "{s:s, s:O, s:{s:i, s:i}, s:[], s:o}", "task", "map", "job",
+  return json_build(error, "{s:s, s:O, s:{s:i, s:i}, s:[], s:o, s:b}", "task", "map", "job",
                     json_object_get(packed, "job"), "resume", "units", 0, "bytes", 0, "fatal",
-                    "cache", uses_cache(job, options) ? json_true() : json_null());
+                    "cache", uses_cache(job, options) ? json_true() : json_null(), "answers",
+                    job_keeps_answers(job, options));
+}
+
+json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {
+  return json_build(error, "{s:s, s:o, s:o}", "task", "remember", "shard",
+                    shard_path_value(job->id, plan, shard, false), "cache",
+                    json_bytes(text_of(store_cache_directory())));
 }
 
 json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {

@@ -22,6 +22,10 @@ MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t
 // "corpus_roots" and "output". "cache" is true or null: it replaces true with its folder, or null.
 MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const json_t *packed,
                                       const Options *options, Error *error);
+// Whether the shards that runners send back are to be cached, with message_remember.
+bool job_keeps_answers(const JobRecord *job, const Options *options);
+MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,
+                                    Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
 // For these two, the worker writes the file that is PLACE_WORK of `output`.
 MUST_CHECK json_t *message_demangle(JobId job, Place place, Section table, JobId output,
