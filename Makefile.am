@@ -37,6 +37,7 @@ libbase_a_SOURCES = \
 	analysis/table/source_bundle.c
 
 irstatd_SOURCES = \
+	daemon/cluster/roster.c \
 	daemon/credentials.c \
 	daemon/exec/command.c \
 	daemon/exec/death.c \
@@ -76,6 +77,7 @@ irstatd_SOURCES = \
 	daemon/jobs/gate_side.c \
 	daemon/jobs/job_report.c \
 	daemon/jobs/judging.c \
+	daemon/jobs/local_executor.c \
 	daemon/jobs/messages.c \
 	daemon/jobs/reference.c \
 	daemon/jobs/result.c \
@@ -351,7 +353,13 @@ irstat_worker_SOURCES = \
 	analysis/worker/warnings.c
 
 if NATS
-irstatd_SOURCES += daemon/cluster/link.c
+irstatd_SOURCES += daemon/cluster/answers.c \
+	daemon/cluster/coordinator.c \
+	daemon/cluster/link.c \
+	daemon/cluster/shipping.c \
+	daemon/cluster/switchboard.c \
+	daemon/cluster/ticket.c \
+	daemon/cluster/ticket_feed.c
 irstatd_SOURCES += daemon/cluster/runner/ask.c \
 	daemon/cluster/runner/attempt.c \
 	daemon/cluster/runner/heartbeat.c \

@@ -1,5 +1,6 @@
 // irstatd: starts the parts in order, runs the event loop, and stops them in reverse.
 #include "config.h"
+#include "daemon/cluster/coordinator.h"
 #include "daemon/cluster/runner/runner.h"
 #include "daemon/credentials.h"
 #include "daemon/exec/process.h"
@@ -23,7 +24,7 @@ static const int stop_signals[] = {SIGTERM, SIGINT};
 
 typedef struct Daemon Daemon;
 
-// A server, which may be a coordinator too, or a runner.
+// A server on its own, a coordinator or a runner.
 typedef struct {
   bool (*start)(Daemon *daemon, Options *options, Error *error);
   void (*stop)(
@@ -38,6 +39,7 @@ struct Daemon {
   ServerSettings settings;
   Access *access;
   Server *server;
+  const Executor *remote; // Only a coordinator has one.
 };
 
 static void on_stop_signal(uv_signal_t *handle, int number) {
@@ -93,10 +95,14 @@ static bool start_workers(Daemon *daemon, const Options *options, unsigned place
          protections_log(options, error);
 }
 
-static bool start_serving(Daemon *daemon, Options *options, Error *error) {
-  if (!store_open(options->state_dir, error) ||
-      !start_workers(daemon, options, scheduler_places(options), error) ||
-      !start_server(daemon, options, error) || !scheduler_start(&daemon->loop, options, error) ||
+static bool open_state(Daemon *daemon, const Options *options, Error *error) {
+  return store_open(options->state_dir, error) &&
+         start_workers(daemon, options, local_executor_places(options), error);
+}
+
+static bool serve(Daemon *daemon, Options *options, Error *error) {
+  if (!start_server(daemon, options, error) ||
+      !scheduler_start(&daemon->loop, options, daemon->remote, error) ||
       !retention_start(&daemon->loop, options, error))
     return false;
   log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s://%s",
@@ -105,6 +111,10 @@ static bool start_serving(Daemon *daemon, Options *options, Error *error) {
   if (!daemon->access->on_loopback && options->token_file && !options->tls_cert)
     log_warning("without --tls-cert, tokens cross the network in the clear");
   return systemd_report_ready(&daemon->loop, "Listening on", server_address(daemon->server), error);
+}
+
+static bool start_serving(Daemon *daemon, Options *options, Error *error) {
+  return open_state(daemon, options, error) && serve(daemon, options, error);
 }
 
 static void stop_serving(Daemon *daemon) {
@@ -118,6 +128,25 @@ static void stop_serving(Daemon *daemon) {
 static const Role server_role = {.start = start_serving, .stop = stop_serving};
 
 #if HAVE_NATS
+static bool start_coordinating(Daemon *daemon, Options *options, Error *error) {
+  return open_state(daemon, options, error) &&
+         (daemon->remote = coordinator_start(&daemon->loop, options, error)) &&
+         serve(daemon, options, error);
+}
+
+static void stop_coordinating(Daemon *daemon) {
+  stop_serving(daemon);
+  coordinator_stop();
+}
+
+static bool close_coordinator(void) {
+  coordinator_close();
+  return true;
+}
+
+static const Role coordinator_role = {
+    .start = start_coordinating, .stop = stop_coordinating, .close = close_coordinator};
+
 static bool start_running(Daemon *daemon, Options *options, Error *error) {
   if (!store_open_scratch(options->state_dir, error) ||
       !start_workers(daemon, options, (unsigned)options->workers + 1, error) ||
@@ -146,8 +175,8 @@ static bool run(Options *options, Access *access) {
   static Daemon daemon;
   daemon.role = &server_role;
 #if HAVE_NATS
-  if (options->runner)
-    daemon.role = &runner_role;
+  if (options->nats)
+    daemon.role = options->runner ? &runner_role : &coordinator_role;
 #endif
   daemon.access = access;
   if (uv_loop_init(&daemon.loop) != 0) {

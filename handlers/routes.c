@@ -17,6 +17,7 @@ const Route routes[] = {
     {"GET", "/v1/trends/{type}", handle_trend, .takes_extension = true},
     {"POST", "/v1/gate", handle_gate, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/analyses", .handler = handle_analyses},
+    {"GET", "/v1/runners", .handler = handle_runners},
     {"GET", "/v1/runtime.c", .handler = handle_runtime},
     {"GET", "/v1/openapi.json", .handler = handle_openapi},
     {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},

@@ -29,4 +29,4 @@ Step handle_openapi;
 // page.c
 Step handle_page, handle_page_file, handle_page_picture;
 // service.c
-Step handle_analyses, handle_runtime, handle_health;
+Step handle_analyses, handle_runners, handle_runtime, handle_health;

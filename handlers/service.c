@@ -1,4 +1,5 @@
 // Routes about the daemon itself.
+#include "daemon/cluster/roster.h"
 #include "daemon/jobs/catalogue.h"
 #include "handlers/embedded.h"
 #include "handlers/routes.h"
@@ -10,6 +11,11 @@ bool handle_analyses(Request *request, Error *error) {
                     json_pack("{s:s, s:O}", "llvm_version", catalogue_llvm_version(), "analyses",
                               catalogue_analyses()),
                     error);
+}
+
+bool handle_runners(Request *request, Error *error) {
+  json_t *runners = query_allow_none(request, error) ? roster_describe(error) : NULL;
+  return runners && reply_json(request, 200, json_pack("{s:o}", "runners", runners), error);
 }
 
 bool handle_runtime(Request *request, Error *error) {

@@ -110,7 +110,7 @@ def test_openapi_describes_a_reply_of_every_route(api):
     api.call(200, "POST", "/v1/jobs/{id}/cancel", id=job)
     api.call(204, "DELETE", "/v1/jobs/{id}", id=job)
     for path in ("/v1/analyses", "/v1/runtime.c", "/v1/openapi.json", "/healthz", "/readyz",
-                 "/metrics", "/"):
+                 "/metrics", "/v1/runners", "/"):
         api.call(200, "GET", path)
     api.call(200, "GET", "/page/{file}", file="main.js")
     api.call(200, "GET", "/page/pictures/{file}", file="bars.js")

@@ -1,6 +1,7 @@
 #include "daemon/exec/process.h"
 
 #include "analysis/base/file.h"
+#include "daemon/exec/offload.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -159,7 +160,7 @@ void worker_release(Worker *worker) {
 }
 
 bool workers_start(const Options *options, const WorkerFolders *folders, Error *error) {
-  pool.most_idle = options->workers + 1;
+  pool.most_idle = options->workers + 1 + (options->nats && !options->runner ? PARCEL_PLACES : 0);
   if (!worker_command_build(&pool.command, options, folders, error))
     return false;
   for (uint64_t i = 0; i < options->workers; i++) {

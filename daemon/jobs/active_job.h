@@ -13,6 +13,7 @@ typedef struct RunningTurn {
   bool succeeded;
   Error error;
   uint64_t nanoseconds;
+  void (*ended)(struct RunningTurn *running); // The executor calls it, on the loop.
   Offload item;
   LIST_ENTRY(RunningTurn) link;
 } RunningTurn;

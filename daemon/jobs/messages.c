@@ -96,11 +96,11 @@ static json_t *listing_message(const char *task, const JobRecord *job, const Opt
                                                                             : NULL;
 }
 
-json_t *message_plan(const JobRecord *job, const Options *options, Error *error) {
+json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *options, Error *error) {
   json_t *members =
       json_pack("{s:o, s:o, s:I, s:b}", "spool", path_value(job->id, PLACE_WORK, "/unpacked"),
-                "output", path_value(job->id, PLACE_WORK, "/plan"), "workers",
-                (json_int_t)options->workers, "for_parcels", options->nats != NULL);
+                "output", path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)workers,
+                "for_parcels", options->nats != NULL);
   return listing_message("plan", job, options, members, error);
 }
 

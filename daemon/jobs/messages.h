@@ -8,7 +8,8 @@
 #include "daemon/store/record.h"
 
 MUST_CHECK json_t *message_check(const JobRecord *job, Error *error);
-MUST_CHECK json_t *message_plan(const JobRecord *job, const Options *options, Error *error);
+MUST_CHECK json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *options,
+                                Error *error);
 // `plan` is the reply to message_plan.
 MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
                                const Options *options, Error *error);

@@ -1,6 +1,6 @@
 #include "daemon/jobs/scheduler.h"
 
-#include "daemon/jobs/active_job.h"
+#include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_report.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
@@ -15,10 +15,11 @@ enum { TICK_MS = 250 };
 
 static struct {
   const Options *options;
+  const Executor *local;
+  const Executor *remote;       // NULL without --nats.
   TAILQ_HEAD(, ActiveJob) jobs; // Oldest first.
   void *by_id;                  // The same jobs, for tsearch.
   size_t job_count;
-  size_t busy_workers;
   bool running;
   uv_timer_t tick;
 } scheduler = {.jobs = TAILQ_HEAD_INITIALIZER(scheduler.jobs)};
@@ -27,20 +28,8 @@ static void write_queue(const Metric *metric, Buffer *out) {
   metric_write_sample(metric, "", (int64_t)scheduler.job_count, out);
 }
 
-static void write_busy(const Metric *metric, Buffer *out) {
-  metric_write_sample(metric, "", (int64_t)scheduler.busy_workers, out);
-}
-
 METRIC(queue, METRIC_GAUGE, "irstatd_queue_jobs", "Jobs that are waiting or running",
        .write = write_queue);
-METRIC(busy, METRIC_GAUGE, "irstatd_workers_busy", "Workers that are at a job",
-       .write = write_busy);
-
-// One more than the workers. A turn cannot be cut short, and may take minutes, so the last place is
-// kept for small jobs that would otherwise wait for one.
-unsigned scheduler_places(const Options *options) {
-  return (unsigned)options->workers + 1;
-}
 
 static int compare_ids(const void *a, const void *b) {
   return memcmp(a, b, sizeof(JobId));
@@ -95,15 +84,14 @@ static bool goes_before(const ActiveJob *job, const ActiveJob *older) {
   return service_class(job) < service_class(older);
 }
 
-static ActiveJob *choose_job(void) {
-  if (scheduler.busy_workers >= scheduler_places(scheduler.options))
+static ActiveJob *choose_job(const Executor *executor) {
+  if (executor->is_full())
     return NULL;
-  bool last_place = scheduler.busy_workers == scheduler.options->workers;
   uint64_t now = clock_nanoseconds();
   ActiveJob *best = NULL;
   ActiveJob *job = NULL;
   TAILQ_FOREACH(job, &scheduler.jobs, link) {
-    if (!job_has_turn_ready(job, now) || (last_place && (job->turn_count || !job_is_small(job))))
+    if (!job_has_turn_ready(job, now) || !executor->takes(job))
       continue;
     if (!best || goes_before(job, best))
       best = job;
@@ -113,24 +101,23 @@ static ActiveJob *choose_job(void) {
   return best;
 }
 
-static void run_turn(void *context) {
-  RunningTurn *running = context;
-  uint64_t start = clock_nanoseconds();
-  running->succeeded = turn_run(&running->turn, &running->error);
-  running->nanoseconds = clock_nanoseconds() - start;
-}
-
-static void on_turn_done(void *context);
+static void on_turn_ended(RunningTurn *running);
 
 // Without the memory for it, the next tick tries again.
-static bool start_turn(ActiveJob *job) {
+static bool start_turn(ActiveJob *job, const Executor *executor) {
   RunningTurn *running = job_begin_turn(job, scheduler.options);
   if (!running)
     return false;
-  bool needs_worker = job->phase != PHASE_ABORT;
-  scheduler.busy_workers += needs_worker;
-  offload(&running->item, needs_worker ? LANE_TASK : LANE_DISK, run_turn, on_turn_done, running);
+  running->ended = on_turn_ended;
+  running->turn.workers =
+      scheduler.local->workers() + (scheduler.remote ? scheduler.remote->workers() : 0);
+  executor->start(running);
   return true;
+}
+
+static void fill(const Executor *executor) {
+  for (ActiveJob *job = NULL; (job = choose_job(executor)) && start_turn(job, executor);) {
+  }
 }
 
 // `changed` is optional. If it is ready to be aborted, that waits for no worker.
@@ -138,15 +125,18 @@ static void dispatch(ActiveJob *changed) {
   if (!scheduler.running)
     return;
   if (changed && changed->phase == PHASE_ABORT && job_has_turn_ready(changed, clock_nanoseconds()))
-    start_turn(changed);
-  for (ActiveJob *job = NULL; (job = choose_job()) && start_turn(job);) {
-  }
+    start_turn(changed, scheduler.local);
+  fill(scheduler.local);
+  if (!scheduler.remote)
+    return;
+  for (RunningTurn *running = NULL;
+       local_executor_is_idle() && (running = scheduler.remote->give_back());)
+    scheduler.local->start(running);
+  fill(scheduler.remote);
 }
 
-static void on_turn_done(void *context) {
-  RunningTurn *running = context;
+static void on_turn_ended(RunningTurn *running) {
   ActiveJob *job = running->job;
-  scheduler.busy_workers -= running->turn.phase != PHASE_ABORT;
   job_end_turn(running);
   bool over = job_state_has_ended(job->record.state) || (!scheduler.running && !job->turn_count);
   if (over)
@@ -182,8 +172,11 @@ bool scheduler_add(const JobRecord *record, Error *error) {
   return true;
 }
 
-bool scheduler_start(uv_loop_t *loop, const Options *options, Error *error) {
+bool scheduler_start(uv_loop_t *loop, const Options *options, const Executor *remote,
+                     Error *error) {
   scheduler.options = options;
+  scheduler.local = local_executor(options);
+  scheduler.remote = remote;
   if (uv_timer_init(loop, &scheduler.tick) != 0)
     return FAIL(error, ERROR_INTERNAL, "cannot make the scheduler's timer");
   scheduler.running = true;
@@ -231,10 +224,16 @@ void job_status_free(JobStatus *status) {
   record_free(&status->record);
 }
 
+static bool has_no_one_to_map(const ActiveJob *job) {
+  return job->phase == PHASE_MAP && !scheduler.local->workers() && !scheduler.remote->workers();
+}
+
 bool scheduler_status(JobId id, JobStatus *status, Error *error) {
   const ActiveJob *job = find_job(id);
   if (job) {
     job_describe(job, status);
+    if (has_no_one_to_map(job))
+      status->progress.waiting_for = scheduler.remote->waiting_for();
     return true;
   }
   status->progress = (Progress){.eta_seconds = -1};

@@ -8,10 +8,12 @@
 #include <sys/queue.h>
 #include <uv.h>
 
-// The places that the scheduler needs in LANE_TASK.
-unsigned scheduler_places(const Options *options);
-// Takes up the stored jobs that had not ended.
-MUST_CHECK bool scheduler_start(uv_loop_t *loop, const Options *options, Error *error);
+typedef struct Executor Executor;
+
+// Takes up the stored jobs that had not ended. `remote` is optional, and takes a share of the
+// shards.
+MUST_CHECK bool scheduler_start(uv_loop_t *loop, const Options *options, const Executor *remote,
+                                Error *error);
 // Kills the running work. The jobs stay in the store, and go on at the next start.
 void scheduler_stop(void);
 

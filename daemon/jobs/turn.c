@@ -10,8 +10,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { CUT_VERSION = 1 };
 
 void turn_free(Turn *turn) {
   record_free(&turn->job);
@@ -35,6 +38,27 @@ static bool mark_started(Turn *turn, Error *error) {
   return true;
 }
 
+// Runners come and go, but the shards are kept over a restart only if they are cut as before. So
+// the first planning notes how many workers it cut them for. A note that is damaged only costs
+// time.
+static bool recall_workers(Turn *turn, const char *work, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = arena_printf(&arena, error, "%s/cut", work);
+  if (!path)
+    return false;
+  SCOPED(file_close) int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  if (file < 0)
+    return FAIL_SYSTEM(error, "cannot open %s", path);
+  SCOPED(json_release) json_t *earlier = json_loadfd(file, JSON_DISABLE_EOF_CHECK, NULL);
+  if (json_integer_at(earlier, "version") == CUT_VERSION) {
+    turn->workers = (uint64_t)json_integer_at(earlier, "workers");
+    return true;
+  }
+  const char *note = arena_printf(&arena, error, "{\"version\":%d,\"workers\":%" PRIu64 "}",
+                                  CUT_VERSION, turn->workers);
+  return note && file_write_at(file, 0, text_of(note), error);
+}
+
 // A job is planned afresh at each start, so neither the plan nor unpacked files need an fsync.
 static bool run_plan(Turn *turn, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
@@ -43,12 +67,15 @@ static bool run_plan(Turn *turn, Error *error) {
     return false;
   if (mkdir(work, 0700) != 0 && errno != EEXIST)
     return FAIL_SYSTEM(error, "cannot make %s", work);
-  turn->plan = run_task(turn, message_plan(&turn->job, turn->options, error), error);
+  if (turn->options->nats && !recall_workers(turn, work, error))
+    return false;
+  turn->plan = run_task(turn, message_plan(&turn->job, turn->workers, turn->options, error), error);
   return turn->plan != NULL;
 }
 
 // Shards need no fsync either: one that a crash cut or garbled fails its checks, and is redone.
-static bool is_whole_shard(const char *path, InputCounts *kept) {
+bool turn_keeps_shard(Turn *turn, const char *path) {
+  InputCounts *kept = &turn->kept;
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   struct stat status;
   Error damage;
@@ -65,7 +92,7 @@ static bool is_whole_shard(const char *path, InputCounts *kept) {
 static bool run_map(Turn *turn, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *path = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
-  if (!path || is_whole_shard(path, &turn->kept))
+  if (!path || turn_keeps_shard(turn, path))
     return path != NULL;
   SCOPED(json_release)
   json_t *reply =

@@ -17,6 +17,7 @@ typedef struct {
   const Options *options;
   JobRecord job; // PHASE_FINISH and PHASE_ABORT leave it ended, here and in the store.
   _Atomic int64_t *started_at; // PHASE_PLAN sets it, if it is 0.
+  uint64_t workers;            // For PHASE_PLAN: how many there are to map, here and on runners.
   json_t *plan;                // PHASE_PLAN sets it.
   size_t shard;                // For PHASE_MAP.
   InputCounts counts;          // For PHASE_ABORT: how far the job came.
@@ -27,3 +28,5 @@ typedef struct {
 
 void turn_free(Turn *turn);
 MUST_CHECK bool turn_run(Turn *turn, Error *error);
+// Whether the shard at `path` is whole already. If so, it sets `kept`; if not, the file is removed.
+bool turn_keeps_shard(Turn *turn, const char *path);

@@ -1,0 +1,78 @@
+#include "daemon/cluster/shipping.h"
+
+#include "analysis/base/file.h"
+#include "daemon/jobs/messages.h"
+#include "daemon/log.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool make_parcel(Ticket *ticket, const char *path, Error *error) {
+  const Turn *turn = &ticket->running->turn;
+  SCOPED(json_release)
+  json_t *message = message_pack(&turn->job, turn->plan, turn->shard, path, turn->options, error);
+  Task task = {.message = message, .stop = turn->task.stop};
+  SCOPED(json_release) json_t *packed = message ? task_run(&task, turn->options, error) : NULL;
+  if (!packed || !(ticket->task = message_map_parcel(&turn->job, packed, turn->options, error)))
+    return false;
+  ticket->parcel_size = (uint64_t)json_integer_at(packed, "size");
+  ticket->parcel = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  return (ticket->parcel >= 0 && unlink(path) == 0) || FAIL_SYSTEM(error, "cannot take %s", path);
+}
+
+static bool pack(Ticket *ticket, Error *error) {
+  Turn *turn = &ticket->running->turn;
+  SCOPED(arena_free) Arena arena = {0};
+  const char *shard = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
+  if (!shard)
+    return false;
+  if (turn_keeps_shard(turn, shard)) {
+    ticket->fate = TICKET_NEEDLESS;
+    return true;
+  }
+  const char *parcel = arena_printf(&arena, error, "%s.parcel", shard);
+  return parcel && job_id_generate(&ticket->id, error) && make_parcel(ticket, parcel, error);
+}
+
+void shipping_pack(void *context) {
+  Ticket *ticket = context;
+  if (!pack(ticket, &ticket->cause))
+    ticket->fate = TICKET_FAILED;
+}
+
+static bool keep_rows(const Turn *turn, int rows, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
+  return path && file_link(rows, path, error);
+}
+
+static bool give_up(Turn *turn, const Error *cause, Error *error) {
+  log_warning("job %s gives up on shard %zu: %s", turn->job.id.text, turn->shard, cause->message);
+  turn->task.message = message_map_give_up(&turn->job, turn->plan, turn->shard, cause, error);
+  SCOPED(json_release)
+  json_t *reply = turn->task.message ? task_run(&turn->task, turn->options, error) : NULL;
+  return reply != NULL;
+}
+
+static bool carry_out(const Ticket *ticket, Turn *turn, Error *error) {
+  if (ticket->fate == TICKET_DELIVERED)
+    return keep_rows(turn, ticket->rows, error);
+  if (ticket->fate == TICKET_GIVEN_UP)
+    return give_up(turn, &ticket->cause, error);
+  if (ticket->fate == TICKET_FAILED)
+    *error = ticket->cause;
+  return ticket->fate == TICKET_NEEDLESS;
+}
+
+void shipping_receive(void *context) {
+  Ticket *ticket = context;
+  RunningTurn *running = ticket->running;
+  if (running)
+    running->succeeded = carry_out(ticket, &running->turn, &running->error);
+  for (size_t i = 0; i < ticket->attempts.count; i++)
+    file_close(&ticket->attempts.items[i].rows);
+  array_free(&ticket->attempts);
+  file_close(&ticket->rows);
+  file_close(&ticket->parcel);
+  json_release(&ticket->task);
+}

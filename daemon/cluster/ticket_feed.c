@@ -1,0 +1,208 @@
+#include "daemon/cluster/ticket_feed.h"
+
+#include "daemon/cluster/link.h"
+#include "daemon/cluster/ticket.h"
+#include "daemon/metrics.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <time.h>
+
+enum { AUDIT_NANOSECONDS = 250 * 1000 * 1000, REQUEST_WAIT_MS = 2000, MOST_PULLS = 1 << 20 };
+
+static const char no_server[] = "the NATS server, which cannot be reached";
+static const char no_stream[] = "JetStream, which takes no shards; the daemon's log has the cause";
+
+static struct {
+  const Options *options;
+  pthread_t thread;
+  sem_t wake;
+  atomic_bool running;
+  const char *_Atomic obstacle;
+  // The thread's own.
+  jsOptions request;
+  int64_t consumer_made_at; // By the server's clock. 0 while the consumer is in doubt.
+  uint64_t audited_at;
+  Error last_logged;
+} feed;
+
+METRIC(connected, METRIC_GAUGE, "irstatd_nats_up", "1 while JetStream takes shards");
+
+void ticket_feed_wake(void) {
+  if (feed.running)
+    sem_post(&feed.wake);
+}
+
+const char *ticket_feed_obstacle(void) {
+  return feed.obstacle;
+}
+
+// A stream that is there already is left as it is, so that an operator may give it replicas.
+static bool make_stream(Error *error) {
+  LinkName subject = link_subject("shards.*");
+  jsStreamConfig config;
+  jsStreamConfig_Init(&config);
+  config.Name = link_stream();
+  config.Subjects = (const char *[]){subject.text};
+  config.SubjectsLen = 1;
+  config.Retention = js_WorkQueuePolicy;
+  jsErrCode code = 0;
+  natsStatus status = js_AddStream(NULL, link_jetstream(), &config, &feed.request, &code);
+  return code == JSStreamNameExistErr || link_check(status, "make the JetStream stream", error);
+}
+
+// This also gives a consumer that is there already the lease of this start.
+static bool make_consumer(Error *error) {
+  LinkName subject = link_subject("shards.%s", link_fingerprint());
+  jsConsumerConfig config;
+  jsConsumerConfig_Init(&config);
+  config.Durable = link_fingerprint();
+  config.FilterSubject = subject.text;
+  config.DeliverPolicy = js_DeliverAll;
+  config.AckPolicy = js_AckExplicit;
+  config.AckWait = (int64_t)feed.options->lease * 1000000;
+  config.MaxAckPending = -1; // The window of tickets is the limit.
+  config.MaxWaiting = MOST_PULLS;
+  return link_check(
+      js_AddConsumer(NULL, link_jetstream(), link_stream(), &config, &feed.request, NULL),
+      "make the JetStream consumer", error);
+}
+
+// A ticket is lost if JetStream is past its message and has not brought it to a runner in two
+// leases. To publish one too many is harmless: a claim on a ticket that is in hand is stale.
+static bool is_lost(const Ticket *ticket, const jsConsumerInfo *consumer) {
+  bool passed = consumer->NumPending == 0 || consumer->Delivered.Stream >= ticket->sequence;
+  uint64_t silence_ms = (clock_nanoseconds() - ticket_last_news(ticket)) / 1000000;
+  return passed && silence_ms > 2 * feed.options->lease;
+}
+
+static void review_tickets(const jsConsumerInfo *consumer) {
+  bool remade = consumer->Created != feed.consumer_made_at;
+  feed.consumer_made_at = consumer->Created;
+  TICKETS_LOCKED;
+  for (Ticket *ticket = TAILQ_FIRST(tickets_open()), *next = NULL; ticket; ticket = next) {
+    next = TAILQ_NEXT(ticket, link);
+    bool lost = is_lost(ticket, consumer);
+    if ((lost && ticket_give_up_if_due(ticket)) || ticket_is_in_hand(ticket))
+      continue;
+    if (lost || remade)
+      ticket->sequence = 0;
+  }
+}
+
+static bool audit(Error *error) {
+  if (feed.consumer_made_at && clock_nanoseconds() - feed.audited_at < AUDIT_NANOSECONDS)
+    return true;
+  jsConsumerInfo *consumer = NULL;
+  if ((!feed.consumer_made_at && !(make_stream(error) && make_consumer(error))) ||
+      !link_check(js_GetConsumerInfo(&consumer, link_jetstream(), link_stream(), link_fingerprint(),
+                                     &feed.request, NULL),
+                  "look at the JetStream consumer", error))
+    return false;
+  review_tickets(consumer);
+  jsConsumerInfo_Destroy(consumer);
+  feed.audited_at = clock_nanoseconds();
+  return true;
+}
+
+static bool find_unpublished(TicketId *id) {
+  TICKETS_LOCKED;
+  const Ticket *ticket = NULL;
+  TAILQ_FOREACH(ticket, tickets_open(), link) {
+    if (ticket->sequence == 0 && !*ticket->running->turn.task.stop) {
+      *id = ticket->id;
+      return true;
+    }
+  }
+  return false;
+}
+
+static void note_published(TicketId id, uint64_t sequence) {
+  TICKETS_LOCKED;
+  Ticket *ticket = ticket_find(text_of(id.text));
+  if (!ticket)
+    return;
+  ticket->sequence = sequence;
+  ticket->published_at = clock_nanoseconds();
+}
+
+static bool publish(TicketId id, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  SCOPED(json_release) json_t *document = json_build(error, "{s:s}", "ticket", id.text);
+  Text bytes;
+  jsPubAck *receipt = NULL;
+  if (!link_encode(document, &arena, &bytes, error) ||
+      !link_check(js_Publish(&receipt, link_jetstream(),
+                             link_subject("shards.%s", link_fingerprint()).text, bytes.data,
+                             (int)bytes.size, &(jsPubOptions){.MaxWait = REQUEST_WAIT_MS}, NULL),
+                  "publish a shard to JetStream", error))
+    return false;
+  note_published(id, receipt->Sequence);
+  jsPubAck_Destroy(receipt);
+  return true;
+}
+
+static bool serve(Error *error) {
+  if (!audit(error))
+    return false;
+  for (TicketId id; feed.running && find_unpublished(&id);)
+    if (!publish(id, error))
+      return false;
+  return true;
+}
+
+// Returns the obstacle, if it met one.
+static const char *make_round(void) {
+  Error error;
+  if (!link_is_up())
+    return no_server;
+  if (serve(&error)) {
+    feed.last_logged = (Error){0};
+    return NULL;
+  }
+  if (!link_is_up())
+    return no_server;
+  if (strcmp(error.message, feed.last_logged.message) != 0)
+    log_warning("%s", error.message);
+  feed.last_logged = error;
+  return no_stream;
+}
+
+static void rest(void) {
+  uint64_t until = clock_nanoseconds() + AUDIT_NANOSECONDS;
+  struct timespec deadline = {(time_t)(until / 1000000000), (long)(until % 1000000000)};
+  (void)sem_clockwait(&feed.wake, CLOCK_MONOTONIC, &deadline);
+  while (sem_trywait(&feed.wake) == 0) {
+  }
+}
+
+static void *run(UNUSED void *context) {
+  for (; feed.running; rest()) {
+    feed.obstacle = make_round();
+    metric_set(&connected, !feed.obstacle);
+    if (feed.obstacle)
+      feed.consumer_made_at = 0;
+  }
+  return NULL;
+}
+
+bool ticket_feed_start(const Options *options, Error *error) {
+  feed.options = options;
+  feed.obstacle = link_is_up() ? NULL : no_server;
+  jsOptions_Init(&feed.request);
+  feed.request.Wait = REQUEST_WAIT_MS;
+  if (sem_init(&feed.wake, 0, 0) != 0)
+    return FAIL_SYSTEM(error, "cannot make a semaphore");
+  feed.running = true;
+  if (pthread_create(&feed.thread, NULL, run, NULL) == 0)
+    return true;
+  feed.running = false;
+  return FAIL(error, ERROR_INTERNAL, "cannot start the thread that feeds JetStream");
+}
+
+void ticket_feed_stop(void) {
+  if (!atomic_exchange(&feed.running, false))
+    return;
+  sem_post(&feed.wake);
+  pthread_join(feed.thread, NULL);
+}

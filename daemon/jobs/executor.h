@@ -1,0 +1,24 @@
+// A place where turns run: this machine's workers, or the runners. All calls are on the event loop.
+#pragma once
+
+#include "daemon/jobs/active_job.h"
+
+struct Executor {
+  bool (*is_full)(void);
+  // Whether the job's next turn may start here, given that it is not full.
+  bool (*takes)(const ActiveJob *job);
+  // It calls the turn's `ended` later, never from within this call.
+  void (*start)(RunningTurn *running);
+  // How many shards it can map at once.
+  uint64_t (*workers)(void);
+  // Optional. Why it has no workers.
+  const char *(*waiting_for)(void);
+  // Optional. Hands back a turn that no worker is at, if it has one.
+  RunningTurn *(*give_back)(void);
+};
+
+const Executor *local_executor(const Options *options);
+// The places that it needs in LANE_TASK.
+unsigned local_executor_places(const Options *options);
+// Whether a worker that may map any job's shard has nothing to do.
+bool local_executor_is_idle(void);

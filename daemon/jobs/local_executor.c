@@ -1,0 +1,67 @@
+// Runs turns on the thread pool, each driving one of this machine's workers.
+#include "daemon/jobs/executor.h"
+#include "daemon/metrics.h"
+
+static struct {
+  const Options *options;
+  size_t busy_workers;
+} local;
+
+static void write_busy(const Metric *metric, Buffer *out) {
+  metric_write_sample(metric, "", (int64_t)local.busy_workers, out);
+}
+
+METRIC(busy, METRIC_GAUGE, "irstatd_workers_busy", "Workers that are at a job",
+       .write = write_busy);
+
+// One more than the workers. A turn cannot be cut short, and may take minutes, so the last place is
+// kept for small jobs that would otherwise wait for one. Even with no workers to map, jobs must be
+// planned and finished.
+unsigned local_executor_places(const Options *options) {
+  return (unsigned)larger(options->workers, 1) + 1;
+}
+
+bool local_executor_is_idle(void) {
+  return local.busy_workers < local.options->workers;
+}
+
+static bool is_full(void) {
+  return local.busy_workers >= local_executor_places(local.options);
+}
+
+static bool takes(const ActiveJob *job) {
+  if (job->phase == PHASE_MAP && local.options->workers == 0)
+    return false;
+  bool last_place = local.busy_workers + 1 == local_executor_places(local.options);
+  return !last_place || (job->turn_count == 0 && job_is_small(job));
+}
+
+static void run_turn(void *context) {
+  RunningTurn *running = context;
+  uint64_t start = clock_nanoseconds();
+  running->succeeded = turn_run(&running->turn, &running->error);
+  running->nanoseconds = clock_nanoseconds() - start;
+}
+
+static void on_turn_done(void *context) {
+  RunningTurn *running = context;
+  local.busy_workers -= running->turn.phase != PHASE_ABORT;
+  running->ended(running);
+}
+
+static void start(RunningTurn *running) {
+  bool needs_worker = running->turn.phase != PHASE_ABORT;
+  local.busy_workers += needs_worker;
+  offload(&running->item, needs_worker ? LANE_TASK : LANE_DISK, run_turn, on_turn_done, running);
+}
+
+static uint64_t workers(void) {
+  return local.options->workers;
+}
+
+const Executor *local_executor(const Options *options) {
+  static const Executor executor = {
+      .is_full = is_full, .takes = takes, .start = start, .workers = workers};
+  local.options = options;
+  return &executor;
+}
