@@ -10,11 +10,12 @@ import {el} from './dom.js';
  * @typedef {{name: string, help: string, input: string, media_type: string | null,
  *   parameters: Parameter[], columns: Column[]}} Analysis
  * @typedef {{code: string, detail: string} & Record<string, any>} Problem
- * @typedef {{url: string, state: string, rows: number | null, error?: Record<string, any>}} Result
+ * @typedef {{code: string, message: string}} Cause
+ * @typedef {{url: string, state: string, rows: number | null, error?: Cause}} Result
  * @typedef {{id: string, state: string, types: string[], labels: Record<string, string>,
  *   pinned: boolean, created_at: string, started_at: string | null, finished_at: string | null,
  *   inputs: {total: number, succeeded: number, failed: number, skipped: number, cached: number},
- *   eta_seconds: number | null, waiting_for?: string, warnings: any[], error?: Record<string, any>,
+ *   eta_seconds: number | null, waiting_for?: string, warnings: string[], error?: Cause,
  *   llvm_version: string, results: Record<string, Result>, verdict?: string}} Job
  * @typedef {URLSearchParams | Record<string, string | number | string[] | null | undefined>} Query
  * @typedef {{method?: string, body?: XMLHttpRequestBodyInit, headers?: Record<string, string>,

@@ -1,0 +1,21 @@
+// Labels as people type them, "project=app, branch=main", and as the API takes them.
+
+/**
+ * Gives {'label.project': 'app'}. A backslash keeps a comma in a value.
+ * @param {string} text
+ */
+export function parseLabels(text) {
+  const pieces = (text.match(/(\\.?|[^,\\])+/g) ?? []).map((piece) => piece.trim()).filter(Boolean);
+  return Object.fromEntries(pieces.map((piece) => {
+    const [key, ...value] = piece.replace(/\\([,\\])/g, '$1').split('=');
+    if (!key.trim() || !value.length) throw new Error(`Write the label “${piece}” as KEY=VALUE.`);
+    return [`label.${key.trim()}`, value.join('=').trim()];
+  }));
+}
+
+/** @param {URLSearchParams} query */
+export function labelsAsText(query) {
+  return [...query].filter(([name]) => name.startsWith('label.'))
+    .map(([name, value]) => `${name.slice('label.'.length)}=${value}`.replace(/[,\\]/g, '\\$&'))
+    .join(', ');
+}
