@@ -76,16 +76,14 @@ static bool is_lost(const Ticket *ticket, const jsConsumerInfo *consumer) {
   return passed && silence_ms > 2 * feed.options->lease;
 }
 
+// After an outage any message may be gone, and the runners' silence was not their fault.
 static void review_tickets(const jsConsumerInfo *consumer) {
   bool remade = consumer->Created != feed.consumer_made_at;
   feed.consumer_made_at = consumer->Created;
   TICKETS_LOCKED;
   for (Ticket *ticket = TAILQ_FIRST(tickets_open()), *next = NULL; ticket; ticket = next) {
     next = TAILQ_NEXT(ticket, link);
-    bool lost = is_lost(ticket, consumer);
-    if ((lost && ticket_give_up_if_due(ticket)) || ticket_is_in_hand(ticket))
-      continue;
-    if (lost || remade)
+    if (remade || (is_lost(ticket, consumer) && !ticket_give_up_if_due(ticket)))
       ticket->sequence = 0;
   }
 }
