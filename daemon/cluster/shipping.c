@@ -3,16 +3,23 @@
 #include "analysis/base/file.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/log.h"
+#include "daemon/store/cache.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 static bool make_parcel(Ticket *ticket, const char *path, Error *error) {
-  const Turn *turn = &ticket->running->turn;
+  Turn *turn = &ticket->running->turn;
   SCOPED(json_release)
   json_t *message = message_pack(&turn->job, turn->plan, turn->shard, path, turn->options, error);
   Task task = {.message = message, .stop = turn->task.stop};
   SCOPED(json_release) json_t *packed = message ? task_run(&task, turn->options, error) : NULL;
+  if (packed && json_integer_at(packed, "unanswered") == 0) {
+    // Mapping it here only copies from the cache, which is less work than sending it.
+    (void)unlink(path);
+    ticket->fate = TICKET_NEEDLESS;
+    return turn_run(turn, error);
+  }
   if (!packed || !(ticket->task = message_map_parcel(&turn->job, packed, turn->options, error)))
     return false;
   ticket->parcel_size = (uint64_t)json_integer_at(packed, "size");
@@ -40,10 +47,26 @@ void shipping_pack(void *context) {
     ticket->fate = TICKET_FAILED;
 }
 
+// The cache is only a shortcut, so trouble here does not fail the turn.
+static void cache_answers(const Turn *turn) {
+  Error error;
+  SCOPED(json_release)
+  json_t *message = message_remember(&turn->job, turn->plan, turn->shard, &error);
+  Task task = {.message = message, .stop = turn->task.stop};
+  SCOPED(json_release) json_t *reply = message ? task_run(&task, turn->options, &error) : NULL;
+  cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
+  if (!reply && error.code != ERROR_CANCELLED)
+    log_warning("job %s cannot cache shard %zu: %s", turn->job.id.text, turn->shard, error.message);
+}
+
 static bool keep_rows(const Turn *turn, int rows, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *path = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
-  return path && file_link(rows, path, error);
+  if (!path || !file_link(rows, path, error))
+    return false;
+  if (job_keeps_answers(&turn->job, turn->options))
+    cache_answers(turn);
+  return true;
 }
 
 static bool give_up(Turn *turn, const Error *cause, Error *error) {
