@@ -79,7 +79,12 @@ def test_errors_in_a_large_upload_name_the_lines_of_the_whole_file(same, pack):
     _, found = same("remark_count", pack(remarks(9000, damaged).removesuffix(b"...\n")), cache=0)
     lines = [int(error["message"].split("line ")[1].split(":")[0]) for error in found["errors"]]
     assert [(line - 1) // 5 for line in lines] == damaged
-    assert len(found["warnings"]) == 1  # Only the last piece lacks its end marker.
+    assert "may be cut short" in found["warnings"][-1]
+
+
+def test_a_piece_is_not_taken_for_the_end_of_its_file(same):
+    _, found = same("remark_count", remarks(7000, []).replace(b"...\n", b"") + b"...\n", cache=0)
+    assert not any("cut short" in warning for warning in found["warnings"])
 
 
 def test_a_large_upload_is_cached_piece_by_piece(same):
@@ -113,10 +118,11 @@ def test_the_cache_follows_a_companion(same, tmp_path):
 
 def test_uploaded_arguments(same):
     parts = {"file": modules(range(100, 104)), "vocab_path": VOCABULARY, "include": b"f101\nf103\n"}
-    first, again = (same("token_count,properties", parts) for _ in range(2))
+    first, again = (same("token_count,static_counts", parts) for _ in range(2))
     assert (first[0], again[0]) == (0, 4)
-    assert b"f101" in first[1]["properties"] and b"f102" not in first[1]["properties"]
-    assert same("token_count,properties", parts | {"include": b"f102\n"})[0] == 0
+    assert b"f101" in first[1]["static_counts"]
+    assert b"f102" not in first[1]["static_counts"]
+    assert same("token_count,static_counts", parts | {"include": b"f102\n"})[0] == 0
 
 
 def test_the_cache_follows_an_argument_below_a_root(same, tmp_path):
@@ -141,7 +147,7 @@ def test_a_runner_reads_no_argument_outside_its_own_roots(tmp_path):
 def test_a_second_run_needs_no_runner(cluster, tmp_path):
     corpus, upload = corpus_of(tmp_path, range(300)), modules(range(300, 320))
     coordinator = cluster.start_coordinator()
-    runners = [cluster.join() for _ in range(2)]
+    runners = cluster.join(count=2)
     types = "properties,instruction_distribution"
     first = [run(coordinator, types, corpus_dir=corpus), run(coordinator, types, upload)]
     assert [cached for cached, _ in first] == [0, 0]
@@ -179,7 +185,7 @@ def test_a_result_that_names_its_input_is_not_cached(same):
 
 def test_cache_0_and_damaged_answers(cluster):
     coordinator = cluster.start_coordinator()
-    runner = cluster.join("--max-cache", 0)
+    [runner] = cluster.join("--max-cache", 0)
     upload = modules(range(6))
     _, first = run(coordinator, "properties", upload, cache=0)
     assert entries(coordinator) == entries(runner) == []
