@@ -2,17 +2,20 @@
 
 #include <stdlib.h>
 
-// A unit's names as the walk gave them.
+// A unit's module as the walk named it. It is small, because a corpus may have millions.
 typedef struct {
-  const char *project;
   const char *module;
   Unit *unit;
 } Name;
 
+static int compare_projects(const Unit *first, const Unit *second) {
+  return first->project == second->project ? 0 : strcmp(first->project, second->project);
+}
+
 static int compare_names(const void *a, const void *b) {
   const Name *first = a;
   const Name *second = b;
-  int order = first->project == second->project ? 0 : strcmp(first->project, second->project);
+  int order = compare_projects(first->unit, second->unit);
   return order ? order : strcmp(first->module, second->module);
 }
 
@@ -26,8 +29,8 @@ static int compare_names_then_places(const void *a, const void *b) {
 static int compare_units(const void *a, const void *b) {
   const Unit *first = a;
   const Unit *second = b;
-  int order = compare_names(&(Name){first->project, first->module, NULL},
-                            &(Name){second->project, second->module, NULL});
+  int order = compare_projects(first, second);
+  order = order ? order : strcmp(first->module, second->module);
   return order ? order : (first->begin > second->begin) - (first->begin < second->begin);
 }
 
@@ -56,12 +59,13 @@ bool name_and_sort_units(Listing *listing, Error *error) {
   SCOPED(array_free) ARRAY(Name) names = {0};
   for (size_t i = 0; i < listing->units.count; i++) {
     Unit *unit = &listing->units.items[i];
-    if (!ARRAY_PUSH(&names, ((Name){unit->project, unit->module, unit}), error))
+    if (!ARRAY_PUSH(&names, ((Name){unit->module, unit}), error))
       return false;
   }
   ARRAY_SORT(&names, compare_names_then_places);
   if (!number_repeats(names.items, names.count, &listing->arena, error))
     return false;
+  array_free(&names); // The next sort takes as much memory again.
   ARRAY_SORT(&listing->units, compare_units);
   return true;
 }

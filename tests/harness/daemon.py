@@ -120,9 +120,9 @@ class Daemon(Client):
                 pids.append(int(stat.parent.name))
         return pids
 
-    def peak_memory(self) -> int:
-        """The most bytes that the daemon itself has had resident."""
-        status = Path(f"/proc/{self.pid}/status").read_text()
+    def peak_memory(self, worker_pid: int | None = None) -> int:
+        """The most bytes that the daemon itself, or one worker, has had resident."""
+        status = Path(f"/proc/{worker_pid or self.pid}/status").read_text()
         return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
     def footprint(self) -> tuple[int, int]:
