@@ -1,6 +1,7 @@
 # Debian's interpreter, which sees Debian's pytest whatever comes first on the PATH.
 PYTHON = /usr/bin/python3
-PYTEST_FLAGS = -n 2
+# More than the cores of a small machine, since many tests wait.
+PYTEST_FLAGS = -n 3
 run_python = IRSTATD_BUILD='$(abs_top_builddir)' LLVM_BINDIR='$(LLVM_BINDIR)' \
 	IRSTATD_SANITIZE='$(SANITIZE)' \
 	PYTHONPATH='$(abs_top_srcdir)/tests' PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
