@@ -361,7 +361,7 @@ irstatd_SOURCES += daemon/cluster/answers.c \
 	daemon/cluster/ticket.c \
 	daemon/cluster/ticket_feed.c
 irstatd_SOURCES += daemon/cluster/runner/ask.c \
-	daemon/cluster/runner/attempt.c \
+	daemon/cluster/runner/slot.c \
 	daemon/cluster/runner/heartbeat.c \
 	daemon/cluster/runner/runner.c \
 	daemon/cluster/runner/tickets.c

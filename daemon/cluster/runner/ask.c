@@ -8,12 +8,12 @@
 enum { FIRST_TIMEOUT_MS = 2000, LONGEST_TIMEOUT_MS = 8000, PAUSE_MS = 100 };
 
 // There is always one try, so a stopping runner still delivers a shard that it has finished.
-static natsMsg *request(Attempt *attempt, LinkName subject, Text bytes, Error *error) {
+static natsMsg *request(Slot *slot, LinkName subject, Text bytes, Error *error) {
   for (uint64_t timeout = FIRST_TIMEOUT_MS;; timeout = smaller(timeout * 2, LONGEST_TIMEOUT_MS)) {
     natsMsg *reply = link_request(subject.text, bytes, timeout, error);
     if (reply)
       return reply;
-    if (attempt->stop) {
+    if (slot->stop) {
       error->code = ERROR_CANCELLED;
       return NULL;
     }
@@ -21,61 +21,61 @@ static natsMsg *request(Attempt *attempt, LinkName subject, Text bytes, Error *e
   }
 }
 
-static natsMsg *request_with(Attempt *attempt, const char *verb, json_t *document, Error *error) {
+static natsMsg *request_with(Slot *slot, const char *verb, json_t *document, Error *error) {
   SCOPED(json_release) json_t *owned = document;
   SCOPED(arena_free) Arena arena = {0};
   Text bytes;
   return link_encode(owned, &arena, &bytes, error)
-             ? request(attempt, link_subject("%s", verb), bytes, error)
+             ? request(slot, link_subject("%s", verb), bytes, error)
              : NULL;
 }
 
-static bool mark_stale(Attempt *attempt, Error *error) {
-  attempt->stale = true;
+static bool mark_stale(Slot *slot, Error *error) {
+  slot->stale = true;
   return FAIL(error, ERROR_CANCELLED, "the coordinator no longer wants the shard");
 }
 
-static json_t *unless_stale(Attempt *attempt, const natsMsg *reply, Error *error) {
+static json_t *unless_stale(Slot *slot, const natsMsg *reply, Error *error) {
   json_t *answer = reply ? link_decode(reply, error) : NULL;
   if (json_is_true(json_object_get(answer, "stale"))) {
-    mark_stale(attempt, error);
+    mark_stale(slot, error);
     json_release(&answer);
   }
   return answer;
 }
 
-json_t *ask(Attempt *attempt, const char *verb, json_t *document, Error *error) {
-  SCOPED(link_release) natsMsg *reply = request_with(attempt, verb, document, error);
-  return unless_stale(attempt, reply, error);
+json_t *ask(Slot *slot, const char *verb, json_t *document, Error *error) {
+  SCOPED(link_release) natsMsg *reply = request_with(slot, verb, document, error);
+  return unless_stale(slot, reply, error);
 }
 
-bool ask_for_parcel(Attempt *attempt, const char *path, uint64_t size, Error *error) {
+bool ask_for_parcel(Slot *slot, const char *path, uint64_t size, Error *error) {
   SCOPED(file_close) int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
   if (file < 0)
     return FAIL_SYSTEM(error, "cannot make %s", path);
   for (uint64_t offset = 0; offset < size;) {
-    if (attempt->stop)
+    if (slot->stop)
       return FAIL(error, ERROR_CANCELLED, "the shard was stopped");
-    json_t *wanted =
-        json_build(error, "{s:s, s:I}", "attempt", attempt->id.text, "offset", (json_int_t)offset);
-    SCOPED(link_release) natsMsg *chunk = request_with(attempt, "parcel", wanted, error);
+    json_t *wanted = json_build(error, "{s:s, s:I}", "attempt", slot->attempt.text, "offset",
+                                (json_int_t)offset);
+    SCOPED(link_release) natsMsg *chunk = request_with(slot, "parcel", wanted, error);
     if (!chunk || !file_write_at(file, offset, link_bytes(chunk), error))
       return false;
     if (link_bytes(chunk).size == 0)
-      return mark_stale(attempt, error);
+      return mark_stale(slot, error);
     offset += link_bytes(chunk).size;
   }
   return true;
 }
 
-static bool send_chunk(Attempt *attempt, uint64_t offset, Text bytes, Error *error) {
-  LinkName subject = link_subject("rows.%s.%" PRIu64, attempt->id.text, offset);
-  SCOPED(link_release) natsMsg *reply = request(attempt, subject, bytes, error);
-  SCOPED(json_release) json_t *answer = unless_stale(attempt, reply, error);
+static bool send_chunk(Slot *slot, uint64_t offset, Text bytes, Error *error) {
+  LinkName subject = link_subject("rows.%s.%" PRIu64, slot->attempt.text, offset);
+  SCOPED(link_release) natsMsg *reply = request(slot, subject, bytes, error);
+  SCOPED(json_release) json_t *answer = unless_stale(slot, reply, error);
   return answer != NULL;
 }
 
-bool ask_to_take_rows(Attempt *attempt, const char *path, uint64_t *size, Error *error) {
+bool ask_to_take_rows(Slot *slot, const char *path, uint64_t *size, Error *error) {
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
   struct stat status;
   if (file < 0 || fstat(file, &status) != 0)
@@ -89,7 +89,7 @@ bool ask_to_take_rows(Attempt *attempt, const char *path, uint64_t *size, Error 
   for (uint64_t offset = 0; offset < *size; offset += most) {
     Text bytes = {chunk, smaller(most, *size - offset)};
     if (!file_read_at(file, offset, chunk, bytes.size, error) ||
-        !send_chunk(attempt, offset, bytes, error))
+        !send_chunk(slot, offset, bytes, error))
       return false;
   }
   return true;

@@ -17,12 +17,11 @@ bool heartbeat_open(Heartbeat *heartbeat, Error *error) {
 
 static json_t *hello_of(const Heartbeat *heartbeat, size_t busy, bool leaving, Error *error) {
   SCOPED(json_release) json_t *hello = link_versions(error);
-  bool built =
-      hello && json_put(hello, "runner", json_string(heartbeat->runner), error) &&
-      json_put(hello, "host", json_string(heartbeat->host), error) &&
-      json_put(hello, "workers", json_integer((json_int_t)heartbeat->attempt_count), error) &&
-      json_put(hello, "busy", json_integer((json_int_t)busy), error) &&
-      json_put(hello, "leaving", json_boolean(leaving), error);
+  bool built = hello && json_put(hello, "runner", json_string(heartbeat->runner), error) &&
+               json_put(hello, "host", json_string(heartbeat->host), error) &&
+               json_put(hello, "workers", json_integer((json_int_t)heartbeat->slot_count), error) &&
+               json_put(hello, "busy", json_integer((json_int_t)busy), error) &&
+               json_put(hello, "leaving", json_boolean(leaving), error);
   return built ? json_incref(hello) : NULL;
 }
 
@@ -49,7 +48,7 @@ static void note_coordinator(Heartbeat *heartbeat, const json_t *answer) {
                 json_string_at(answer, "llvm_version"), theirs);
 }
 
-// Its subject is INBOX.hello or INBOX.NUMBER.ID.
+// Its subject is INBOX.hello or INBOX.NUMBER.ATTEMPT.
 static void take_answer(Heartbeat *heartbeat, const natsMsg *message) {
   Error error;
   SCOPED(json_release) json_t *answer = link_decode(message, &error);
@@ -61,8 +60,8 @@ static void take_answer(Heartbeat *heartbeat, const natsMsg *message) {
   else if (text_is(rest, "hello"))
     note_coordinator(heartbeat, answer);
   else if (json_is_true(json_object_get(answer, "stale")) && text_next(&rest, '.', &first) &&
-           text_to_unsigned(first, &number) && number < heartbeat->attempt_count)
-    attempt_drop(&heartbeat->attempts[number], rest);
+           text_to_unsigned(first, &number) && number < heartbeat->slot_count)
+    slot_drop(&heartbeat->slots[number], rest);
 }
 
 static void take_answers(Heartbeat *heartbeat) {
@@ -81,8 +80,8 @@ static void take_answers(Heartbeat *heartbeat) {
 void heartbeat_beat(Heartbeat *heartbeat) {
   if (link_is_up()) {
     size_t busy = 0;
-    for (size_t i = 0; i < heartbeat->attempt_count; i++)
-      busy += attempt_beat(&heartbeat->attempts[i], heartbeat->inbox);
+    for (size_t i = 0; i < heartbeat->slot_count; i++)
+      busy += slot_beat(&heartbeat->slots[i], heartbeat->inbox);
     Error error;
     if (heartbeat->beats++ % BEATS_PER_HELLO == 0 && !say_hello(heartbeat, busy, &error))
       log_debug("%s", error.message);

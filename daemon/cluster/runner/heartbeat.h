@@ -1,13 +1,13 @@
 // What a runner says unasked: its hellos, and the progress of its attempts.
 #pragma once
 
-#include "daemon/cluster/runner/attempt.h"
+#include "daemon/cluster/runner/slot.h"
 
 typedef struct {
   const char *runner;
   const char *host;
-  Attempt *attempts;
-  size_t attempt_count;
+  Slot *slots;
+  size_t slot_count;
   natsInbox *inbox;
   natsSubscription *answers;
   unsigned beats;

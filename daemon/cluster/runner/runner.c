@@ -24,10 +24,10 @@ const char *runner_id(void) {
   return runner.id;
 }
 
-static void work(void *attempt) {
+static void work(void *slot) {
   for (natsMsg *ticket = NULL; (ticket = tickets_next(&runner.stopping));) {
     Error error;
-    if (attempt_run(attempt, ticket, &error))
+    if (slot_run(slot, ticket, &error))
       continue;
     log_warning("cannot run a shard: %s", error.message);
     for (int rested = 0; rested < REST_MS && !runner.stopping; rested += REST_STEP_MS)
@@ -35,7 +35,7 @@ static void work(void *attempt) {
   }
 }
 
-static void on_work_ended(UNUSED void *attempt) {
+static void on_work_ended(UNUSED void *slot) {
   runner.working--;
 }
 
@@ -61,32 +61,32 @@ static bool choose_id(Error *error) {
 
 bool runner_start(const Options *options, void (*on_end)(void), Error *error) {
   size_t count = options->workers;
-  Attempt *attempts = ARENA_NEW(&runner.arena, Attempt, count, error);
+  Slot *slots = ARENA_NEW(&runner.arena, Slot, count, error);
   runner.shifts = ARENA_NEW(&runner.arena, Offload, count, error);
-  if (!attempts || !runner.shifts || !choose_id(error) || !link_open(options, NULL, error))
+  if (!slots || !runner.shifts || !choose_id(error) || !link_open(options, NULL, error))
     return false;
   for (unsigned i = 0; i < count; i++)
-    attempts[i] = (Attempt){.options = options,
-                            .runner = runner.id,
-                            .stopping = &runner.stopping,
-                            .number = i,
-                            .lock = PTHREAD_MUTEX_INITIALIZER};
-  runner.heartbeat = (Heartbeat){
-      .runner = runner.id, .host = runner.host, .attempts = attempts, .attempt_count = count};
+    slots[i] = (Slot){.options = options,
+                      .runner = runner.id,
+                      .stopping = &runner.stopping,
+                      .number = i,
+                      .lock = PTHREAD_MUTEX_INITIALIZER};
+  runner.heartbeat =
+      (Heartbeat){.runner = runner.id, .host = runner.host, .slots = slots, .slot_count = count};
   if (!heartbeat_open(&runner.heartbeat, error))
     return false;
   runner.on_end = on_end;
   runner.working = count;
   offload(&runner.beating, LANE_TASK, beat, on_beating_ended, NULL);
   for (size_t i = 0; i < count; i++)
-    offload(&runner.shifts[i], LANE_TASK, work, on_work_ended, &attempts[i]);
+    offload(&runner.shifts[i], LANE_TASK, work, on_work_ended, &slots[i]);
   return true;
 }
 
 void runner_stop(void) {
   runner.stopping = true;
-  for (size_t i = 0; i < runner.heartbeat.attempt_count; i++)
-    runner.heartbeat.attempts[i].stop = true;
+  for (size_t i = 0; i < runner.heartbeat.slot_count; i++)
+    runner.heartbeat.slots[i].stop = true;
 }
 
 bool runner_close(void) {

@@ -1,0 +1,186 @@
+#include "daemon/cluster/runner/slot.h"
+
+#include "daemon/cluster/runner/ask.h"
+#include "daemon/store/cache.h"
+#include "daemon/store/files.h"
+
+#include <unistd.h>
+
+enum { LONGEST_ID = 64 };
+
+static void set_ticket(Slot *slot, natsMsg *ticket) {
+  pthread_mutex_lock(&slot->lock);
+  slot->ticket = ticket;
+  slot->attempt = (LinkName){0};
+  slot->task.succeeded = slot->task.failed = slot->task.cached = 0;
+  slot->stale = slot->stop = false;
+  // Read last, so that a stop which comes meanwhile is not undone.
+  if (*slot->stopping)
+    slot->stop = true;
+  pthread_mutex_unlock(&slot->lock);
+}
+
+static bool set_attempt(Slot *slot, const char *id, Error *error) {
+  if (!*id || strlen(id) > LONGEST_ID)
+    return FAIL(error, ERROR_INTERNAL, "the coordinator's answer to a claim names no attempt");
+  pthread_mutex_lock(&slot->lock);
+  memcpy(slot->attempt.text, id, strlen(id) + 1);
+  pthread_mutex_unlock(&slot->lock);
+  return true;
+}
+
+static json_t *progress_of(const Slot *slot, Error *error) {
+  const Task *task = &slot->task;
+  return json_build(error, "{s:s, s:I, s:I, s:I}", "attempt", slot->attempt.text, "succeeded",
+                    (json_int_t)task->succeeded, "failed", (json_int_t)task->failed, "cached",
+                    (json_int_t)task->cached);
+}
+
+static json_t *claim(Slot *slot, Error *error) {
+  SCOPED(json_release) json_t *ticket = link_decode(slot->ticket, error);
+  jsMsgMetaData *delivery = NULL;
+  if (!ticket ||
+      !link_check(natsMsg_GetMetaData(&delivery, slot->ticket), "read a ticket", error)) {
+    slot->stale = true; // No other runner of this version could read it either.
+    return NULL;
+  }
+  json_t *request =
+      json_build(error, "{s:s, s:s, s:I}", "ticket", json_string_at(ticket, "ticket"), "runner",
+                 slot->runner, "delivery", (json_int_t)delivery->NumDelivered);
+  jsMsgMetaData_Destroy(delivery);
+  return ask(slot, "claim", request, error);
+}
+
+typedef struct {
+  const char *parcel;
+  const char *rows;
+  Arena arena;
+} Scratch;
+
+static void scratch_free(Scratch *scratch) {
+  if (scratch->rows) {
+    unlink(scratch->parcel);
+    unlink(scratch->rows);
+  }
+  arena_free(&scratch->arena);
+}
+
+static bool scratch_name(Scratch *scratch, unsigned number, Error *error) {
+  const char *folder = store_scratch_directory();
+  return (scratch->parcel = arena_printf(&scratch->arena, error, "%s/%u.parcel", folder, number)) &&
+         (scratch->rows = arena_printf(&scratch->arena, error, "%s/%u.rows", folder, number));
+}
+
+// Every path that the task names besides the corpus files is the runner's own.
+static bool localize(json_t *task, const Scratch *scratch, const Options *options, Error *error) {
+  SCOPED(json_release) json_t *roots = json_array();
+  for (size_t i = 0; i < options->corpus_roots.count; i++)
+    if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
+      return false;
+  bool cached = options->max_cache > 0 && json_is_true(json_object_get(task, "cache"));
+  return json_put(task, "corpus_roots", json_incref(roots), error) &&
+         json_put(task, "parcel", json_bytes(text_of(scratch->parcel)), error) &&
+         json_put(task, "output", json_bytes(text_of(scratch->rows)), error) &&
+         json_put(task, "cache",
+                  cached ? json_bytes(text_of(store_cache_directory())) : json_null(), error);
+}
+
+static bool map(Slot *slot, const json_t *order, const Scratch *scratch, Error *error) {
+  Options limits = {.time_limit = (uint64_t)json_integer_at(order, "time_limit"),
+                    .memory_limit = (uint64_t)json_integer_at(order, "memory_limit")};
+  slot->task.message = json_object_get(order, "task");
+  slot->task.stop = &slot->stop;
+  if (!localize(slot->task.message, scratch, slot->options, error))
+    return false;
+  SCOPED(json_release) json_t *reply = task_run(&slot->task, &limits, error);
+  cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
+  return reply != NULL;
+}
+
+// Takes over `outcome`.
+static bool report(Slot *slot, json_t *outcome, Error *error) {
+  SCOPED(json_release) json_t *answer = ask(slot, "done", outcome, error);
+  return answer != NULL;
+}
+
+static bool deliver(Slot *slot, const char *rows, Error *error) {
+  uint64_t size = 0;
+  if (!ask_to_take_rows(slot, rows, &size, error))
+    return false;
+  SCOPED(json_release) json_t *outcome = progress_of(slot, error);
+  return outcome && json_put(outcome, "size", json_integer((json_int_t)size), error) &&
+         report(slot, json_incref(outcome), error);
+}
+
+// The job's owner reads this, and needs to know which machine to look at.
+static bool report_failure(Slot *slot, Error *error) {
+  FAIL_WITHIN(error, "runner %s", slot->runner);
+  log_warning("a shard failed: %s", error->message);
+  return report(
+      slot,
+      json_build(error, "{s:s, s:o}", "attempt", slot->attempt.text, "error", json_of_error(error)),
+      error);
+}
+
+// True once the coordinator has the shard's rows or its failure.
+static bool settle(Slot *slot, Error *error) {
+  SCOPED(json_release) json_t *order = claim(slot, error);
+  SCOPED(scratch_free) Scratch scratch = {0};
+  if (!order || !set_attempt(slot, json_string_at(order, "attempt"), error) ||
+      !scratch_name(&scratch, slot->number, error))
+    return false;
+  log_debug("running the shard of attempt %s", slot->attempt.text);
+  uint64_t parcel_size = (uint64_t)json_integer_at(order, "parcel_size");
+  if (ask_for_parcel(slot, scratch.parcel, parcel_size, error) &&
+      map(slot, order, &scratch, error) && deliver(slot, scratch.rows, error))
+    return true;
+  bool another_may_succeed = error->code == ERROR_CANCELLED || error->code == ERROR_DISK_FULL;
+  return !another_may_succeed && report_failure(slot, error);
+}
+
+// If the coordinator does not hear of it, the only harm is that the try counts as lost.
+static void leave(Slot *slot) {
+  Error unheard;
+  slot->stop = true;
+  json_decref(
+      ask(slot, "leave", json_build(&unheard, "{s:s}", "attempt", slot->attempt.text), &unheard));
+}
+
+bool slot_run(Slot *slot, natsMsg *ticket, Error *error) {
+  SCOPED(link_release) natsMsg *owned = ticket;
+  set_ticket(slot, owned);
+  bool settled = settle(slot, error);
+  bool spent = settled || slot->stale;
+  if (!spent && *slot->attempt.text)
+    leave(slot);
+  set_ticket(slot, NULL);
+  // If either is lost, the lease runs out and the ticket is delivered again.
+  (void)(spent ? natsMsg_Ack(owned, NULL) : natsMsg_Nak(owned, NULL));
+  return settled || error->code == ERROR_CANCELLED;
+}
+
+static bool send_progress(const Slot *slot, const char *inbox, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *reply =
+      arena_printf(&arena, error, "%s.%u.%s", inbox, slot->number, slot->attempt.text);
+  return reply && link_publish_request(link_subject("progress").text, reply,
+                                       progress_of(slot, error), error);
+}
+
+bool slot_beat(Slot *slot, const char *inbox) {
+  pthread_mutex_lock(&slot->lock);
+  bool busy = slot->ticket != NULL;
+  Error error;
+  if (busy && (!link_check(natsMsg_InProgress(slot->ticket, NULL), "renew a lease", &error) ||
+               (*slot->attempt.text && !send_progress(slot, inbox, &error))))
+    log_debug("%s", error.message);
+  pthread_mutex_unlock(&slot->lock);
+  return busy;
+}
+
+void slot_drop(Slot *slot, Text attempt) {
+  pthread_mutex_lock(&slot->lock);
+  if (text_is(attempt, slot->attempt.text))
+    slot->stop = slot->stale = true;
+  pthread_mutex_unlock(&slot->lock);
+}
