@@ -58,13 +58,15 @@ function tabs(job, current, hasRemarks) {
   return el('nav', {class: 'tabs', 'aria-label': 'Results'},
     Object.entries(job.results).map(([type, {state, rows}]) => tab(type, type, ' ',
       rows !== null && el('small', {}, formatNumber(rows)), ' ', state !== 'succeeded' && stateBadge(state))),
-    hasRemarks && tab('sources', 'Annotated source'));
+    hasRemarks && tab('sources', 'Annotated source'),
+    job.state === 'partial' && tab('errors', 'Errors'));
 }
 
 /** @type {JobView} */
 async function showTab(root, route, signal, job) {
   const {type} = route.params;
   if (type === 'sources') return showSources(root, route, signal, job);
+  if (type === 'errors') return showResult(root, route, signal, job);
   if (!job.types.includes(type)) return fill(root, emptyState(`This job did not run ${type}`));
   const {error} = job.results[type];
   return error ? fill(root, errorState(error.message, `${type} failed`)) : showResult(root, route, signal, job);

@@ -41,6 +41,8 @@ test('a folder keeps its paths, and failures and labels are text', async ({page,
   assert.equal(await page.locator('main img').count(), 0);
   const {rows} = await (await api(`v1/jobs/${id}/results/module_properties?partial=1&rollup=module`)).json();
   assert.deepEqual(rows.map((row) => row.module), [`${deep}/a.ll`]);
+  await page.getByRole('link', {name: 'Errors', exact: true}).click();
+  await page.getByRole('cell', {name: 'module_properties', exact: true}).waitFor();
 });
 
 test('a dropped archive gets the analyses that suit it, with their parameters', async ({page, open, api, folder}) => {
