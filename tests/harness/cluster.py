@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,7 @@ class Runner(Daemon):
 
     def __init__(self, *flags: object) -> None:
         super().__init__(*flags)
+        self.id = ""
         self._held: list[int] = []
 
     def start(self) -> None:
@@ -97,10 +98,8 @@ class Runner(Daemon):
 
     def release(self) -> None:
         for pid in set(self._held) & set(self.worker_pids()):
-            try:
+            with suppress(ProcessLookupError):  # The runner has just ended it.
                 os.kill(pid, signal.SIGCONT)
-            except ProcessLookupError:
-                pass  # The runner has just ended it.
         self._held = []
 
 
@@ -135,22 +134,25 @@ class Cluster(ExitStack):
         self.runners.append(runner)
         return runner
 
-    def listed(self) -> list[dict[str, Any]]:
-        return self.coordinator.get("/v1/runners").expect(200).json()["runners"]
+    def listed(self) -> dict[str, dict[str, Any]]:
+        """/v1/runners, by id."""
+        runners = self.coordinator.get("/v1/runners").expect(200).json()["runners"]
+        return {entry["id"]: entry for entry in runners}
 
-    def join(self, *flags: object, count: int = 1, **attributes: object) -> list[Runner]:
-        """Starts runners, and returns them once the coordinator lists them."""
-        known = {entry["id"] for entry in self.listed()}
-        started = [self.start_runner(*flags, **attributes) for _ in range(count)]
+    def join(self, *flags: object, **attributes: object) -> Runner:
+        """Starts a runner, and returns it once the coordinator lists it."""
+        runner = self.start_runner(*flags, **attributes)
 
-        def all_listed() -> bool:
-            for runner in started:
-                runner.check()
-            return len({entry["id"] for entry in self.listed()} - known) == count
+        def newcomers() -> set[str]:
+            runner.check()
+            return self.listed().keys() - {other.id for other in self.runners}
 
-        wait_until(all_listed, "the new runners are listed")
-        return started
+        [runner.id] = wait_until(newcomers, "the new runner is listed")
+        return runner
 
-    def wait_until_busy(self, workers: int) -> None:
-        wait_until(lambda: sum(entry["busy"] for entry in self.listed()) == workers,
-                   f"{workers} of the runners' workers are busy")
+    def wait_until_busy(self, *runners: Runner, workers: int = 1) -> None:
+        def all_busy() -> bool:
+            listed = self.listed()
+            return all(listed.get(runner.id, {}).get("busy") == workers for runner in runners)
+
+        wait_until(all_busy, f"each of the runners has {workers} busy workers")

@@ -1,0 +1,329 @@
+"""Jobs spread over runners give the bytes of one machine, whatever befalls the cluster.
+
+A fault always strikes in mid-shard, because Runner.hold() keeps a runner there.
+"""
+
+import os
+import shutil
+from contextlib import ExitStack
+
+import pytest
+
+from harness import inputs, workloads
+from harness.cluster import Cluster
+from harness.island import Island, can_make_islands
+from harness.nats_credentials import make_credentials
+from harness.tools import BUILD, TOP, wait_until
+from test_access import make_certificate
+from test_monitoring import metrics
+
+TYPES = "properties,instruction_distribution,bitstream_blocks"
+MODULES = 48
+SAMPLE = TOP / "etc/sample.ll"
+
+
+def answers(daemon, job):
+    """All that a user can fetch of a job, once it has ended."""
+    job = daemon.wait(job)
+    assert job["state"] in ("succeeded", "partial"), job
+    tables = {name: daemon.get(result["url"] + ".csv", partial=1).expect(200).body
+              for name, result in job["results"].items()}
+    return {**tables, "state": job["state"], "inputs": job["inputs"],
+            "warnings": job.get("warnings"), "errors": daemon.errors(job)}
+
+
+def submit(daemon, corpus):
+    return daemon.submit(TYPES, corpus_dir=corpus, cache=0)
+
+
+def waiting_for(daemon, job):
+    return wait_until(lambda: daemon.status(job).get("waiting_for"), "the job says why it waits")
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    """A dozen shards or so. Neighbours differ, so a row out of place shows."""
+    folder = tmp_path_factory.mktemp("spread")
+    for project in range(4):
+        workloads.copies(folder / f"p{project}", MODULES // 4, 300 + 50 * project)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def local(daemon, corpus):
+    found = answers(daemon, submit(daemon, corpus))
+    assert found["inputs"]["succeeded"] == MODULES
+    return found
+
+
+@pytest.fixture
+def new_cluster(default_flags):
+    """A cluster with only its NATS server running. A busy machine may cost it many leases."""
+    with ExitStack() as cleanup:
+        def start(*flags, roots=default_flags, **options):
+            own = cleanup.enter_context(
+                Cluster(*roots, "--lease", 1, "--max-tries", 100, *flags, **options))
+            cleanup.callback(lambda: print(own.logs()))
+            return own
+
+        yield start
+
+
+@pytest.fixture
+def cluster(new_cluster):
+    """A coordinator with no runner yet."""
+    own = new_cluster()
+    own.start_coordinator()
+    return own
+
+
+@pytest.fixture
+def trio(cluster):
+    for _ in range(3):
+        cluster.join()
+    return cluster
+
+
+def half_done(cluster, corpus):
+    """A job of which the last runner has done some, while each of the others holds a shard."""
+    for runner in cluster.runners:
+        runner.hold()
+    job = submit(cluster.coordinator, corpus)
+    cluster.wait_until_busy(*cluster.runners)
+    cluster.runners[-1].release()
+    wait_until(lambda: cluster.coordinator.status(job)["inputs"]["succeeded"], "some are done")
+    assert cluster.coordinator.status(job)["state"] == "running"
+    return job
+
+
+def release(runners):
+    for runner in runners:
+        runner.release()
+
+
+def test_runners_share_a_job_and_are_listed(trio, corpus, local):
+    job = half_done(trio, corpus)
+    release(trio.runners)
+    assert answers(trio.coordinator, job) == local
+    listed = trio.listed().values()
+    version = trio.coordinator.status(job)["llvm_version"]
+    assert [(entry["host"], entry["workers"], entry["llvm_version"], entry["compatible"])
+            for entry in listed] == [(os.uname().nodename, 1, version, True)] * 3
+    assert all(entry["shards_done"] > 0 and entry["last_seen"] for entry in listed)
+    assert metrics(trio.coordinator)["irstatd_runners"] == 3
+
+
+def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
+    # Leaving costs no try, and its shard does not wait for the lease.
+    cluster = new_cluster("--max-tries", 1, "--lease", "1h")
+    cluster.start_coordinator()
+    founders = [cluster.join() for _ in range(3)]
+    job = half_done(cluster, corpus)
+    for runner in reversed(founders):
+        runner.process.terminate()
+        wait_until(lambda: runner.id not in cluster.listed(), "the runner has left")
+        assert runner.process.wait() == 0
+        runner.kill()
+    assert "runner" in waiting_for(cluster.coordinator, job)
+    cluster.join()
+    assert answers(cluster.coordinator, job) == local
+    assert "waiting_for" not in cluster.coordinator.status(job)
+
+
+def test_killed_runner(trio, corpus, local):
+    job = half_done(trio, corpus)
+    trio.runners[0].kill()
+    trio.runners[1].release()
+    assert answers(trio.coordinator, job) == local
+
+
+def test_cut_off_runner(cluster, corpus, local):
+    if not can_make_islands():
+        pytest.skip("this user may not make network namespaces")
+    island = cluster.enter_context(Island(cluster.nats.port))
+    remote, *near = cluster.join(launcher=island.launcher), cluster.join(), cluster.join()
+    job = half_done(cluster, corpus)
+    island.cut()
+    release(cluster.runners)
+    assert answers(cluster.coordinator, job) == local
+
+    # It comes back with rows that nobody wants any more, and is then as good as new.
+    island.mend()
+    for runner in near:
+        runner.stop()
+    assert answers(cluster.coordinator, submit(cluster.coordinator, corpus)) == local
+    assert cluster.listed()[remote.id]["shards_done"] > 0
+    assert answers(cluster.coordinator, job) == local
+
+
+@pytest.mark.parametrize("store", ["kept", "lost"])
+def test_restarted_nats_server(trio, corpus, local, store):
+    job = half_done(trio, corpus)
+    trio.nats.kill()
+    if store == "lost":
+        shutil.rmtree(trio.nats.store)
+    trio.runners[0].kill()  # So a shard needs its ticket again.
+    release(trio.runners[1:])
+    assert "NATS" in waiting_for(trio.coordinator, job)
+    trio.nats.start()
+    assert answers(trio.coordinator, job) == local
+
+
+def test_restarted_coordinator(trio, corpus, local):
+    job = half_done(trio, corpus)
+    trio.coordinator.kill()
+    trio.runners[0].release()  # One runner ends its shard with nobody to tell, and one afterwards.
+    trio.coordinator.start()
+    trio.runners[1].release()
+    assert answers(trio.coordinator, job) == local
+
+
+def test_shard_that_keeps_killing_runners_fails_alone(new_cluster, daemon, tmp_path):
+    cluster = new_cluster("--max-tries", 2, "--lease", 2)
+    coordinator = cluster.start_coordinator()
+    workloads.copies(tmp_path, 2, 4000)
+    first = cluster.join()
+    first.hold()
+    job = coordinator.submit("properties", corpus_dir=tmp_path, cache=0)
+    cluster.wait_until_busy(first)
+    second = cluster.join()
+    wait_until(lambda: cluster.listed()[second.id]["shards_done"], "the other shard is done")
+    cluster.wait_until_busy(second, workers=0)
+    second.hold()
+    first.kill()
+    cluster.wait_until_busy(second)
+    second.kill()
+    cluster.join()
+
+    job = coordinator.wait(job)
+    assert (job["state"], job["inputs"]["succeeded"], job["inputs"]["failed"]) == ("partial", 1, 1)
+    [error] = coordinator.errors(job)
+    assert "runner" in error["message"] and "2" in error["message"]
+    assert coordinator.result(job, "properties", partial=1) == [
+        row for row in daemon.analyze("properties", corpus_dir=tmp_path)
+        if row["module"] != error["module"]]
+
+
+def test_cancelling_stops_the_runners_workers(trio, corpus, local):
+    job = half_done(trio, corpus)
+    trio.coordinator.post(f"/v1/jobs/{job['id']}/cancel").expect(200)
+    assert trio.coordinator.wait(job)["state"] == "cancelled"
+    wait_until(lambda: not any(runner.is_held() for runner in trio.runners), "the workers are gone")
+    assert answers(trio.coordinator, submit(trio.coordinator, corpus)) == local
+
+
+def test_small_job_passes_a_large_one_that_shows_progress(cluster, daemon, tmp_path):
+    cluster.join()
+    large = workloads.start_running(cluster.coordinator, workloads.endless_corpus(tmp_path))
+    assert cluster.coordinator.analyze("properties", SAMPLE) == daemon.analyze("properties", SAMPLE)
+    later = cluster.coordinator.status(large)
+    assert later["state"] == "running"
+    assert large["inputs"]["succeeded"] <= later["inputs"]["succeeded"] < later["inputs"]["total"]
+
+
+def test_error_table_is_that_of_one_machine(cluster, daemon, cases):
+    cluster.join()
+    upload = inputs.tar({path.name: path for path in (cases / "bad-bitcode").iterdir()}
+                        | {"a.ll": SAMPLE, "z.ll": SAMPLE, "notes.txt": b"words"}, "gz")
+    ours, theirs = (answers(each, each.submit("properties", upload, cache=0))
+                    for each in (cluster.coordinator, daemon))
+    assert ours == theirs
+    assert {row["code"] for row in ours["errors"]} == {
+        "memory_limit", "worker_crashed", "bad_bitcode"}
+
+
+def test_second_job_comes_from_the_cache(cluster, corpus, local):
+    cluster.join()
+    for _ in range(2):
+        found = answers(cluster.coordinator, cluster.coordinator.submit(TYPES, corpus_dir=corpus))
+    assert found == local | {"inputs": local["inputs"] | {"cached": MODULES}}
+
+
+def test_coordinator_with_workers_needs_no_runner(new_cluster, corpus, local):
+    coordinator = new_cluster().start_coordinator("--workers", 1)
+    assert answers(coordinator, submit(coordinator, corpus)) == local
+
+
+def test_runner_reads_only_below_its_own_roots(new_cluster, corpus, tmp_path):
+    cluster = new_cluster(roots=[])
+    coordinator = cluster.start_coordinator("--corpus-root", corpus)
+    cluster.join("--corpus-root", tmp_path)
+    job = coordinator.wait(submit(coordinator, corpus))
+    assert (job["state"], job["inputs"]["succeeded"]) == ("failed", 0)
+    assert "--corpus-root" in str(job)
+
+
+def test_runner_of_another_version_takes_nothing(cluster, corpus, local, tmp_path):
+    program = shutil.copy(BUILD / "irstatd", tmp_path)
+    worker = (BUILD / "irstat-worker").read_bytes()
+    (tmp_path / "irstat-worker").write_bytes(worker.replace(b"%u.%u.%u\0", b"%u.99.99\0"))
+    (tmp_path / "irstat-worker").chmod(0o755)
+    odd = cluster.join(program=program)
+    job = submit(cluster.coordinator, corpus)
+    assert "runner" in waiting_for(cluster.coordinator, job)
+    cluster.join()
+    assert answers(cluster.coordinator, job) == local
+    entry = cluster.listed()[odd.id]
+    assert (entry["compatible"], entry["shards_done"]) == (False, 0)
+    assert entry["llvm_version"].endswith(".99.99")
+    usual = cluster.coordinator.status(job)["llvm_version"]
+    wait_until(lambda: usual in odd.log() and entry["llvm_version"] in cluster.coordinator.log(),
+               "each side has logged the other's version")
+
+
+def test_upload_and_result_larger_than_a_message(new_cluster, daemon):
+    most = 16 * 1024
+    cluster = new_cluster(roots=[], nats_settings=f"max_payload: {most}\n")
+    cluster.start_coordinator()
+    cluster.join()
+    upload = "".join(f"define void @f{os.urandom(40).hex()}() {{\n  ret void\n}}\n"
+                     for _ in range(2000)).encode()
+    ours, theirs = (answers(each, each.submit("properties", upload, filename="wide.ll", cache=0))
+                    for each in (cluster.coordinator, daemon))
+    assert ours == theirs
+    assert min(len(upload), len(ours["properties"])) > 10 * most
+
+
+def assert_only_the_right_flags_connect(cluster, right, wrong):
+    """`wrong` has each mistaken runner's flags under the words that its log must come to hold."""
+    coordinator = cluster.start_coordinator(*right)
+    refused = {cause: cluster.start_runner(*flags) for cause, flags in wrong.items()}
+    for cause, runner in refused.items():
+        wait_until(lambda: cause in runner.log().lower(), f"the runner has logged '{cause}'")
+    admitted = cluster.join(*right)
+    assert len(coordinator.analyze("properties", SAMPLE)) == 3
+    assert list(cluster.listed()) == [admitted.id]
+
+
+@pytest.mark.parametrize("setting, user", [("user: ann, password", "ann:"), ("token", "")])
+def test_secret_in_the_url(new_cluster, setting, user):
+    cluster = new_cluster(nats_settings=f"authorization {{ {setting}: right-s3cret }}\n")
+    assert_only_the_right_flags_connect(
+        cluster, ["--nats", cluster.nats.url(f"{user}right-s3cret")],
+        {"authorization": ["--nats", cluster.nats.url(f"{user}wrong-s3cret")]})
+    assert "s3cret" not in "".join(each.log() for each in (cluster.coordinator, *cluster.runners))
+
+
+def test_credentials_file(new_cluster, tmp_path):
+    settings, ours = make_credentials(tmp_path / "ours")
+    _, foreign = make_credentials(tmp_path / "foreign")
+    assert_only_the_right_flags_connect(
+        new_cluster(roots=[], nats_settings=settings), ["--nats-credentials", ours],
+        {"authorization": ["--nats-credentials", foreign]})
+
+
+def test_tls_with_client_certificates(new_cluster, tmp_path):
+    server, server_key = make_certificate(tmp_path / "server")
+    client, client_key = make_certificate(tmp_path / "client")
+    stranger, stranger_key = make_certificate(tmp_path / "stranger")
+    cluster = new_cluster(roots=[], nats_settings=f"""tls {{
+        cert_file: "{server}", key_file: "{server_key}", ca_file: "{client}", verify: true,
+        timeout: 60 }}\n""")
+
+    def flags(authority, certificate, key):
+        return ["--nats", cluster.nats.url(scheme="tls"), "--nats-ca", authority,
+                "--nats-cert", certificate, "--nats-key", key]
+
+    assert_only_the_right_flags_connect(cluster, flags(server, client, client_key), {
+        "certificate": flags(stranger, client, client_key),
+        "cannot": flags(server, stranger, stranger_key)})
