@@ -13,8 +13,7 @@ from harness import inputs, workloads
 from harness.cluster import Cluster
 from harness.island import Island, can_make_islands
 from harness.nats_credentials import make_credentials
-from harness.tools import BUILD, TOP, wait_until
-from test_access import make_certificate
+from harness.tools import BUILD, PATIENCE_SECONDS, TOP, run, wait_until
 from test_monitoring import metrics
 
 TYPES = "properties,instruction_distribution,bitstream_blocks"
@@ -284,46 +283,58 @@ def test_upload_and_result_larger_than_a_message(new_cluster, daemon):
     assert min(len(upload), len(ours["properties"])) > 10 * most
 
 
-def assert_only_the_right_flags_connect(cluster, right, wrong):
-    """`wrong` has each mistaken runner's flags under the words that its log must come to hold."""
-    coordinator = cluster.start_coordinator(*right)
-    refused = {cause: cluster.start_runner(*flags) for cause, flags in wrong.items()}
-    for cause, runner in refused.items():
-        wait_until(lambda: cause in runner.log().lower(), f"the runner has logged '{cause}'")
-    admitted = cluster.join(*right)
+def assert_admitted(cluster, *flags):
+    coordinator = cluster.start_coordinator(*flags)
+    cluster.join(*flags)
     assert len(coordinator.analyze("properties", SAMPLE)) == 3
-    assert list(cluster.listed()) == [admitted.id]
+
+
+def refusal(cluster, *flags):
+    """What a runner says as it gives up at start."""
+    runner = cluster.start_runner(*flags)
+    status = runner.process.wait(PATIENCE_SECONDS)
+    runner.kill()
+    assert status == 1
+    return runner.log().lower()
 
 
 @pytest.mark.parametrize("setting, user", [("user: ann, password", "ann:"), ("token", "")])
 def test_secret_in_the_url(new_cluster, setting, user):
     cluster = new_cluster(nats_settings=f"authorization {{ {setting}: right-s3cret }}\n")
-    assert_only_the_right_flags_connect(
-        cluster, ["--nats", cluster.nats.url(f"{user}right-s3cret")],
-        {"authorization": ["--nats", cluster.nats.url(f"{user}wrong-s3cret")]})
-    assert "s3cret" not in "".join(each.log() for each in (cluster.coordinator, *cluster.runners))
+    assert_admitted(cluster, "--nats", cluster.nats.url(f"{user}right-s3cret"))
+    assert "authorization" in refusal(cluster, "--nats", cluster.nats.url(f"{user}wrong-s3cret"))
+    assert not any("s3cret" in each.log() for each in (cluster.coordinator, *cluster.runners))
 
 
 def test_credentials_file(new_cluster, tmp_path):
     settings, ours = make_credentials(tmp_path / "ours")
     _, foreign = make_credentials(tmp_path / "foreign")
-    assert_only_the_right_flags_connect(
-        new_cluster(roots=[], nats_settings=settings), ["--nats-credentials", ours],
-        {"authorization": ["--nats-credentials", foreign]})
+    cluster = new_cluster(nats_settings=settings)
+    assert_admitted(cluster, "--nats-credentials", ours)
+    assert "authorization" in refusal(cluster, "--nats-credentials", foreign)
+
+
+def certificate(folder, name, host):
+    """A certificate that is its own authority, and its key."""
+    files = folder / f"{name}.pem", folder / f"{name}.key"
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+        "-subj", f"/CN={name}", "-addext", f"subjectAltName=DNS:{host}", "-out", files[0],
+        "-keyout", files[1])
+    return files
 
 
 def test_tls_with_client_certificates(new_cluster, tmp_path):
-    server, server_key = make_certificate(tmp_path / "server")
-    client, client_key = make_certificate(tmp_path / "client")
-    stranger, stranger_key = make_certificate(tmp_path / "stranger")
-    cluster = new_cluster(roots=[], nats_settings=f"""tls {{
-        cert_file: "{server}", key_file: "{server_key}", ca_file: "{client}", verify: true,
+    server, client, stranger = (certificate(tmp_path, name, "localhost")
+                                for name in ("server", "client", "stranger"))
+    cluster = new_cluster(nats_settings=f"""tls {{
+        cert_file: "{server[0]}", key_file: "{server[1]}", ca_file: "{client[0]}", verify: true,
         timeout: 60 }}\n""")
 
-    def flags(authority, certificate, key):
-        return ["--nats", cluster.nats.url(scheme="tls"), "--nats-ca", authority,
-                "--nats-cert", certificate, "--nats-key", key]
+    def flags(authority=server, shown=client, host="localhost"):
+        return ["--nats", f"tls://{host}:{cluster.nats.port}", "--nats-ca", authority[0],
+                "--nats-cert", shown[0], "--nats-key", shown[1]]
 
-    assert_only_the_right_flags_connect(cluster, flags(server, client, client_key), {
-        "certificate": flags(stranger, client, client_key),
-        "cannot": flags(server, stranger, stranger_key)})
+    assert_admitted(cluster, *flags())
+    assert "certificate" in refusal(cluster, *flags(authority=stranger))
+    assert "mismatch" in refusal(cluster, *flags(host="127.0.0.1"))
+    assert "certificate" in refusal(cluster, *flags(shown=stranger))
