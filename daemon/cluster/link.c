@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 enum {
   RECONNECT_WAIT_MS = 250,
@@ -141,7 +142,8 @@ static void on_disconnected(natsConnection *connection, UNUSED void *context) {
 
 static void on_closed(UNUSED natsConnection *connection, UNUSED void *context) {
   if (nats.open)
-    log_error("the NATS server has ended the connection for good; check the credentials");
+    log_error("the NATS server has ended the connection for good; check the credentials "
+              "and the client certificate");
 }
 
 static void on_trouble(UNUSED natsConnection *connection, UNUSED natsSubscription *subscription,
@@ -215,7 +217,7 @@ bool link_open(const Options *options, void (*on_connect)(void), Error *error) {
   nats.on_connect = on_connect;
   (void)snprintf(nats.stream.text, sizeof nats.stream.text, "IRSTAT_%s", options->cluster);
   (void)snprintf(nats.fingerprint.text, sizeof nats.fingerprint.text, "%016" PRIx64,
-                 catalogue_fingerprint());
+                 XXH3_64bits(catalogue_maker(), strlen(catalogue_maker())));
   if (!link_check(natsOptions_Create(&nats.settings), "set up libnats", error) ||
       !link_check(natsOptions_SetURL(nats.settings, options->nats), "use --nats", error) ||
       !set_behaviour(nats.settings, options->runner, error) ||
