@@ -63,6 +63,7 @@ def new_cluster(default_flags):
             own = cleanup.enter_context(
                 Cluster(*roots, "--lease", 1, "--max-tries", 100, *flags, **options))
             cleanup.callback(lambda: print(own.logs()))
+            cleanup.callback(own.stop_runners)
             return own
 
         yield start
@@ -109,7 +110,11 @@ def test_runners_share_a_job_and_are_listed(trio, corpus, local):
     assert [(entry["host"], entry["workers"], entry["llvm_version"], entry["compatible"])
             for entry in listed] == [(os.uname().nodename, 1, version, True)] * 3
     assert all(entry["shards_done"] > 0 and entry["last_seen"] for entry in listed)
-    assert metrics(trio.coordinator)["irstatd_runners"] == 3
+    figures = metrics(trio.coordinator)
+    assert figures['irstatd_runners{compatible="true"}'] == figures["irstatd_runner_workers"] == 3
+    assert (figures["irstatd_nats_up"], figures["irstatd_shards_out"]) == (1, 0)
+    assert figures['irstatd_runner_shards_total{outcome="done"}'] == sum(
+        entry["shards_done"] for entry in listed)
 
 
 def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
@@ -211,13 +216,29 @@ def test_cancelling_stops_the_runners_workers(trio, corpus, local):
     assert answers(trio.coordinator, submit(trio.coordinator, corpus)) == local
 
 
-def test_small_job_passes_a_large_one_that_shows_progress(cluster, daemon, tmp_path):
+def test_progress_shows_within_a_shard(cluster, tmp_path):
+    runner = cluster.join()
+    job = workloads.start_running(cluster.coordinator, workloads.endless_corpus(tmp_path))
+    counts = set()
+
+    def more_steps_than_shards():
+        counts.add(cluster.coordinator.status(job)["inputs"]["succeeded"])
+        return len(counts) > cluster.listed()[runner.id]["shards_done"] + 1
+
+    wait_until(more_steps_than_shards, "the count has risen in mid-shard")
+
+
+def test_small_job_passes_a_large_one(cluster, daemon, tmp_path):
+    # A long comment makes a module look costly, so this is thousands of quick shards.
+    (tmp_path / "0.ll").write_text(SAMPLE.read_text() + ";" * 2_000_000)
+    for number in range(1, 5000):
+        os.link(tmp_path / "0.ll", tmp_path / f"{number}.ll")
     cluster.join()
-    large = workloads.start_running(cluster.coordinator, workloads.endless_corpus(tmp_path))
-    assert cluster.coordinator.analyze("properties", SAMPLE) == daemon.analyze("properties", SAMPLE)
-    later = cluster.coordinator.status(large)
-    assert later["state"] == "running"
-    assert large["inputs"]["succeeded"] <= later["inputs"]["succeeded"] < later["inputs"]["total"]
+    coordinator = cluster.coordinator
+    large = coordinator.submit("module_properties_O3", corpus_dir=tmp_path, cache=0)
+    wait_until(lambda: coordinator.status(large)["inputs"]["succeeded"], "the large job runs")
+    assert coordinator.analyze("properties", SAMPLE) == daemon.analyze("properties", SAMPLE)
+    assert coordinator.status(large)["inputs"]["succeeded"] < 2500
 
 
 def test_error_table_is_that_of_one_machine(cluster, daemon, cases):
@@ -252,18 +273,27 @@ def test_runner_reads_only_below_its_own_roots(new_cluster, corpus, tmp_path):
     assert "--corpus-root" in str(job)
 
 
-def test_runner_of_another_version_takes_nothing(cluster, corpus, local, tmp_path):
-    program = shutil.copy(BUILD / "irstatd", tmp_path)
-    worker = (BUILD / "irstat-worker").read_bytes()
-    (tmp_path / "irstat-worker").write_bytes(worker.replace(b"%u.%u.%u\0", b"%u.99.99\0"))
-    (tmp_path / "irstat-worker").chmod(0o755)
-    odd = cluster.join(program=program)
+def patched_programs(folder, old, new):
+    """A copy of irstatd and its worker, in which a string is another of the same length."""
+    folder.mkdir()
+    for name in "irstatd", "irstat-worker":
+        (folder / name).write_bytes((BUILD / name).read_bytes().replace(old, new))
+        (folder / name).chmod(0o755)
+    return folder / "irstatd"
+
+
+def test_runners_of_other_versions_take_nothing(cluster, corpus, local, tmp_path):
+    ours = run(BUILD / "irstatd", "--version").stdout.split()[1]
+    cluster.join(program=patched_programs(tmp_path / "release", ours + b" %016",
+                                          ours[:-1] + b"x %016"))
+    odd = cluster.join(program=patched_programs(tmp_path / "llvm", b"%u.%u.%u\0", b"%u.99.99\0"))
     job = submit(cluster.coordinator, corpus)
     assert "runner" in waiting_for(cluster.coordinator, job)
     cluster.join()
     assert answers(cluster.coordinator, job) == local
-    entry = cluster.listed()[odd.id]
-    assert (entry["compatible"], entry["shards_done"]) == (False, 0)
+    entries = [cluster.listed()[runner.id] for runner in cluster.runners[:2]]
+    assert [(each["compatible"], each["shards_done"]) for each in entries] == [(False, 0)] * 2
+    entry = entries[1]
     assert entry["llvm_version"].endswith(".99.99")
     usual = cluster.coordinator.status(job)["llvm_version"]
     wait_until(lambda: usual in odd.log() and entry["llvm_version"] in cluster.coordinator.log(),

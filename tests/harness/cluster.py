@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -113,9 +114,15 @@ class Cluster(ExitStack):
         self.coordinator: Daemon
         self.runners: list[Runner] = []
 
+    def stop_runners(self) -> None:
+        """All at once, since each takes a moment to leave."""
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(Runner.stop, [runner for runner in self.runners if runner.process]))
+
     def logs(self) -> str:
-        return "".join(f"--- {' '.join(daemon.flags)}\n{daemon.log()}"
-                       for daemon in (self.coordinator, *self.runners))
+        """Every daemon's log, without the requests of a test that polls."""
+        return re.sub(r".* info: GET .*\n", "", "".join(
+            f"--- {daemon.folder}\n{daemon.log()}" for daemon in (self.coordinator, *self.runners)))
 
     def _flags(self, workers: int, own: tuple[object, ...]) -> list[object]:
         return ["--nats", self.nats.url(), "--workers", workers, *self.flags, *own]
