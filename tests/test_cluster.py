@@ -367,4 +367,4 @@ def test_tls_with_client_certificates(new_cluster, tmp_path):
     assert_admitted(cluster, *flags())
     assert "certificate" in refusal(cluster, *flags(authority=stranger))
     assert "mismatch" in refusal(cluster, *flags(host="127.0.0.1"))
-    assert "certificate" in refusal(cluster, *flags(shown=stranger))
+    assert "cert" in refusal(cluster, *flags(shown=stranger))

@@ -147,7 +147,7 @@ def test_a_runner_reads_no_argument_outside_its_own_roots(tmp_path):
 def test_a_second_run_needs_no_runner(cluster, tmp_path):
     corpus, upload = corpus_of(tmp_path, range(300)), modules(range(300, 320))
     coordinator = cluster.start_coordinator()
-    runners = cluster.join(count=2)
+    runners = [cluster.join(), cluster.join()]
     types = "properties,instruction_distribution"
     first = [run(coordinator, types, corpus_dir=corpus), run(coordinator, types, upload)]
     assert [cached for cached, _ in first] == [0, 0]
@@ -185,7 +185,7 @@ def test_a_result_that_names_its_input_is_not_cached(same):
 
 def test_cache_0_and_damaged_answers(cluster):
     coordinator = cluster.start_coordinator()
-    [runner] = cluster.join("--max-cache", 0)
+    runner = cluster.join("--max-cache", 0)
     upload = modules(range(6))
     _, first = run(coordinator, "properties", upload, cache=0)
     assert entries(coordinator) == entries(runner) == []
