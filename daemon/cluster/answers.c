@@ -61,6 +61,7 @@ static json_t *claim(const Question *question, int *rows, const Error *trouble, 
   const char *runner = json_string_at(question->document, "runner");
   TICKETS_LOCKED;
   Ticket *ticket = ticket_find(text_of(json_string_at(question->document, "ticket")));
+  ticket = ticket ? ticket_yield_to_small(ticket) : NULL;
   Attempt *attempt = ticket ? find_unanswered(ticket, runner) : NULL;
   if (ticket && !attempt && !ticket_is_in_hand(ticket) && !ticket_give_up_if_due(ticket)) {
     if (*rows < 0)

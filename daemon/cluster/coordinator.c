@@ -33,15 +33,18 @@ static uint64_t workers(void) {
 // A few more than the workers, so that each finds its next shard packed. Any more would only take
 // the choice of the next job from the scheduler. With no workers anywhere, the spare ones let a job
 // get through the shards that it has already.
+static uint64_t window(void) {
+  return workers() + workers() / 4 + FEWEST_SPARE_TICKETS;
+}
+
+// As on one machine, one more place is kept for small jobs.
 static bool is_full(void) {
-  uint64_t wanted = workers();
-  if (wanted == 0 && coordinator.options->workers > 0)
-    return true;
-  return coordinator.tickets >= wanted + wanted / 4 + FEWEST_SPARE_TICKETS;
+  return coordinator.tickets > window() || (workers() == 0 && coordinator.options->workers > 0);
 }
 
 static bool takes(const ActiveJob *job) {
-  return job->phase == PHASE_MAP;
+  return job->phase == PHASE_MAP &&
+         (coordinator.tickets < window() || (job->turn_count == 0 && job_is_small(job)));
 }
 
 static const char *waiting_for(void) {
@@ -116,7 +119,7 @@ static void start(RunningTurn *running) {
     offload(&running->item, LANE_PARCEL, fail_for_memory, end_turn, running);
     return;
   }
-  *ticket = (Ticket){.running = running, .parcel = -1, .rows = -1};
+  *ticket = (Ticket){.running = running, .small = job_is_small(running->job), .parcel = -1, .rows = -1};
   count_tickets(1);
   offload(&ticket->item, LANE_PARCEL, shipping_pack, on_packed, ticket);
 }

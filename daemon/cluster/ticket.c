@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <search.h>
 
+enum { MOST_TIMES_PASSED = 16 };
+
 static struct {
   pthread_mutex_t lock;
   const Options *options;
@@ -54,6 +56,33 @@ Ticket *ticket_find(Text id) {
   Ticket **found =
       job_id_parse(id, &key, &malformed) ? tfind(&key, &tickets.by_id, compare_ids) : NULL;
   return found && !*(*found)->running->turn.task.stop ? *found : NULL;
+}
+
+static void trade_messages(Ticket *a, Ticket *b) {
+  Ticket **node_of_a = tfind(a, &tickets.by_id, compare_ids);
+  Ticket **node_of_b = tfind(b, &tickets.by_id, compare_ids);
+  TicketId id = a->id;
+  uint64_t sequence = a->sequence;
+  a->id = b->id;
+  a->sequence = b->sequence;
+  b->id = id;
+  b->sequence = sequence;
+  *node_of_a = b;
+  *node_of_b = a;
+}
+
+Ticket *ticket_yield_to_small(Ticket *ticket) {
+  if (ticket->small || ticket->attempts.count || ticket->times_passed == MOST_TIMES_PASSED)
+    return ticket;
+  Ticket *other = NULL;
+  TAILQ_FOREACH(other, &tickets.open, link) {
+    if (other->small && !other->attempts.count && !*other->running->turn.task.stop) {
+      ticket->times_passed++;
+      trade_messages(ticket, other);
+      return other;
+    }
+  }
+  return ticket;
 }
 
 void ticket_settle(Ticket *ticket, TicketFate fate, const Error *cause) {
