@@ -119,7 +119,8 @@ static void start(RunningTurn *running) {
     offload(&running->item, LANE_PARCEL, fail_for_memory, end_turn, running);
     return;
   }
-  *ticket = (Ticket){.running = running, .small = job_is_small(running->job), .parcel = -1, .rows = -1};
+  *ticket =
+      (Ticket){.running = running, .small = job_is_small(running->job), .parcel = -1, .rows = -1};
   count_tickets(1);
   offload(&ticket->item, LANE_PARCEL, shipping_pack, on_packed, ticket);
 }

@@ -72,8 +72,9 @@ MUST_CHECK bool ticket_open(Ticket *ticket, Error *error);
 TicketList *tickets_open(void);
 // NULL unless it is open and its job still wants it.
 Ticket *ticket_find(Text id);
-// JetStream delivers in order, but a small job should not wait for the whole window. So if no runner
-// has had this ticket yet, a small job's may trade ids with it. Returns the one that then has the id.
+// JetStream delivers in order, but a small job should not wait for the whole window. So if no
+// runner has had this ticket yet, a small job's may trade ids with it. Returns the one that then
+// has the id.
 Ticket *ticket_yield_to_small(Ticket *ticket);
 // Closes an open ticket, and queues it for tickets_take_settled. `cause` is optional.
 void ticket_settle(Ticket *ticket, TicketFate fate, const Error *cause);

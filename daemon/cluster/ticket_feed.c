@@ -8,7 +8,12 @@
 #include <semaphore.h>
 #include <time.h>
 
-enum { AUDIT_NANOSECONDS = 250 * 1000 * 1000, REQUEST_WAIT_MS = 2000, MOST_PULLS = 1 << 20 };
+enum {
+  AUDIT_NANOSECONDS = 250 * 1000 * 1000,
+  REQUEST_WAIT_MS = 2000,
+  UNCLAIMED_MS = 1000,
+  MOST_PULLS = 1 << 20
+};
 
 static const char no_server[] = "the NATS server, which cannot be reached";
 static const char no_stream[] = "JetStream, which takes no shards; the daemon's log has the cause";
@@ -68,12 +73,21 @@ static bool make_consumer(Error *error) {
       "make the JetStream consumer", error);
 }
 
-// A ticket is lost if JetStream is past its message and has not brought it to a runner in two
-// leases. To publish one too many is harmless: a claim on a ticket that is in hand is stale.
+// JetStream has the first go at a ticket whose runner is silent. One that went to a runner as it
+// was leaving was never claimed, and need not wait for a lease.
+static uint64_t patience_ms(const Ticket *ticket) {
+  for (size_t i = 0; i < ticket->attempts.count; i++)
+    if (ticket->attempts.items[i].state == ATTEMPT_RUNNING)
+      return 2 * feed.options->lease;
+  return UNCLAIMED_MS;
+}
+
+// A ticket is lost if JetStream is past its message and no runner speaks of it. To publish one too
+// many is harmless: a claim on a ticket that is in hand is stale.
 static bool is_lost(const Ticket *ticket, const jsConsumerInfo *consumer) {
   bool passed = consumer->NumPending == 0 || consumer->Delivered.Stream >= ticket->sequence;
   uint64_t silence_ms = (clock_nanoseconds() - ticket_last_news(ticket)) / 1000000;
-  return passed && silence_ms > 2 * feed.options->lease;
+  return passed && silence_ms > patience_ms(ticket);
 }
 
 // After an outage any message may be gone, and the runners' silence was not their fault.
