@@ -82,7 +82,7 @@ function fileList({path, query}, files) {
 export async function showSources(root, route, signal, job) {
   if (!TYPES.some((type) => hasResult(job, type))) {
     const cause = TYPES.map((type) => job.results[type]?.error).find(Boolean);
-    fill(root, emptyState('This job has no remarks to show', cause ? cause.message ?? cause.message
+    fill(root, emptyState('This job has no remarks to show', cause ? cause.message
       : ['If its inputs have optimization remarks, they need not be sent again.', el('br'), el('br'), runButton(job)]));
     return;
   }
