@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import inputs
 from harness.cluster import Cluster
+from harness.daemon import Daemon
 
 from ..measure import CORES, Bench, Disagreement, Outcome, benchmark
 from .optimizing import sample_of_postgres, scratch
@@ -26,10 +27,11 @@ def runners(bench: Bench) -> Iterator[Cluster]:
         yield cluster
 
 
-def processor_seconds(pid: int) -> float:
-    """Of all its threads, without its workers."""
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+def processor_seconds(daemon: Daemon) -> float:
+    """Of a daemon and its workers, living or ended."""
+    stats = [Path(f"/proc/{pid}/stat").read_text() for pid in (daemon.pid, *daemon.worker_pids())]
+    ticks = sum(int(field) for stat in stats for field in stat.rpartition(")")[2].split()[11:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 @benchmark("cluster, module_properties_O3")
@@ -47,46 +49,39 @@ def two_runners(bench: Bench) -> Outcome:
                    "final met" if local / remote >= LEAST_SHARE else "MISSED")
 
 
-def absorb(bench: Bench, folder: Path, jobs: int, rows_each: int) -> tuple[int, float, float]:
-    """The shards of so many jobs, the time that they took, and the coordinator's processor time."""
+def empty_functions(count: int) -> str:
+    return "".join(f"define void @f{number}() {{\n  ret void\n}}\n" for number in range(count))
+
+
+def absorb(bench: Bench, analysis: str, module: Path, copies: int, functions: int,
+           counted: str) -> Outcome:
+    """The runners share the coordinator's cores, so its own time says more than the clock."""
+    for number in range(1, copies):
+        os.link(module, module.with_stem(str(number)))
+    rows = copies * functions
     with runners(bench) as cluster:
         coordinator = cluster.coordinator
-        started, used = time.perf_counter(), processor_seconds(coordinator.pid)
-        submitted = [coordinator.submit("module_properties", corpus_dir=folder, cache=0)
-                     for _ in range(jobs)]
-        for job in map(coordinator.wait, submitted):
-            if job["results"]["module_properties"].get("rows") != rows_each:
-                raise Disagreement(f"there are not {rows_each} rows: {job}")
-        seconds, used = time.perf_counter() - started, processor_seconds(coordinator.pid) - used
-        return sum(entry["shards_done"] for entry in cluster.listed().values()), seconds, used
-
-
-def absorbed(count: int, what: str, seconds: float, used: float) -> Outcome:
-    """The runners share the coordinator's cores, so its own time says more than the clock."""
-    return Outcome(f"{count:,} {what}: {count / seconds:,.0f} a second, and {count / used:,.0f} "
+        started, used = time.perf_counter(), processor_seconds(coordinator)
+        job = coordinator.run_job(analysis, corpus_dir=module.parent, cache=0)
+        seconds, used = time.perf_counter() - started, processor_seconds(coordinator) - used
+        shards = sum(entry["shards_done"] for entry in cluster.listed().values())
+    if job["results"][analysis].get("rows") != rows:
+        raise Disagreement(f"there are not {rows} rows: {job}")
+    count = {"shards": shards, "rows": rows}[counted]
+    return Outcome(f"{count:,} {counted}: {count / seconds:,.0f} a second, and {count / used:,.0f} "
                    "a second of the coordinator's processor time", daemon=f"{seconds:.3f} s")
-
-
-@contextmanager
-def empty_functions(bench: Bench, modules: int, functions: int) -> Iterator[Path]:
-    text = "".join(f"define void @f{number}() {{\n  ret void\n}}\n" for number in range(functions))
-    with scratch(bench) as folder:
-        first = inputs.assemble(folder / "0.bc", text)
-        for number in range(1, modules):
-            os.link(first, folder / f"{number}.bc")
-        yield folder
 
 
 @benchmark("cluster, shards absorbed")
 def shards_absorbed(bench: Bench) -> Outcome:
-    with empty_functions(bench, modules=200, functions=20) as folder:
-        shards, seconds, used = absorb(bench, folder, jobs=100, rows_each=200 * 20)
-    return absorbed(shards, "shards", seconds, used)
+    """A long comment makes a module look costly enough for a shard of its own."""
+    with scratch(bench) as folder:
+        (folder / "0.ll").write_text(empty_functions(1) + ";" * 200_000)
+        return absorb(bench, "post_opt_properties", folder / "0.ll", 2000, 1, "shards")
 
 
 @benchmark("cluster, rows absorbed")
 def rows_absorbed(bench: Bench) -> Outcome:
-    rows = 1000 * 2000
-    with empty_functions(bench, modules=1000, functions=2000) as folder:
-        _, seconds, used = absorb(bench, folder, jobs=1, rows_each=rows)
-    return absorbed(rows, "rows", seconds, used)
+    with scratch(bench) as folder:
+        module = inputs.assemble(folder / "0.bc", empty_functions(2000))
+        return absorb(bench, "module_properties", module, 1000, 2000, "rows")
