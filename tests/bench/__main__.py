@@ -12,7 +12,7 @@ from harness.daemon import Daemon
 from . import rows
 from .measure import BENCHMARKS, CORES, Bench, Disagreement, Outcome
 
-LINE = "{:38} {:>9} {:>9} {:>9} {:>8} {:>8}  {:13} {}"
+LINE = "{:38} {:>9} {:>9} {:>9} {:>8} {:>8} {:>8}  {:13} {}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,8 +31,9 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def print_outcome(name: str, outcome: Outcome) -> None:
-    print(LINE.format(name, outcome.peer, outcome.daemon, outcome.ratio, outcome.first_target,
-                      outcome.final_target, outcome.verdict, outcome.checked), flush=True)
+    print(LINE.format(name, outcome.peer, outcome.daemon, outcome.ratio, outcome.floor,
+                      outcome.first_target, outcome.final_target, outcome.verdict,
+                      outcome.checked), flush=True)
 
 
 def main() -> int:
@@ -43,8 +44,10 @@ def main() -> int:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
     print(f"Wall times on {len(os.sched_getaffinity(0))} cores, the median of {arguments.runs}. "
           f"A peer runs once per file under xargs -P{CORES}.\n"
-          "The daemon is timed from the POST to the last byte of the CSV, with cache=0.\n")
-    print_outcome("Row", Outcome("Checked", "Peer", "Daemon", "Ratio", "First", "Final", "Target"))
+          "The daemon is timed from the POST to the last byte of the CSV, with cache=0.\n"
+          "The floor is the ratio of a program that only reads the same data.\n")
+    print_outcome("Row", Outcome("Checked", "Peer", "Daemon", "Ratio", "First", "Final", "Target",
+                                 "Floor"))
     status = 0
     with Daemon("--corpus-root", corpus, "--workers", CORES) as daemon:
         for name in arguments.names:

@@ -2,15 +2,18 @@
 
 import statistics
 import subprocess
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from harness.client import Reply
 from harness.daemon import Daemon
+from harness.tools import run
 
 CORES = 2
 
@@ -33,6 +36,7 @@ class Outcome:
     first_target: str = ""
     final_target: str = ""
     verdict: str = ""
+    floor: str = ""
 
 
 @dataclass
@@ -83,11 +87,13 @@ def benchmark(name: str) -> Callable[[Benchmark], Benchmark]:
     return lambda function: BENCHMARKS.setdefault(name, function)
 
 
-def speedup(checked: str, peer: float, daemon: float, first: int, final: int) -> Outcome:
+def speedup(checked: str, peer: float, daemon: float, first: int, final: int,
+            floor: float | None = None) -> Outcome:
+    """`floor` is the time of a program that only reads the same data."""
     ratio = peer / daemon
     verdict = "final met" if ratio >= final else "first met" if ratio >= first else "MISSED"
     return Outcome(checked, f"{peer:.3f} s", f"{daemon:.3f} s", f"{ratio:.1f}x", f"{first}x",
-                   f"{final}x", verdict)
+                   f"{final}x", verdict, f"{peer / floor:.1f}x" if floor else "")
 
 
 def at_most(checked: str, base: float, measured: float, most: float) -> Outcome:
@@ -95,6 +101,15 @@ def at_most(checked: str, base: float, measured: float, most: float) -> Outcome:
     ratio = measured / base
     return Outcome(checked, f"{base:.3f} s", f"{measured:.3f} s", f"{ratio:.2f}x", f"<={most}x",
                    f"<={most}x", "final met" if ratio <= most else "MISSED")
+
+
+@contextmanager
+def compiled(source: str, *flags: object) -> Iterator[Path]:
+    """The program built from one C file of this folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        program = Path(folder, Path(source).stem)
+        run("cc", "-O2", Path(__file__).with_name(source), *flags, "-o", program)
+        yield program
 
 
 def files_in(path: Path, pattern: str) -> list[Path]:
