@@ -121,11 +121,12 @@ void options_free(Options *options) {
 
 void options_print_help(FILE *stream) {
   (void)fputs("Usage: irstatd [OPTION]...\n"
-              "Serves analyses of LLVM bitcode and optimization remarks over HTTP.\n\n",
+              "Serves analyses of LLVM bitcode and optimization remarks over HTTP.\n"
+              "A SIZE is written as 512M or 4GiB, and a TIME as 0.5, 90s, 10m, 12h or 30d.\n\n",
               stream);
   for (size_t i = 0; i < FLAG_COUNT; i++) {
     const Option *flag = flag_numbered(i);
-    (void)fprintf(stream, "  --%s %s\n        %s", flag->name,
+    (void)fprintf(stream, "  --%s%s%s\n        %s", flag->name, flag->placeholder ? " " : "",
                   flag->placeholder ? flag->placeholder : "", flag->help);
     (void)fprintf(stream, flag->fallback ? " (default: %s)\n" : "\n", flag->fallback);
   }

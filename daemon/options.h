@@ -49,8 +49,8 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(max_cache, "max-cache", Size, "SIZE", "10G",                                                   \
     "Past this the least recently used entries go; 0 turns the cache off")                         \
   X(memory_limit, "memory-limit", Size, "SIZE", "4G", "Memory for one analysis of one input")      \
-  X(time_limit, "time-limit", Duration, "TIME", "300", "Time for one analysis of one input")       \
-  X(idle_timeout, "idle-timeout", Duration, "TIME", "60",                                          \
+  X(time_limit, "time-limit", Duration, "TIME", "300s", "Time for one analysis of one input")      \
+  X(idle_timeout, "idle-timeout", Duration, "TIME", "60s",                                         \
     "A silent or slow client is dropped after this")                                               \
   X(nats, "nats", Text, "URL", NULL,                                                               \
     "Share shards with runners through this NATS server; the URL may hold a password or token")    \
@@ -63,7 +63,7 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(nats_key, "nats-key", Text, "FILE", NULL, "The client certificate's PEM key")                  \
   X(cluster, "cluster", Text, "NAME", "default",                                                   \
     "Names a coordinator and its runners, so that several can share a NATS server")                \
-  X(lease, "lease", Duration, "TIME", "15",                                                        \
+  X(lease, "lease", Duration, "TIME", "15s",                                                       \
     "The coordinator gives a shard to another runner when its own is silent this long")            \
   X(max_tries, "max-tries", Count, "N", "3",                                                       \
     "The coordinator fails a shard's inputs when this many runners were lost on it")

@@ -12,7 +12,13 @@ INTRODUCTION = """\
 
 `make reference` writes this page from the descriptors, which `GET /v1/analyses` also serves. A
 column's rule says what `rollup` does with it; see [Tables](tables.md).
+
+A `flag` is turned on with `=1`, a `list` is separated by commas, and `texts` may be repeated. A `file`
+is a part of a form, or a path below a `--corpus-root`.
 """
+
+INPUT_NOUNS = {"bitcode": "bitcode", "bitstream": "any bitstream", "profile": "profiles",
+               "remarks": "remarks"}
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -58,7 +64,7 @@ def section(analysis: Description, first_seen: dict[str, str]) -> str:
     name = analysis["name"]
     gives = f"a file (`{analysis['media_type']}`)" if analysis["media_type"] else "a table"
     summary = (f"{prose(analysis['help']).rstrip('.')}. "
-               f"It reads {analysis['input']} and gives {gives}.")
+               f"It reads {INPUT_NOUNS[analysis['input']]} and gives {gives}.")
     parts = [f"## {name}\n", textwrap.fill(summary, 100, break_on_hyphens=False) + "\n"]
     for header, rows in (
             (["Parameter", "Values", "Default", "Meaning"],
