@@ -219,6 +219,7 @@ irstat_worker_SOURCES = \
 	analysis/ir/structors.c \
 	analysis/ir/target.c \
 	analysis/ir/uses.c \
+	analysis/ir/version.c \
 	analysis/ir/work.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
@@ -230,6 +231,7 @@ irstat_worker_SOURCES = \
 	analysis/read/bpe.c \
 	analysis/read/demangle.c \
 	analysis/read/digest.c \
+	analysis/read/foreign_paths.c \
 	analysis/read/generic_name.c \
 	analysis/read/kind.c \
 	analysis/read/profile.c \
@@ -290,6 +292,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/profile/executed_instructions.c \
 	analysis/stats/profile/report.c \
 	analysis/stats/profile/site_rows.c \
+	analysis/stats/registry.c \
 	analysis/stats/remarks/annotation_count.c \
 	analysis/stats/remarks/bitstream_writer.c \
 	analysis/stats/remarks/callees.c \
@@ -297,7 +300,6 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/conversion.c \
 	analysis/stats/remarks/figures.c \
 	analysis/stats/remarks/filter.c \
-	analysis/stats/remarks/foreign.c \
 	analysis/stats/remarks/function_counts.c \
 	analysis/stats/remarks/function_size.c \
 	analysis/stats/remarks/inline_summary.c \
@@ -325,6 +327,7 @@ irstat_worker_SOURCES = \
 	analysis/worker/cache.c \
 	analysis/worker/compare_task.c \
 	analysis/worker/demangle_task.c \
+	analysis/worker/describe_task.c \
 	analysis/worker/error_table.c \
 	analysis/worker/fields.c \
 	analysis/worker/finish_task.c \
@@ -339,7 +342,6 @@ irstat_worker_SOURCES = \
 	analysis/worker/parcel.c \
 	analysis/worker/plan_task.c \
 	analysis/worker/process.c \
-	analysis/worker/registry.c \
 	analysis/worker/sandbox.c \
 	analysis/worker/sandbox_calls.c \
 	analysis/worker/sandbox_files.c \

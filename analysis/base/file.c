@@ -12,6 +12,13 @@ void file_close(int *file) {
     close(file_take(file));
 }
 
+int file_open_to_read(Arena *arena, const char *path, Error *error) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  if (file < 0)
+    FAIL_SYSTEM(error, "cannot read %s", path);
+  return file_adopt(arena, file, error) ? file : -1;
+}
+
 bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error) {
   for (size_t done = 0; done < size;) {
     ssize_t count = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));

@@ -17,6 +17,8 @@ static inline int file_take(int *file) {
 
 // Makes the arena close it, or closes it now. It takes the -1 of a failure that set the error.
 MUST_CHECK bool file_adopt(Arena *arena, int file, Error *error);
+// Opens a file until the arena is freed. -1 on failure.
+MUST_CHECK int file_open_to_read(Arena *arena, const char *path, Error *error);
 
 // A file that ends early is an error.
 MUST_CHECK bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error);

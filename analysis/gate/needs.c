@@ -1,7 +1,7 @@
 #include "analysis/gate/needs.h"
 
 #include "analysis/gate/builds.h"
-#include "analysis/worker/registry.h"
+#include "analysis/stats/registry.h"
 
 #define MISTAKE(error, ...) FAIL(error, ERROR_BAD_PARAMETER, __VA_ARGS__)
 

@@ -1,6 +1,7 @@
 #include "analysis/gate/table.h"
 
-#include "analysis/worker/fields.h"
+#include "analysis/base/file.h"
+#include "analysis/table/row_file.h"
 
 void table_free(Table *table) {
   array_free(&table->rows);
@@ -28,14 +29,15 @@ static bool keep_row(Table *table, const Value *row, Error *error) {
 bool table_load(const json_t *build, const char *type, Table *table, Error *error) {
   const json_t *result =
       json_object_get(json_object_get(json_object_get(build, "outcome"), "results"), type);
-  if (!result || field_given(result, "error"))
+  if (!result || json_is_object(json_object_get(result, "error")))
     return true;
-  SCOPED(json_release)
-  json_t *task = json_build(
-      error, "{s:{s:O, s:I, s:I}}", "table", "path", json_object_get(build, "path"), "offset",
-      json_integer_at(result, "offset"), "size", json_integer_at(result, "size"));
-  Section section;
-  if (!task || !field_open_section(task, "table", &table->arena, &section, error))
+  Text path;
+  if (!json_to_bytes(json_object_get(build, "path"), &table->arena, &path, error))
+    return false;
+  Section section = {file_open_to_read(&table->arena, path.data, error),
+                     (uint64_t)json_integer_at(result, "offset"),
+                     (uint64_t)json_integer_at(result, "size")};
+  if (section.file < 0)
     return false;
   SCOPED(row_reader_free) RowReader reader = {0};
   row_reader_start(&reader, section);

@@ -1,7 +1,8 @@
 #include "analysis/worker/cache.h"
 
 #include "analysis/base/file.h"
-#include "analysis/worker/registry.h"
+#include "analysis/ir/version.h"
+#include "analysis/stats/registry.h"
 #include "config.h"
 
 #include <fcntl.h>

@@ -45,7 +45,7 @@ bool field_strings(const json_t *object, const char *key, Arena *arena, const ch
   return true;
 }
 
-bool fields_extent(const json_t *object, Arena *arena, Extent *extent, Error *error) {
+bool field_extent(const json_t *object, Arena *arena, Extent *extent, Error *error) {
   *extent = (Extent){0};
   return field_string(object, "path", arena, &extent->path, error) &&
          field_number(object, "offset", &extent->offset, error) &&
@@ -55,12 +55,10 @@ bool fields_extent(const json_t *object, Arena *arena, Extent *extent, Error *er
 bool field_open_section(const json_t *task, const char *key, Arena *arena, Section *section,
                         Error *error) {
   Extent extent;
-  if (!fields_extent(json_object_get(task, key), arena, &extent, error))
+  if (!field_extent(json_object_get(task, key), arena, &extent, error))
     return false;
-  *section = (Section){open(extent.path, O_RDONLY | O_CLOEXEC), extent.offset, extent.size};
-  if (section->file < 0)
-    return FAIL_SYSTEM(error, "cannot read %s", extent.path);
-  return file_adopt(arena, section->file, error);
+  *section = (Section){file_open_to_read(arena, extent.path, error), extent.offset, extent.size};
+  return section->file >= 0;
 }
 
 int field_open_output(const json_t *task, int flags, Arena *arena, Error *error) {

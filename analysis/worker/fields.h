@@ -16,7 +16,7 @@ MUST_CHECK bool field_string(const json_t *object, const char *key, Arena *arena
 MUST_CHECK bool field_strings(const json_t *object, const char *key, Arena *arena,
                               const char *const **strings, size_t *count, Error *error);
 // The object's "path", "offset" and "size".
-MUST_CHECK bool fields_extent(const json_t *object, Arena *arena, Extent *extent, Error *error);
+MUST_CHECK bool field_extent(const json_t *object, Arena *arena, Extent *extent, Error *error);
 
 // Opens the extent in a member, until the arena is freed.
 MUST_CHECK bool field_open_section(const json_t *task, const char *key, Arena *arena,

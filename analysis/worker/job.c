@@ -59,7 +59,7 @@ static bool add_given(Values *values, const Parameter *parameter, const json_t *
   SCOPED(arena_free) Arena loaded = {0};
   Extent extent;
   Text contents;
-  return fields_extent(given, &loaded, &extent, error) &&
+  return field_extent(given, &loaded, &extent, error) &&
          extent_load(&extent, &loaded, &contents, error) &&
          add_contents(values, parameter, contents, arena, error);
 }
@@ -134,7 +134,7 @@ bool job_digest(Job *job, Error *error) {
 static bool move_extent(json_t *value, ExtentMove *move, void *context, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Extent extent;
-  return fields_extent(value, &arena, &extent, error) && move(context, &extent, &arena, error) &&
+  return field_extent(value, &arena, &extent, error) && move(context, &extent, &arena, error) &&
          json_put(value, "path", json_bytes(text_of(extent.path)), error) &&
          json_put(value, "offset", json_integer((json_int_t)extent.offset), error);
 }

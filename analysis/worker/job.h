@@ -3,8 +3,8 @@
 
 #include "analysis/base/json.h"
 #include "analysis/input/listing.h"
+#include "analysis/stats/registry.h"
 #include "analysis/worker/cache.h"
-#include "analysis/worker/registry.h"
 
 typedef struct {
   const Analysis *analysis;

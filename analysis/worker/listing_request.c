@@ -12,7 +12,7 @@ static bool read_uploads(const json_t *list, Arena *arena, ListingRequest *reque
   for (size_t i = 0; i < request->upload_count; i++) {
     const json_t *item = json_array_get(list, i);
     if (!field_string(item, "name", arena, &uploads[i].name, error) ||
-        !fields_extent(item, arena, &uploads[i].extent, error))
+        !field_extent(item, arena, &uploads[i].extent, error))
       return false;
   }
   return true;
