@@ -32,7 +32,6 @@
   X(QUEUE_FULL, "queue_full", 429, "Too many jobs are queued")                                     \
   X(KEY_REUSED, "idempotency_key_reused", 422, "The key belongs to another request")               \
   X(PARTIAL_RESULT, "partial_result", 422, "Some inputs failed")                                   \
-  X(JOB_FAILED, "job_failed", 422, "The job failed")                                               \
   X(NO_USABLE_INPUT, "no_usable_input", 422, "No input suits the analysis")                        \
   X(WRONG_KIND, "wrong_input_kind", 422, "The analysis does not read this kind of file")           \
   X(MISSING_INPUT, "missing_input", 422, "An input is missing or unreadable")                      \

@@ -31,9 +31,8 @@ json_t *json_bytes(Text bytes);
 // The reverse, with a NUL after the bytes. A value that is no string is an error.
 MUST_CHECK bool json_to_bytes(const json_t *string, Arena *arena, Text *bytes, Error *error);
 
-// json_pack and json_unpack, for documents of the project's own making.
+// json_pack, for documents of the project's own making.
 MUST_CHECK json_t *json_build(Error *error, const char *format, ...);
-MUST_CHECK bool json_read(const json_t *document, Error *error, const char *format, ...);
 // These take over `value`, which may be the NULL of a failed constructor.
 MUST_CHECK bool json_put(json_t *object, const char *key, json_t *value, Error *error);
 MUST_CHECK bool json_push(json_t *array, json_t *value, Error *error);
