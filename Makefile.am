@@ -48,7 +48,7 @@ irstatd_SOURCES = \
 	daemon/exec/worker_path.c \
 	daemon/http/access.c \
 	daemon/http/body_builder.c \
-	daemon/http/decoder.c \
+	daemon/http/content_decoder.c \
 	daemon/http/exchange.c \
 	daemon/http/header_value.c \
 	daemon/http/linger.c \

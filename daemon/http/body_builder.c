@@ -1,7 +1,7 @@
 #include "daemon/http/body_builder.h"
 
 #include "analysis/base/buffer.h"
-#include "daemon/http/decoder.h"
+#include "daemon/http/content_decoder.h"
 #include "daemon/http/header_value.h"
 #include "daemon/http/multipart.h"
 
@@ -12,7 +12,7 @@ enum { DECODED_PER_FEED = 8 * MIB };
 struct BodyBuilder {
   Body *body;
   Spool spool;
-  Decoder *decoder;
+  ContentDecoder *decoder;
   uint64_t announced_size;
   uint64_t sent_size;
   uint64_t decoded_size;
@@ -61,7 +61,7 @@ BodyBuilder *body_builder_new(Request *request, const ServerSettings *settings,
   if (builder->body->kind == BODY_MULTIPART &&
       !(builder->multipart = multipart_new(arena, content_type, &builder->spool, error)))
     return NULL;
-  builder->decoder = decoder_new(arena, request_header(request, "Content-Encoding"), error);
+  builder->decoder = content_decoder_new(arena, request_header(request, "Content-Encoding"), error);
   return builder->decoder ? builder : NULL;
 }
 
@@ -84,7 +84,7 @@ bool body_builder_feed(BodyBuilder *builder, Text *input, bool *drained, Error *
   do {
     size_t offered = input->size;
     Text piece;
-    if (!decoder_next(builder->decoder, input, &piece, error))
+    if (!content_decoder_next(builder->decoder, input, &piece, error))
       return false;
     builder->sent_size += offered - input->size;
     builder->decoded_size += piece.size;
@@ -99,7 +99,7 @@ bool body_builder_feed(BodyBuilder *builder, Text *input, bool *drained, Error *
 
 bool body_builder_finish(BodyBuilder *builder, Error *error) {
   Body *body = builder->body;
-  if (!decoder_finish(builder->decoder, error))
+  if (!content_decoder_finish(builder->decoder, error))
     return false;
   if (body->kind == BODY_MULTIPART)
     return multipart_finish(builder->multipart, error);

@@ -9,8 +9,8 @@ tests/fuzz/%.o: tests/fuzz/%.c
 	$(AM_V_CC)$(COMPILE) -MMD -MP -c -o $@ $<
 -include $(wildcard tests/fuzz/*.d tests/fuzz/targets/*.d)
 
-# An archive, so that only what the targets reach is linked. The two decoders share names.
-libparsers.a: $(filter-out %/sentencepiece.o daemon/http/decoder.o, \
+# An archive, so that only what the targets reach is linked.
+libparsers.a: $(filter-out %/sentencepiece.o, \
 		$(filter analysis/input/% analysis/read/% analysis/gate/rules.o daemon/%, \
 			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^

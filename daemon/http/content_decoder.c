@@ -1,4 +1,4 @@
-#include "daemon/http/decoder.h"
+#include "daemon/http/content_decoder.h"
 
 #include "daemon/http/header_value.h"
 
@@ -9,10 +9,10 @@
 
 enum { PIECE_SIZE = 256 * KIB, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
-struct Decoder {
+struct ContentDecoder {
   const char *name;
   // Decodes into `output`, and sets `whole`. NULL when there is no encoding.
-  bool (*decode)(Decoder *decoder, Text *input, size_t *produced, Error *error);
+  bool (*decode)(ContentDecoder *decoder, Text *input, size_t *produced, Error *error);
   char *output;
   uint64_t consumed;
   bool whole; // The input so far ends where a gzip member or a zstd frame does.
@@ -20,17 +20,17 @@ struct Decoder {
   ZSTD_DCtx *zstd;
 };
 
-static bool fail_damaged(const Decoder *decoder, const char *cause, Error *error) {
+static bool fail_damaged(const ContentDecoder *decoder, const char *cause, Error *error) {
   return FAIL(error, ERROR_BAD_REQUEST, "the %s body cannot be decoded near byte %" PRIu64 ": %s",
               decoder->name, decoder->consumed, cause);
 }
 
-static void consume(Decoder *decoder, Text *input, size_t size) {
+static void consume(ContentDecoder *decoder, Text *input, size_t size) {
   decoder->consumed += size;
   *input = text_from(*input, size);
 }
 
-static bool decode_gzip(Decoder *decoder, Text *input, size_t *produced, Error *error) {
+static bool decode_gzip(ContentDecoder *decoder, Text *input, size_t *produced, Error *error) {
   z_stream *gzip = &decoder->gzip;
   if (decoder->whole)
     (void)inflateReset(gzip); // Another member follows. It fails only for a null stream.
@@ -46,7 +46,7 @@ static bool decode_gzip(Decoder *decoder, Text *input, size_t *produced, Error *
          fail_damaged(decoder, gzip->msg ? gzip->msg : zError(status), error);
 }
 
-static bool decode_zstd(Decoder *decoder, Text *input, size_t *produced, Error *error) {
+static bool decode_zstd(ContentDecoder *decoder, Text *input, size_t *produced, Error *error) {
   ZSTD_inBuffer in = {input->data, input->size, 0};
   ZSTD_outBuffer out = {decoder->output, PIECE_SIZE, 0};
   size_t status = ZSTD_decompressStream(decoder->zstd, &out, &in);
@@ -56,13 +56,13 @@ static bool decode_zstd(Decoder *decoder, Text *input, size_t *produced, Error *
   return !ZSTD_isError(status) || fail_damaged(decoder, ZSTD_getErrorName(status), error);
 }
 
-static void decoder_free(void *resource) {
-  Decoder *decoder = resource;
+static void content_decoder_free(void *resource) {
+  ContentDecoder *decoder = resource;
   (void)inflateEnd(&decoder->gzip);
   (void)ZSTD_freeDCtx(decoder->zstd);
 }
 
-static bool choose(Decoder *decoder, Text encoding, Error *error) {
+static bool choose(ContentDecoder *decoder, Text encoding, Error *error) {
   if (header_word_is(encoding, "gzip") || header_word_is(encoding, "x-gzip")) {
     decoder->name = "gzip";
     decoder->decode = decode_gzip;
@@ -78,18 +78,18 @@ static bool choose(Decoder *decoder, Text encoding, Error *error) {
               "Content-Encoding '%.*s' is not supported; use gzip or zstd", TEXT_ARGS(encoding));
 }
 
-Decoder *decoder_new(Arena *arena, const char *encoding, Error *error) {
-  Decoder *decoder = ARENA_NEW(arena, Decoder, 1, error);
+ContentDecoder *content_decoder_new(Arena *arena, const char *encoding, Error *error) {
+  ContentDecoder *decoder = ARENA_NEW(arena, ContentDecoder, 1, error);
   if (!decoder || !encoding || !*encoding || header_word_is(text_of(encoding), "identity"))
     return decoder;
-  if (!arena_adopt(arena, decoder, decoder_free, error) ||
+  if (!arena_adopt(arena, decoder, content_decoder_free, error) ||
       !choose(decoder, text_of(encoding), error))
     return NULL;
   decoder->output = ARENA_NEW(arena, char, PIECE_SIZE, error);
   return decoder->output ? decoder : NULL;
 }
 
-bool decoder_next(Decoder *decoder, Text *input, Text *piece, Error *error) {
+bool content_decoder_next(ContentDecoder *decoder, Text *input, Text *piece, Error *error) {
   if (!decoder->decode) {
     *piece = *input;
     *input = TEXT("");
@@ -106,6 +106,6 @@ bool decoder_next(Decoder *decoder, Text *input, Text *piece, Error *error) {
   return true;
 }
 
-bool decoder_finish(const Decoder *decoder, Error *error) {
+bool content_decoder_finish(const ContentDecoder *decoder, Error *error) {
   return !decoder->decode || decoder->whole || fail_damaged(decoder, "it is cut short", error);
 }
