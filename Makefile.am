@@ -153,8 +153,7 @@ irstat_worker_SOURCES = \
 	analysis/gate/builds.c \
 	analysis/gate/column_growth.c \
 	analysis/gate/evidence.c \
-	analysis/gate/function_pairs.c \
-	analysis/gate/instruction_growth.c \
+	analysis/gate/function_growth.c \
 	analysis/gate/judge.c \
 	analysis/gate/lost_inlining.c \
 	analysis/gate/lost_vectorization.c \
@@ -162,7 +161,6 @@ irstat_worker_SOURCES = \
 	analysis/gate/needs.c \
 	analysis/gate/rules.c \
 	analysis/gate/scope.c \
-	analysis/gate/stack_growth.c \
 	analysis/gate/stack_limit.c \
 	analysis/gate/table.c \
 	analysis/gate/verdict.c \

@@ -38,8 +38,7 @@ static bool send_file(Request *request, const char *folder, Text name, Error *er
       !reply_header(request, "Cache-Control", "no-cache", error) ||
       !reply_header(request, "Content-Security-Policy", policy, error))
     return false;
-  const char *known_tags = request_header(request, "If-None-Match");
-  if (known_tags && strstr(known_tags, tag))
+  if (request_knows_tag(request, tag))
     return reply_empty(request, 304);
   return reply_bytes(request, 200, content_type_of(name), bytes);
 }

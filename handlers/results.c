@@ -95,8 +95,7 @@ static bool stream_table(Request *request, Error *error) {
   if (!tag || !(download->result ? result_open(job, download->result, arena, &source, error)
                                  : result_open_errors(job, arena, &source, error)))
     return false;
-  const char *known_tags = request_header(request, "If-None-Match");
-  if (known_tags && strstr(known_tags, tag))
+  if (request_knows_tag(request, tag))
     return add_headers(download, request, tag, error) && reply_empty(request, 304);
   if (download->shape.demangle &&
       !result_demangle_page(job, request->application, arena, &source, &download->shape, error))

@@ -32,16 +32,13 @@ bool evidence_compare(Check *check, Evidence kind);
 // What to change to get it.
 const char *evidence_advice(Evidence kind);
 
-// function_pairs.c
-// The whole of a rule that compares each function that has this evidence in both builds.
-typedef void FunctionComparison(Check *check, const Function *base, const Function *head);
-void check_function_pairs(Check *check, Evidence kind, FunctionComparison *compare);
+// function_growth.c
+MUST_CHECK bool check_stack_growth(Check *check, Error *error);
+MUST_CHECK bool check_instruction_growth(Check *check, Error *error);
 
 // A file each.
 MUST_CHECK bool check_lost_vectorization(Check *check, Error *error);
-MUST_CHECK bool check_stack_growth(Check *check, Error *error);
 MUST_CHECK bool check_lost_inlining(Check *check, Error *error);
-MUST_CHECK bool check_instruction_growth(Check *check, Error *error);
 MUST_CHECK bool check_must_vectorize(Check *check, Error *error);
 MUST_CHECK bool check_stack_limit(Check *check, Error *error);
 MUST_CHECK bool check_column_growth(Check *check, Error *error);

@@ -14,6 +14,11 @@ const char *request_header(const Request *request, const char *name) {
   return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
 }
 
+bool request_knows_tag(const Request *request, const char *tag) {
+  const char *known_tags = request_header(request, "If-None-Match");
+  return known_tags && strstr(known_tags, tag);
+}
+
 static bool record(Request *request, Action action) {
   exchange_of(request)->next = action;
   return true;

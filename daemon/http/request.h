@@ -67,6 +67,8 @@ typedef bool Step(Request *request, Error *error);
 Text request_capture(const Request *request, const char *name);
 // The first header of this name, in any case, or NULL.
 const char *request_header(const Request *request, const char *name);
+// Whether If-None-Match names this entity tag, which is given with its quotes.
+bool request_knows_tag(const Request *request, const char *tag);
 
 // The actions all return true.
 
