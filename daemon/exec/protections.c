@@ -18,9 +18,8 @@ static void warn_if_exposed(const char *what, const char *path, const Options *o
 }
 
 bool protections_log(const Options *options, Error *error) {
-  SCOPED(json_release) json_t *message = json_build(error, "{s:s}", "task", "protections");
   SCOPED(json_release)
-  json_t *cover = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *cover = task_ask(json_build(error, "{s:s}", "task", "protections"), options, error);
   if (!cover)
     return FAIL_WITHIN(error, "the worker does not start");
   bool files = json_is_true(json_object_get(cover, "files"));

@@ -138,3 +138,8 @@ json_t *task_run(Task *task, const Options *limits, Error *error) {
   in_doubt = true;
   return NULL;
 }
+
+json_t *task_ask(json_t *message, const Options *limits, Error *error) {
+  SCOPED(json_release) json_t *owned = message;
+  return owned ? task_run(&(Task){.message = owned}, limits, error) : NULL;
+}

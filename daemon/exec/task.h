@@ -16,5 +16,8 @@ typedef struct {
 
 // It blocks, so it belongs on a pool thread. Returns the reply.
 MUST_CHECK json_t *task_run(Task *task, const Options *limits, Error *error);
+// The same for a task that nobody watches or stops. It takes over `message`, which may be the NULL
+// of a failure.
+MUST_CHECK json_t *task_ask(json_t *message, const Options *limits, Error *error);
 // Whether a worker has died or failed to start, and none has answered since.
 bool workers_are_in_doubt(void);

@@ -118,9 +118,8 @@ bool admission_needs_worker(const json_t *request) {
 static bool check_arguments(const JobRecord *record, const Options *options, Error *error) {
   if (!admission_needs_worker(record->request))
     return true;
-  SCOPED(json_release) json_t *message = message_check(record, error);
   SCOPED(json_release)
-  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *reply = task_ask(message_check(record, error), options, error);
   return reply != NULL;
 }
 

@@ -12,8 +12,7 @@ static uint64_t fingerprint;
 static char maker[sizeof PACKAGE_VERSION " 0123456789abcdef"];
 
 json_t *catalogue_ask(const Options *options, Error *error) {
-  SCOPED(json_release) json_t *message = json_build(error, "{s:s}", "task", "describe");
-  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *reply = task_ask(json_build(error, "{s:s}", "task", "describe"), options, error);
   if (!reply)
     FAIL_WITHIN(error, "the worker does not start");
   return reply;

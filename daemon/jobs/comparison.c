@@ -7,21 +7,14 @@
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
-static void remove_work(JobId *id) {
-  store_remove(*id, PLACE_WORK);
-}
-
 bool comparison_open(const ComparisonOrder *order, const Options *options, Arena *arena,
                      TableSource *source, bool *has_hashes, Error *error) {
-  // Under an id that is no job's, the next start removes the file if the daemon dies now.
-  JobId id;
+  SCOPED(store_temporary_free) JobId output = {0};
   if (!result_open(&order->head.job, order->head.result, arena, source, error) ||
-      !job_id_generate(&id, error))
+      !store_temporary_name(&output, error))
     return false;
-  SCOPED(remove_work) JobId output = id;
-  SCOPED(json_release) json_t *message = message_compare(order, output, error);
   SCOPED(json_release)
-  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *reply = task_ask(message_compare(order, output, error), options, error);
   if (!reply) {
     (void)(records_fail_if_deleted(order->base.job.id, error) ||
            records_fail_if_deleted(order->head.job.id, error));

@@ -5,14 +5,8 @@
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/messages.h"
 
-// Takes over the message, which may be the NULL of a failure.
-static json_t *ask(json_t *new_message, const Options *options, Error *error) {
-  SCOPED(json_release) json_t *message = new_message;
-  return message ? task_run(&(Task){.message = message}, options, error) : NULL;
-}
-
 json_t *judging_needs(Text rules, const Options *options, Error *error) {
-  SCOPED(json_release) json_t *reply = ask(message_rules(rules, error), options, error);
+  SCOPED(json_release) json_t *reply = task_ask(message_rules(rules, error), options, error);
   SCOPED(json_release) json_t *analyses = reply ? json_build(error, "[]") : NULL;
   JSON_EACH(need, json_object_get(reply, "needs")) {
     const char *name = json_string_at(need, "name");
@@ -28,5 +22,5 @@ json_t *judging_needs(Text rules, const Options *options, Error *error) {
 
 json_t *judging_verdict(Text rules, const JobRecord *base, const JobRecord *head,
                         const Options *options, Error *error) {
-  return ask(message_judge(rules, base, head, error), options, error);
+  return task_ask(message_judge(rules, base, head, error), options, error);
 }

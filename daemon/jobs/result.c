@@ -117,16 +117,14 @@ bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
 
 bool table_demangle(JobId job, Place place, const Options *options, Arena *arena,
                     TableSource *source, Error *error) {
-  // Under an id that is no job's, the next start removes the copy if the daemon dies now.
-  JobId copy;
-  if (!job_id_generate(&copy, error))
+  SCOPED(store_temporary_free) JobId copy = {0};
+  if (!store_temporary_name(&copy, error))
     return false;
-  SCOPED(json_release) json_t *message = message_demangle(job, place, source->section, copy, error);
   SCOPED(json_release)
-  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *reply =
+      task_ask(message_demangle(job, place, source->section, copy, error), options, error);
   source->section = (Section){reply ? store_read(copy, PLACE_WORK, error) : -1, 0,
                               (uint64_t)json_integer_at(reply, "size")};
-  store_remove(copy, PLACE_WORK);
   return file_adopt(arena, source->section.file, error) || records_fail_if_deleted(job, error);
 }
 
@@ -144,13 +142,10 @@ bool result_demangle_page(const JobRecord *job, const Options *options, Arena *a
     return false;
   if (reads_names || !shape->has_limit)
     return result_demangle(job, options, arena, source, error);
-  JobId page;
+  SCOPED(store_temporary_free) JobId page = {0};
   const char *path =
-      job_id_generate(&page, error) ? store_path(page, PLACE_WORK, arena, error) : NULL;
+      store_temporary_name(&page, error) ? store_path(page, PLACE_WORK, arena, error) : NULL;
   SCOPED(file_close) int file = path ? file_scratch(store_scratch_directory(), error) : -1;
-  if (file < 0 || !table_cut_page(source, shape, file, error) || !file_link(file, path, error))
-    return false;
-  bool demangled = table_demangle(page, PLACE_WORK, options, arena, source, error);
-  store_remove(page, PLACE_WORK);
-  return demangled;
+  return file >= 0 && table_cut_page(source, shape, file, error) && file_link(file, path, error) &&
+         table_demangle(page, PLACE_WORK, options, arena, source, error);
 }

@@ -22,23 +22,16 @@ static bool find_results(SourceTables *tables, const JobRecord *job, Error *erro
   return tables->remarks || tables->loops;
 }
 
-static void remove_work(JobId *id) {
-  store_remove(*id, PLACE_WORK);
-}
-
 // Returns a descriptor, or -1. Failing to keep the bundle only makes the next request slower.
 static int make_bundle(const JobRecord *job, SourceTables tables, const Options *options,
                        const char *cached, Arena *arena, Error *error) {
-  // Under ids that are no job's, the next start removes the files if the daemon dies now.
-  JobId ids[2];
-  if (!job_id_generate(&ids[0], error) || !job_id_generate(&ids[1], error))
+  SCOPED(store_temporary_free) JobId spool = {0};
+  SCOPED(store_temporary_free) JobId output = {0};
+  if (!store_temporary_name(&spool, error) || !store_temporary_name(&output, error))
     return -1;
-  SCOPED(remove_work) JobId spool = ids[0];
-  SCOPED(remove_work) JobId output = ids[1];
   SCOPED(json_release)
-  json_t *message = message_sources(job, tables, options, spool, output, error);
-  SCOPED(json_release)
-  json_t *reply = message ? task_run(&(Task){.message = message}, options, error) : NULL;
+  json_t *reply =
+      task_ask(message_sources(job, tables, options, spool, output, error), options, error);
   int file = reply ? store_read(output, PLACE_WORK, error) : -1;
   if (file < 0 || !file_adopt(arena, file, error)) {
     (void)records_fail_if_deleted(job->id, error);

@@ -111,6 +111,15 @@ void store_remove(JobId id, Place place) {
     log_warning("%s", error.message);
 }
 
+bool store_temporary_name(JobId *id, Error *error) {
+  return job_id_generate(id, error);
+}
+
+void store_temporary_free(JobId *id) {
+  if (*id->text)
+    store_remove(*id, PLACE_WORK);
+}
+
 void store_remove_sources(JobId id) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;

@@ -41,6 +41,11 @@ MUST_CHECK bool store_link(JobId id, JobId other, Place place, Error *error);
 // Makes durable what a worker wrote at store_path.
 MUST_CHECK bool store_sync(JobId id, Place place, Error *error);
 
+// Names a file in PLACE_WORK that lasts for one request. The id is no job's, so the next start
+// removes the file if the daemon dies first. Declare it as SCOPED(store_temporary_free) JobId.
+MUST_CHECK bool store_temporary_name(JobId *id, Error *error);
+void store_temporary_free(JobId *id);
+
 // A failure to remove is only logged: the next start tries again.
 void store_remove(JobId id, Place place);
 void store_remove_sources(JobId id);
