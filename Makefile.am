@@ -374,7 +374,7 @@ irstat_worker_LDADD += -lsentencepiece
 endif
 
 # The files that the daemon serves from memory; see handlers/embedded.h.
-page_files = $(sort $(wildcard $(addprefix $(top_srcdir)/handlers/page/,*.html *.css *.js *.svg pictures/*.js)))
+page_files = $(sort $(wildcard $(addprefix $(top_srcdir)/handlers/page/,*.html *.css *.js *.svg */*.js)))
 embedded_files = handlers/openapi.json $(page_files) handlers/page/chart.js
 nodist_irstatd_SOURCES = embedded_files.c worker_folder.c
 EXTRA_DIST = handlers/embed handlers/openapi.json

@@ -51,6 +51,8 @@ bool handle_page_file(Request *request, Error *error) {
   return send_file(request, "", request_capture(request, "file"), error);
 }
 
-bool handle_page_picture(Request *request, Error *error) {
-  return send_file(request, "pictures/", request_capture(request, "file"), error);
+bool handle_page_folder_file(Request *request, Error *error) {
+  const char *folder =
+      arena_printf(&request->arena, error, "%s/", request_capture(request, "folder").data);
+  return folder && send_file(request, folder, request_capture(request, "file"), error);
 }

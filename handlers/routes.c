@@ -25,7 +25,7 @@ const Route routes[] = {
     {"GET", "/metrics", .handler = handle_metrics},
     {"GET", "/", handle_page, .scope = SCOPE_PUBLIC},
     {"GET", "/page/{file}", handle_page_file, .scope = SCOPE_PUBLIC},
-    {"GET", "/page/pictures/{file}", handle_page_picture, .scope = SCOPE_PUBLIC},
+    {"GET", "/page/{folder}/{file}", handle_page_folder_file, .scope = SCOPE_PUBLIC},
 };
 
 const size_t route_count = COUNT_OF(routes);

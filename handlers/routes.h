@@ -27,6 +27,6 @@ Step handle_ready, handle_metrics;
 // openapi.c
 Step handle_openapi;
 // page.c
-Step handle_page, handle_page_file, handle_page_picture;
+Step handle_page, handle_page_file, handle_page_folder_file;
 // service.c
 Step handle_analyses, handle_runners, handle_runtime, handle_health;

@@ -113,7 +113,7 @@ def test_openapi_describes_a_reply_of_every_route(api):
                  "/metrics", "/v1/runners", "/"):
         api.call(200, "GET", path)
     api.call(200, "GET", "/page/{file}", file="main.js")
-    api.call(200, "GET", "/page/pictures/{file}", file="bars.js")
+    api.call(200, "GET", "/page/{folder}/{file}", folder="pictures", file="bars.js")
     assert api.succeeded == set(api.operations())
 
 

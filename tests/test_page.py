@@ -101,5 +101,5 @@ def test_page_files_need_no_token(start_daemon, tmp_path):
         own.get(path, {"If-None-Match": reply.headers["ETag"]}).expect(304)
         tags.add(reply.headers["ETag"])
     assert len(tags) == len({file.read_bytes() for file in files})
-    for name in ("absent.js", "..%2Fopenapi.json"):
+    for name in ("absent.js", "..%2Fopenapi.json", "../openapi.json", "%2E%2E/openapi.json"):
         own.get(f"/page/{name}").problem(404, "not_found")

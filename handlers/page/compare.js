@@ -4,9 +4,9 @@ import {el, emptyState, errorState, field, fill, notice, select} from './dom.js'
 import {formatCount, formatTime} from './format.js';
 import {gateCard} from './gate.js';
 import {href, navigate} from './router.js';
-import {currentQuery} from './shape.js';
-import {checkbox} from './table-controls.js';
-import {showTable} from './table.js';
+import {currentQuery} from './table/shape.js';
+import {checkbox} from './table/controls.js';
+import {showTable} from './table/table.js';
 
 /**
  * @typedef {import('./api.js').Job} Job

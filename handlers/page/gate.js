@@ -2,7 +2,7 @@
 import {curlLine, requestJson, withQuery} from './api.js';
 import {el, errorState, field, fill, loadingState, notice} from './dom.js';
 import {formatCount} from './format.js';
-import {copyable} from './table-controls.js';
+import {copyable} from './table/controls.js';
 
 /**
  * @typedef {import('./api.js').Job} Job

@@ -1,9 +1,9 @@
 // The page's views, one a line.
 import {show as showCompare} from './compare.js';
-import {show as showJob} from './job.js';
-import {show as showJobs} from './jobs.js';
+import {show as showJob} from './jobs/job.js';
+import {show as showJobs} from './jobs/list.js';
 import {startRouter} from './router.js';
-import {show as showSubmit} from './submit.js';
+import {show as showSubmit} from './submit/form.js';
 import {show as showTrends} from './trends.js';
 
 startRouter(/** @type {HTMLElement} */ (document.querySelector('main')), [

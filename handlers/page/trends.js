@@ -5,8 +5,8 @@ import {formatCount} from './format.js';
 import {trendFigure} from './pictures/lines.js';
 import {drawable, isNumeric, isPlace} from './pictures/source.js';
 import {navigate, remember} from './router.js';
-import {currentQuery, rowConditions, wholeQuery} from './shape.js';
-import {showTable} from './table.js';
+import {currentQuery, rowConditions, wholeQuery} from './table/shape.js';
+import {showTable} from './table/table.js';
 
 /** @import {Job, Table} from './api.js' */
 
@@ -90,7 +90,7 @@ function lines(trend) {
  * @param {HTMLElement} container
  * @param {{path: string, fixed: URLSearchParams}} source
  * @param {AbortSignal} signal
- * @returns {import('./table.js').Source['onShown']}
+ * @returns {import('./table/table.js').Source['onShown']}
  */
 function linesFollower(container, {path, fixed}, signal) {
   let drawn = '';

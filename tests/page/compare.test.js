@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import {execSync} from 'node:child_process';
 import {readFileSync} from 'node:fs';
 import {CASES, eventually, test} from './harness.js';
-import {cells, MARKUP} from './table-reading.js';
+import {cells, MARKUP} from './table_reading.js';
 
 /** @param {string} name */
 function build(name) {

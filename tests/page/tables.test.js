@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import {execSync} from 'node:child_process';
 import {readFileSync, writeFileSync} from 'node:fs';
 import {eventually, test} from './harness.js';
-import {cells, MARKUP, shown} from './table-reading.js';
+import {cells, MARKUP, shown} from './table_reading.js';
 
 const PASSES = ['licm', 'inline', 'gvn'];
 const REMARKS = Array.from({length: 120}, (_, index) => `--- !Passed

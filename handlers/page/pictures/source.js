@@ -1,6 +1,6 @@
 // What pictures ask of a result. The daemon adds up, and no answer is cut short in silence.
 import {getJson, jobPath} from '../api.js';
-import {joinNames} from '../shape.js';
+import {joinNames} from '../table/shape.js';
 import {count, plural} from './words.js';
 
 /** @typedef {import('../api.js').Column} Column */

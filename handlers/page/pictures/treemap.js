@@ -1,6 +1,6 @@
 // Size as area. Choosing a tile goes down into it.
 import {el} from '../dom.js';
-import {condition} from '../shape.js';
+import {condition} from '../table/shape.js';
 import {PALETTE_SIZE} from './chart.js';
 import {drawInto, figure, nothing, shareFigures} from './figure.js';
 import {restOf, sum} from './source.js';

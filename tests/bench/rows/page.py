@@ -14,7 +14,7 @@ TARGET_SECONDS = 1
 @benchmark("web page, first rows of a build's remarks")
 def first_rows(bench: Bench) -> Outcome:
     job = bench.daemon.run_job("remarks", corpus_dir=bench.corpus / "remarks/base")
-    shown = json.loads(run("node", TOP / "tests/page/first-rows.js",
+    shown = json.loads(run("node", TOP / "tests/page/first_rows.js",
                            f"{bench.daemon.url}/#/jobs/{job['id']}/remarks", bench.runs).stdout)
     rows = f"{job['results']['remarks']['rows']:,} rows"
     require_equal([("count", shown["count"])], {"count": f"1–50 of {rows}"})

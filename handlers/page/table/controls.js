@@ -1,9 +1,9 @@
 // What stands above a table's rows: filters, the rollup, columns, sharing and pages.
-import {curlLine, download, withQuery} from './api.js';
-import {el, errorState, field, fill, select} from './dom.js';
-import {formatCount, formatNumber} from './format.js';
+import {curlLine, download, withQuery} from '../api.js';
+import {el, errorState, field, fill, select} from '../dom.js';
+import {formatCount, formatNumber} from '../format.js';
 import {condition, describeCondition, OPERATORS, PAGE_SIZES, rowConditions, wholeQuery} from './shape.js';
-import {isNumeric, wrappable} from './table-grid.js';
+import {isNumeric, wrappable} from './grid.js';
 
 /** @typedef {import('./table.js').Model} Model */
 
@@ -175,7 +175,7 @@ export function chips(model) {
 
 /**
  * @param {Model} model
- * @param {import('./api.js').Table} page
+ * @param {import('../api.js').Table} page
  */
 export function pager({shape: {offset, limit}, change}, {rows, total_rows: total}) {
   const end = offset + rows.length;

@@ -1,13 +1,13 @@
 // The list of jobs, which keeps itself up to date.
-import {getJson} from './api.js';
-import {pause} from './connection.js';
-import {el, emptyState, errorState, field, fill, loadingState, select} from './dom.js';
-import {formatNumber, formatTime} from './format.js';
-import {durationOf, hasEnded, inputsText, labelLinks, progressText, stateBadges} from './job-summary.js';
-import {labelsAsText, parseLabels} from './labels.js';
-import {href, remember} from './router.js';
+import {getJson} from '../api.js';
+import {pause} from '../connection.js';
+import {el, emptyState, errorState, field, fill, loadingState, select} from '../dom.js';
+import {formatNumber, formatTime} from '../format.js';
+import {durationOf, hasEnded, inputsText, labelLinks, progressText, stateBadges} from './summary.js';
+import {labelsAsText, parseLabels} from '../labels.js';
+import {href, remember} from '../router.js';
 
-/** @typedef {import('./api.js').Job} Job */
+/** @typedef {import('../api.js').Job} Job */
 
 const PAGE_SIZE = 50;
 const REFRESH_MS = 1500;
@@ -53,7 +53,7 @@ function listing({jobs, total}, query) {
 /**
  * Replaces the list, and keeps the keyboard on the link that it was on.
  * @param {HTMLElement} list
- * @param {import('./dom.js').Child} content
+ * @param {import('../dom.js').Child} content
  */
 function redraw(list, content) {
   const focused = list.querySelector('a:focus')?.getAttribute('href');
@@ -61,7 +61,7 @@ function redraw(list, content) {
   [...list.querySelectorAll('a')].find((link) => link.getAttribute('href') === focused)?.focus({preventScroll: true});
 }
 
-/** @type {import('./router.js').View} */
+/** @type {import('../router.js').View} */
 export async function show(root, route, signal) {
   let {query} = route;
   let shown = '';

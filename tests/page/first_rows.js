@@ -1,4 +1,4 @@
-// node first-rows.js URL RUNS
+// node first_rows.js URL RUNS
 // Opens the view in a fresh browser context each time, and prints as JSON what the table says of
 // its size, and the seconds from the start of each navigation to the frame with the first rows.
 import {launch} from './browser.js';

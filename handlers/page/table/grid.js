@@ -1,10 +1,10 @@
 // A page of rows, and the dialog that shows one of them in full.
-import {el} from './dom.js';
-import {formatNumber} from './format.js';
+import {el} from '../dom.js';
+import {formatNumber} from '../format.js';
 import {condition, rowConditions} from './shape.js';
 
 /**
- * @typedef {import('./api.js').Column} Column
+ * @typedef {import('../api.js').Column} Column
  * @typedef {import('./table.js').Model} Model
  * @typedef {Record<string, any>} Row
  */
@@ -169,7 +169,7 @@ function showRow(model, columns, row, number) {
 
 /**
  * @param {Model} model
- * @param {import('./api.js').Table} page
+ * @param {import('../api.js').Table} page
  */
 export function grid(model, page) {
   const described = page.columns.map((column) => model.offered.find(({name}) => name === column.name) ?? column);

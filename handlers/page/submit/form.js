@@ -1,12 +1,12 @@
 // The form that starts a job. With ?input=ID it takes that job's inputs.
-import {catalogue, requestJson, withQuery} from './api.js';
-import {el, errorState, field, fill, notice} from './dom.js';
-import {formatDuration, formatSize} from './format.js';
-import {labelsAsText, parseLabels} from './labels.js';
+import {catalogue, requestJson, withQuery} from '../api.js';
+import {el, errorState, field, fill, notice} from '../dom.js';
+import {formatDuration, formatSize} from '../format.js';
+import {labelsAsText, parseLabels} from '../labels.js';
 import {guessKinds} from './picking.js';
-import {href, navigate} from './router.js';
-import {analysisChooser} from './submit-analyses.js';
-import {inputChooser} from './submit-inputs.js';
+import {href, navigate} from '../router.js';
+import {analysisChooser} from './analyses.js';
+import {inputChooser} from './inputs.js';
 import {asOneFile, watchedTransport} from './upload.js';
 
 /**
@@ -29,8 +29,8 @@ function readParameters(form) {
 /**
  * @param {ReturnType<typeof readParameters>} parameters
  * @param {File | null} input
- * @param {import('./api.js').Options} options
- * @returns {Promise<import('./api.js').Job>}
+ * @param {import('../api.js').Options} options
+ * @returns {Promise<import('../api.js').Job>}
  */
 function send({query, parts}, input, options) {
   const hasParts = !parts.keys().next().done;
@@ -61,13 +61,13 @@ function uploadMeter(cancel) {
 
 /**
  * @param {string} title
- * @param {import('./dom.js').Child[]} children
+ * @param {import('../dom.js').Child[]} children
  */
 function step(title, ...children) {
   return el('section', {class: 'card stack'}, el('h2', {}, title), ...children);
 }
 
-/** @type {import('./router.js').View} */
+/** @type {import('../router.js').View} */
 export async function show(root, route, signal) {
   const earlier = route.query.get('input');
   const analyses = analysisChooser(await catalogue());

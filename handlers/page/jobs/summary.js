@@ -1,9 +1,9 @@
 // The ways in which the list and a job's own page describe a job.
-import {el} from './dom.js';
-import {formatCount, formatDuration, formatNumber} from './format.js';
-import {href} from './router.js';
+import {el} from '../dom.js';
+import {formatCount, formatDuration, formatNumber} from '../format.js';
+import {href} from '../router.js';
 
-/** @typedef {import('./api.js').Job} Job */
+/** @typedef {import('../api.js').Job} Job */
 
 /** @type {Record<string, string>} */
 const TONES = {running: 'info', succeeded: 'good', partial: 'warn', failed: 'bad',

@@ -1,12 +1,12 @@
 // A job's source files, the hottest first, and the way into each.
-import {requestJson, withQuery} from './api.js';
-import {el, emptyState, errorState, fill, loadingState, notice} from './dom.js';
-import {formatCount, formatNumber} from './format.js';
-import {href, navigate, remember} from './router.js';
-import {hasResult, loadFiles} from './sources-data.js';
-import {STATES, showFile} from './sources-file.js';
+import {requestJson, withQuery} from '../api.js';
+import {el, emptyState, errorState, fill, loadingState, notice} from '../dom.js';
+import {formatCount, formatNumber} from '../format.js';
+import {href, navigate, remember} from '../router.js';
+import {hasResult, loadFiles} from './data.js';
+import {STATES, showFile} from './file.js';
 
-/** @typedef {import('./sources-data.js').SourceFile} SourceFile */
+/** @typedef {import('./data.js').SourceFile} SourceFile */
 /** @typedef {[key: 'hotness' | 'remarks' | 'loops', title: string]} Count */
 
 /** @type {Count[]} */
@@ -16,7 +16,7 @@ const FILES_SHOWN = 500;
 
 /**
  * The new job gets no labels, so that it cannot become a baseline in this one's place.
- * @param {import('./api.js').Job} job
+ * @param {import('../api.js').Job} job
  */
 function runButton(job) {
   const button = el('button', {class: 'primary', onclick: async () => {
@@ -50,7 +50,7 @@ function fileRow(path, file, hottest, counts) {
 }
 
 /**
- * @param {import('./router.js').Route} route
+ * @param {import('../router.js').Route} route
  * @param {SourceFile[]} files
  */
 function fileList({path, query}, files) {
@@ -78,7 +78,7 @@ function fileList({path, query}, files) {
     hasHotness ? 'The hottest come first.' : 'There is no profile, so the most remarks come first.')), list];
 }
 
-/** @type {import('./job.js').JobView} */
+/** @type {import('../jobs/job.js').JobView} */
 export async function showSources(root, route, signal, job) {
   if (!TYPES.some((type) => hasResult(job, type))) {
     const cause = TYPES.map((type) => job.results[type]?.error).find(Boolean);

@@ -1,19 +1,19 @@
 // One result of a job: a table, a file, or the table of errors.
-import {catalogue, curlLine, jobPath, withQuery} from './api.js';
-import {el, errorState, fill, notice} from './dom.js';
-import {showPictures} from './pictures.js';
-import {href} from './router.js';
-import {rowConditions} from './shape.js';
-import {copyable, downloadButton} from './table-controls.js';
-import {showTable} from './table.js';
+import {catalogue, curlLine, jobPath, withQuery} from '../api.js';
+import {el, errorState, fill, notice} from '../dom.js';
+import {showPictures} from '../pictures.js';
+import {href} from '../router.js';
+import {rowConditions} from '../table/shape.js';
+import {copyable, downloadButton} from '../table/controls.js';
+import {showTable} from '../table/table.js';
 
-/** @typedef {import('./api.js').Job} Job */
+/** @typedef {import('../api.js').Job} Job */
 
 /** @type {Record<string, string>} */
 const EXTENSIONS = {'text/plain': '.txt', 'application/yaml': '.yaml'};
 
 /**
- * @param {import('./api.js').Analysis} analysis
+ * @param {import('../api.js').Analysis} analysis
  * @param {string} url
  */
 function fileCard({name, media_type: mediaType}, url) {
@@ -31,7 +31,7 @@ function fileCard({name, media_type: mediaType}, url) {
  * @param {Job} job
  * @param {string} type
  * @param {AbortSignal} signal
- * @returns {import('./table.js').Source['onShown']}
+ * @returns {import('../table/table.js').Source['onShown']}
  */
 function picturesFollower(container, job, type, signal) {
   let drawn = '';

@@ -1,14 +1,14 @@
 // One source file, with its notes beside the lines.
-import {jobPath, request, withQuery} from './api.js';
-import {el, emptyState, fill, notice, select} from './dom.js';
-import {formatCount, formatNumber} from './format.js';
-import {href, remember} from './router.js';
-import {TYPES, greatestHotness, groupBy, hottestFirst, loadNotes, total} from './sources-data.js';
-import {drawNotes} from './sources-notes.js';
+import {jobPath, request, withQuery} from '../api.js';
+import {el, emptyState, fill, notice, select} from '../dom.js';
+import {formatCount, formatNumber} from '../format.js';
+import {href, remember} from '../router.js';
+import {TYPES, greatestHotness, groupBy, hottestFirst, loadNotes, total} from './data.js';
+import {drawNotes} from './notes.js';
 
 /**
- * @typedef {import('./sources-data.js').Note} Note
- * @typedef {import('./sources-data.js').SourceFile} SourceFile
+ * @typedef {import('./data.js').Note} Note
+ * @typedef {import('./data.js').SourceFile} SourceFile
  * @typedef {{number: number, text: string | null, notes: Note[], count: number, hotness: number | null}} Line
  */
 
@@ -109,7 +109,7 @@ class FileView {
   listing;
 
   /**
-   * @param {import('./router.js').Route} route
+   * @param {import('../router.js').Route} route
    * @param {string[] | null} texts
    * @param {Map<number, Note[]>} notes
    */
@@ -141,7 +141,7 @@ class FileView {
   /**
    * @param {number} number
    * @param {ScrollLogicalPosition} block
-   * @param {import('./dom.js').Child[]} children
+   * @param {import('../dom.js').Child[]} children
    */
   link(number, block, ...children) {
     const target = href(this.path, {...Object.fromEntries(this.query), line: number});
@@ -205,9 +205,9 @@ class FileView {
 
 /**
  * @param {HTMLElement} root
- * @param {import('./router.js').Route} route
+ * @param {import('../router.js').Route} route
  * @param {AbortSignal} signal
- * @param {import('./api.js').Job} job
+ * @param {import('../api.js').Job} job
  * @param {SourceFile} file
  * @param {SourceFile[]} files
  */

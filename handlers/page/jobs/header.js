@@ -1,11 +1,11 @@
 // What stands above a job's tabs: its state, its actions, and whatever went wrong.
-import {download, getJson, jobPath, request, requestJson} from './api.js';
-import {el, errorState, fill, load, notice} from './dom.js';
-import {formatCount, formatNumber, formatTime} from './format.js';
-import {durationOf, hasEnded, inputsText, labelLinks, stateBadges} from './job-summary.js';
-import {href, navigate} from './router.js';
+import {download, getJson, jobPath, request, requestJson} from '../api.js';
+import {el, errorState, fill, load, notice} from '../dom.js';
+import {formatCount, formatNumber, formatTime} from '../format.js';
+import {durationOf, hasEnded, inputsText, labelLinks, stateBadges} from './summary.js';
+import {href, navigate} from '../router.js';
 
-/** @typedef {import('./api.js').Job} Job */
+/** @typedef {import('../api.js').Job} Job */
 
 const SHOWN_AT_ONCE = 3;
 const FAILURES_LISTED = 200;
@@ -19,7 +19,7 @@ export function jobHeader(job) {
   /**
    * @param {string} text
    * @param {() => Promise<unknown>} act
-   * @param {import('./dom.js').Attributes} [attributes]
+   * @param {import('../dom.js').Attributes} [attributes]
    */
   const action = (text, act, attributes) => el('button', {...attributes,
     onclick: () => act().then(() => fill(trouble), (error) => fill(trouble, errorState(error)))}, text);
@@ -52,7 +52,7 @@ export function jobHeader(job) {
     trouble);
 }
 
-/** @param {import('./dom.js').Child[]} items */
+/** @param {import('../dom.js').Child[]} items */
 function shortList(items) {
   const lines = items.map((item) => el('li', {}, item));
   const rest = lines.splice(SHOWN_AT_ONCE);
@@ -68,7 +68,7 @@ function failedInputs(job, signal) {
   const path = `${jobPath(job.id)}/errors`;
   const list = el('div');
   load(list, signal, async () => {
-    /** @type {import('./api.js').Table} */
+    /** @type {import('../api.js').Table} */
     const {rows, total_rows: total} = await getJson(path, {limit: FAILURES_LISTED}, signal);
     // An input that cannot be read fails in the same words for each analysis.
     const distinct = new Map(rows.map((row) => {

@@ -1,8 +1,8 @@
 // A job's source files, and what the optimizer said of their lines.
-import {ApiError, getJson, jobPath} from './api.js';
+import {ApiError, getJson, jobPath} from '../api.js';
 
 /**
- * @typedef {import('./api.js').Job} Job
+ * @typedef {import('../api.js').Job} Job
  * @typedef {Record<string, any>} Row
  *
  * @typedef {object} SourceFile

@@ -1,6 +1,6 @@
 // The part of the form that takes files, a folder, an archive or the path of a corpus.
-import {el, errorState, field, fill} from './dom.js';
-import {formatCount, formatSize} from './format.js';
+import {el, errorState, field, fill} from '../dom.js';
+import {formatCount, formatSize} from '../format.js';
 import {chosenFiles, droppedFiles} from './picking.js';
 
 /** @typedef {import('./picking.js').Picked} Picked */
@@ -53,7 +53,7 @@ export function inputChooser(onPick, signal) {
 
   /**
    * @param {string} text
-   * @param {import('./dom.js').Attributes} attributes
+   * @param {import('../dom.js').Attributes} attributes
    */
   function picker(text, attributes) {
     const input = el('input', {type: 'file', hidden: true, ...attributes, onchange: () => {

@@ -1,19 +1,19 @@
 // A job: its progress while it runs, and then a tab for each result.
-import {ApiError, catalogue, getJson, jobPath} from './api.js';
-import {el, emptyState, errorState, fill, loadingState} from './dom.js';
-import {formatNumber} from './format.js';
-import {jobHeader, jobNotices} from './job-header.js';
-import {hasEnded, inputsDone, progressText, stateBadge} from './job-summary.js';
+import {ApiError, catalogue, getJson, jobPath} from '../api.js';
+import {el, emptyState, errorState, fill, loadingState} from '../dom.js';
+import {formatNumber} from '../format.js';
+import {jobHeader, jobNotices} from './header.js';
+import {hasEnded, inputsDone, progressText, stateBadge} from './summary.js';
 import {showResult} from './result.js';
-import {href, setTitle} from './router.js';
-import {showSources} from './sources.js';
+import {href, setTitle} from '../router.js';
+import {showSources} from '../sources/list.js';
 
-/** @typedef {import('./api.js').Job} Job */
+/** @typedef {import('../api.js').Job} Job */
 
 /**
  * @callback JobView A tab of a job that has ended. `route.params` has `id` and `type`.
  * @param {HTMLElement} root
- * @param {import('./router.js').Route} route
+ * @param {import('../router.js').Route} route
  * @param {AbortSignal} signal
  * @param {Job} job
  * @returns {Promise<void>}
@@ -52,7 +52,7 @@ async function follow(root, id, signal) {
  * @param {boolean} hasRemarks
  */
 function tabs(job, current, hasRemarks) {
-  /** @type {(name: string, ...children: import('./dom.js').Child[]) => HTMLElement} */
+  /** @type {(name: string, ...children: import('../dom.js').Child[]) => HTMLElement} */
   const tab = (name, ...children) => el('a',
     {href: href(`/jobs/${job.id}/${name}`), 'aria-current': name === current && 'page'}, ...children);
   return el('nav', {class: 'tabs', 'aria-label': 'Results'},
@@ -72,7 +72,7 @@ async function showTab(root, route, signal, job) {
   return error ? fill(root, errorState(error.message, `${type} failed`)) : showResult(root, route, signal, job);
 }
 
-/** @type {import('./router.js').View} */
+/** @type {import('../router.js').View} */
 export async function show(root, route, signal) {
   const {id} = route.params;
   const [job, analyses] = await Promise.all([follow(root, id, signal), catalogue()]);

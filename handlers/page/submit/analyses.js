@@ -1,8 +1,8 @@
 // The part of the form that chooses analyses and their parameters, built from /v1/analyses.
-import {el, field, fill, select} from './dom.js';
+import {el, field, fill, select} from '../dom.js';
 
-/** @typedef {import('./api.js').Analysis} Analysis */
-/** @typedef {import('./api.js').Parameter} Parameter */
+/** @typedef {import('../api.js').Analysis} Analysis */
+/** @typedef {import('../api.js').Parameter} Parameter */
 
 /** @type {Record<string, {title: string, help: string, usual: string[]}>} */
 const KINDS = {

@@ -48,7 +48,7 @@ export function asOneFile(picked) {
 /**
  * Stands in for fetch, which cannot tell how much it has sent.
  * @param {(sent: number, total: number) => void} onProgress
- * @returns {import('./api.js').Transport}
+ * @returns {import('../api.js').Transport}
  */
 export function watchedTransport(onProgress) {
   return (url, {method = 'POST', headers = {}, body, signal}) => new Promise((resolve, reject) => {

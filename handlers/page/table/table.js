@@ -1,13 +1,13 @@
 // A table that the daemon sorts, filters, rolls up and pages. The browser holds one page of it.
-import {getJson} from './api.js';
-import {el, emptyState, errorState, fill, loadingState} from './dom.js';
-import {remember} from './router.js';
+import {getJson} from '../api.js';
+import {el, emptyState, errorState, fill, loadingState} from '../dom.js';
+import {remember} from '../router.js';
 import {readShape, routeQuery, wholeQuery} from './shape.js';
-import {chips, pager, toolbar} from './table-controls.js';
-import {grid} from './table-grid.js';
+import {chips, pager, toolbar} from './controls.js';
+import {grid} from './grid.js';
 
 /**
- * @typedef {import('./api.js').Column} Column
+ * @typedef {import('../api.js').Column} Column
  * @typedef {import('./shape.js').Shape} Shape
  *
  * @typedef {object} Source
@@ -48,7 +48,7 @@ function columnFinder(source) {
 
 /**
  * @param {Model} model
- * @param {import('./api.js').Table} page
+ * @param {import('../api.js').Table} page
  */
 function rowsOrAdvice(model, page) {
   if (page.rows.length) return grid(model, page);
@@ -107,7 +107,7 @@ export async function showTable(container, source, route, signal) {
     const query = wholeQuery(shape, source.fixed);
     query.set('offset', String(shape.offset));
     query.set('limit', String(shape.limit));
-    /** @type {import('./api.js').Table} */
+    /** @type {import('../api.js').Table} */
     const page = await getJson(`${source.path}.json`, query, wanted);
     const offered = await findColumns(shape.rollup, !shape.columns.length && page.columns, wanted);
     const stored = await findColumns(null, false, wanted);

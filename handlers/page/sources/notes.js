@@ -1,11 +1,11 @@
 // The remarks and loop verdicts that stand beside a line.
-import {el} from './dom.js';
-import {formatCount, formatNumber} from './format.js';
-import {groupBy, total} from './sources-data.js';
+import {el} from '../dom.js';
+import {formatCount, formatNumber} from '../format.js';
+import {groupBy, total} from './data.js';
 
 /**
- * @typedef {import('./sources-data.js').Note} Note
- * @typedef {import('./sources-data.js').Row} Row
+ * @typedef {import('./data.js').Note} Note
+ * @typedef {import('./data.js').Row} Row
  */
 
 const REMARKS_SHOWN = 2;
@@ -54,7 +54,7 @@ function tally({count, hotness}, wordings = 1) {
 
 /**
  * @param {string} className
- * @param {import('./dom.js').Child[]} summary
+ * @param {import('../dom.js').Child[]} summary
  * @param {() => HTMLElement[]} details Called when it is first opened.
  */
 function foldable(className, summary, details) {
