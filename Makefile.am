@@ -402,7 +402,7 @@ worker_folder.c: Makefile
 distributed = README.md bootstrap .ci .clang-format .clang-tidy .flake8 .gitignore \
 	analysis daemon debian docs etc handlers systemd tests
 left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' 'tests/fuzz/*.[od]' \
-	.deps .dirstamp '*.pc' '*~' chart.js __pycache__ .pytest_cache node_modules
+	.deps .dirstamp '*.pc' '*~' handlers/page/chart.js __pycache__ .pytest_cache node_modules
 
 dist-hook:
 	tar -C '$(top_srcdir)' -cf '$(distdir)/folders.tar' --mode=u+w \
