@@ -96,6 +96,7 @@ irstatd_SOURCES = \
 	daemon/reload.c \
 	daemon/store/cache.c \
 	daemon/store/database.c \
+	daemon/store/directory.c \
 	daemon/store/expiry.c \
 	daemon/store/files.c \
 	daemon/store/query_engine.c \

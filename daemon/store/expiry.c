@@ -20,10 +20,7 @@ static struct {
 
 // A shared upload counts once: each of its links bears a part.
 static bool measure_place(Place place, uint64_t *bytes, Error *error) {
-  SCOPED(arena_free) Arena arena = {0};
-  const char *path = store_path((JobId){"."}, place, &arena, error);
-  if (!path)
-    return false;
+  const char *path = store_place_directory(place);
   DIR *directory = opendir(path);
   if (!directory)
     return FAIL_SYSTEM(error, "cannot read %s", path);

@@ -1,0 +1,186 @@
+#include "daemon/store/directory.h"
+
+#include "analysis/base/file.h"
+#include "daemon/store/database.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
+
+static const char *const place_names[PLACE_COUNT] = {"inputs", "parameters", "results", "work"};
+
+static struct {
+  int directory; // It holds the lock.
+  const char *places[PLACE_COUNT];
+  const char *cache;
+  Arena arena;
+} store = {.directory = -1};
+
+const char *place_name(Place place) {
+  return place_names[place];
+}
+
+const char *store_place_directory(Place place) {
+  return store.places[place];
+}
+
+const char *store_scratch_directory(void) {
+  return store.places[PLACE_WORK];
+}
+
+const char *store_cache_directory(void) {
+  return store.cache;
+}
+
+bool store_free_disk(uint64_t *bytes, Error *error) {
+  struct statvfs disk;
+  if (statvfs(store_scratch_directory(), &disk) != 0)
+    return FAIL_SYSTEM(error, "cannot measure the free disk");
+  *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+  return true;
+}
+
+const WorkerFolders *store_worker_folders(void) {
+  static WorkerFolders folders;
+  folders = (WorkerFolders){
+      .readable = {store.places[PLACE_INPUTS], store.places[PLACE_PARAMETERS]},
+      .writable = {store.places[PLACE_WORK], store.cache, store.places[PLACE_RESULTS]}};
+  return &folders;
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
+                        UNUSED struct FTW *position) {
+  return remove(path);
+}
+
+bool store_remove_tree(const char *path, Error *error) {
+  return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+         FAIL_SYSTEM(error, "cannot remove %s", path);
+}
+
+static bool make_directories(const char *path, Error *error) {
+  for (size_t size = 1; size <= strlen(path); size++) {
+    if (path[size] != '/' && path[size] != '\0')
+      continue;
+    const char *prefix = arena_string(&store.arena, (Text){path, size}, error);
+    if (!prefix)
+      return false;
+    if (mkdir(prefix, PRIVATE_DIRECTORY) != 0 && errno != EEXIST)
+      return FAIL_SYSTEM(error, "cannot make the directory %s", prefix);
+  }
+  return true;
+}
+
+// A daemon that was just killed may hold the lock for a moment longer.
+static bool lock_directory(const char *path, int tries, Error *error) {
+  file_close(&store.directory);
+  store.directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (store.directory < 0)
+    return FAIL_SYSTEM(error, "cannot open the state directory %s", path);
+  for (int i = 0; i < tries; i++) {
+    if (i > 0)
+      usleep(LOCK_PAUSE_US);
+    if (flock(store.directory, LOCK_EX | LOCK_NB) == 0)
+      return true;
+    if (errno != EWOULDBLOCK)
+      return FAIL_SYSTEM(error, "cannot lock the state directory %s", path);
+  }
+  return FAIL(error, ERROR_UNAVAILABLE, "another irstatd is already using the state directory %s",
+              path);
+}
+
+static bool has_files(const char *root, Place place) {
+  char path[PATH_MAX];
+  int size = snprintf(path, sizeof path, "%s/%s", root, place_names[place]);
+  DIR *directory = size < PATH_MAX ? opendir(path) : NULL;
+  if (!directory)
+    return false;
+  const struct dirent *entry = NULL;
+  while ((entry = readdir(directory)) && entry->d_name[0] == '.') {
+  }
+  bool found = entry != NULL;
+  closedir(directory);
+  return found;
+}
+
+// Under a new database every job's files would be orphans, and be removed.
+static bool check_database_not_lost(const char *root, const char *database, Error *error) {
+  struct stat status;
+  return (stat(database, &status) == 0 && status.st_size > 0) ||
+         !(has_files(root, PLACE_INPUTS) || has_files(root, PLACE_RESULTS)) ||
+         FAIL(error, ERROR_STORE_DAMAGED,
+              "%s has jobs' files, but their database irstatd.db is missing or empty; restore it, "
+              "or use an empty directory",
+              root);
+}
+
+static bool make_root(const char *directory, char root[PATH_MAX], Error *error) {
+  return make_directories(directory, error) &&
+         (realpath(directory, root) ||
+          FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory));
+}
+
+static const char *make_folder(const char *root, const char *name, Error *error) {
+  const char *path = arena_printf(&store.arena, error, "%s/%s", root, name);
+  return path && make_directories(path, error) ? path : NULL;
+}
+
+bool store_open_directory(const char *directory, Error *error) {
+  char root[PATH_MAX];
+  if (!make_root(directory, root, error))
+    return false;
+  const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
+  if (!database || !lock_directory(root, LOCK_TRIES, error) ||
+      !check_database_not_lost(root, database, error) || !database_open(database, error))
+    return false;
+  for (Place place = 0; place < PLACE_COUNT; place++) {
+    store.places[place] = make_folder(root, place_names[place], error);
+    if (!store.places[place])
+      return false;
+  }
+  if (!(store.cache = make_folder(root, "cache", error)))
+    return false;
+  return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);
+}
+
+// The name has the host in it because machines may share a home, but not its locks.
+static bool lock_runner_folder(const char *directory, char root[PATH_MAX], Error *error) {
+  struct utsname machine;
+  if (uname(&machine) != 0)
+    return FAIL_SYSTEM(error, "cannot read the host's name");
+  for (unsigned number = 1;; number++) {
+    const char *folder =
+        arena_printf(&store.arena, error, "%s/runners/%s.%u", directory, machine.nodename, number);
+    if (!folder || !make_root(folder, root, error))
+      return false;
+    if (lock_directory(root, 1, error))
+      return true;
+    if (error->code != ERROR_UNAVAILABLE)
+      return false;
+  }
+}
+
+bool store_open_scratch(const char *directory, Error *error) {
+  char root[PATH_MAX];
+  const char **work = &store.places[PLACE_WORK];
+  return lock_runner_folder(directory, root, error) &&
+         (*work = make_folder(root, place_names[PLACE_WORK], error)) &&
+         store_remove_tree(*work, error) && make_directories(*work, error) &&
+         (store.cache = make_folder(root, "cache", error));
+}
+
+void store_close(void) {
+  database_close();
+  file_close(&store.directory);
+  arena_free(&store.arena);
+}
