@@ -6,9 +6,10 @@ from pathlib import Path
 
 from harness import oracles
 from harness.oracles import PRINT_PROPERTIES, Counts
-from harness.tools import LLVM_BINDIR
+from harness.tools import LLVM_BINDIR, llvm
 
-from ..measure import Bench, Outcome, ask, benchmark, file_of, files_in, require_equal, speedup
+from ..measure import (CORES, Bench, Outcome, ask, benchmark, compiled, file_of, files_in,
+                       require_equal, speedup)
 
 Function = tuple[Path, str]
 
@@ -40,13 +41,25 @@ def unchanged_by_extraction(counts: Counts) -> Counts:
     return {name: value for name, value in counts.items() if name not in CHANGED_BY_EXTRACTION}
 
 
+def beside_floors(bench: Bench, analysis: str, folder: Path, checked: str, peer: float,
+                  first: int, final: int) -> Outcome:
+    """The daemon must verify what it reads, as opt does, so the floor is timed that way too."""
+    files = sorted(files_in(folder, "*.bc"), key=lambda file: file.stat().st_size, reverse=True)
+    shares = [files[core::CORES] for core in range(CORES)]
+    flags = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs").stdout.split()
+    with compiled("ir_floor.c", *flags, f"-Wl,-rpath,{LLVM_BINDIR.parent}/lib") as program:
+        read, verified = (bench.time_peer([program, mode], shares) for mode in ("read", "verify"))
+    return speedup(f"{checked}; with the verifier, the floor is {peer / verified:.1f}x", peer,
+                   bench.time_daemon(analysis, folder), first, final, read)
+
+
 @benchmark("module_properties, postgres")
 def module_properties(bench: Bench) -> Outcome:
     folder = bench.corpus / "bitcode/postgres"
     checked = check_module_properties(bench, folder)
     peer = bench.time_peer([LLVM_BINDIR / "opt", *PRINT_PROPERTIES],
                            [[file] for file in files_in(folder, "*.bc")])
-    return speedup(checked, peer, bench.time_daemon("module_properties", folder), 10, 14)
+    return beside_floors(bench, "module_properties", folder, checked, peer, 10, 14)
 
 
 @benchmark("module_properties, googletest")
@@ -68,4 +81,4 @@ def properties(bench: Bench) -> Outcome:
     script = f'"$0/llvm-extract" "$1" -func="$2" -o - | "$0/opt" {options}'
     peer = bench.time_peer(["sh", "-c", script, LLVM_BINDIR], sample) * len(whole) / SAMPLE_SIZE
     checked = f"every value of the {SAMPLE_SIZE} timed; all but two columns of {len(whole):,}"
-    return speedup(checked, peer, bench.time_daemon("properties", folder), 200, 400)
+    return beside_floors(bench, "properties", folder, checked, peer, 200, 400)
