@@ -134,6 +134,7 @@ irstatd_SOURCES = \
 	handlers/routes.c \
 	handlers/service.c \
 	handlers/sources.c \
+	handlers/status_cache.c \
 	handlers/submission.c \
 	handlers/submit.c \
 	handlers/support.c \

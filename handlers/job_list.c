@@ -24,7 +24,7 @@ static json_t *current_document(const JobRecord *stored) {
   Error deleted_since;
   if (!job_state_has_ended(stored->state) && scheduler_status(stored->id, &current, &deleted_since))
     return job_document(&current);
-  return job_document(&(JobStatus){*stored, {.eta_seconds = -1}});
+  return job_document(&(JobStatus){.record = *stored, .progress = {.eta_seconds = -1}});
 }
 
 static bool send_list(Request *request, Error *error) {

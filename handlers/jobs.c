@@ -3,6 +3,7 @@
 #include "daemon/store/records.h"
 #include "handlers/job_document.h"
 #include "handlers/routes.h"
+#include "handlers/status_cache.h"
 #include "handlers/support.h"
 
 #include <stdlib.h>
@@ -15,10 +16,25 @@ static bool load_status(const Request *request, JobStatus *status, Error *error)
   return captured_job_id(request, &id, error) && scheduler_status(id, status, error);
 }
 
-static bool send_status(Request *request, Error *error) {
+static bool print_status(JobId id, uint64_t epoch, Arena *arena, Text *reply, Error *error) {
   SCOPED(job_status_free) JobStatus status = {0};
-  return load_status(request, &status, error) &&
-         reply_json(request, 200, job_document(&status), error);
+  if (!scheduler_status(id, &status, error) ||
+      !reply_print_json(job_document(&status), arena, reply, error))
+    return false;
+  if (status.from_store && job_state_has_ended(status.record.state))
+    status_cache_keep(id, epoch, *reply);
+  return true;
+}
+
+static bool send_status(Request *request, Error *error) {
+  JobId id;
+  if (!captured_job_id(request, &id, error))
+    return false;
+  uint64_t epoch = records_epoch();
+  Text reply = status_cache_find(id, epoch);
+  return (reply.size ? arena_keep(&request->arena, &reply, error)
+                     : print_status(id, epoch, &request->arena, &reply, error)) &&
+         reply_bytes(request, 200, "application/json", reply);
 }
 
 static bool parse_wait(Text value, uint64_t *milliseconds, Error *error) {

@@ -161,6 +161,14 @@ def test_pin(daemon, finished):
         assert daemon.status(finished)["pinned"] is pinned
 
 
+def test_a_repeated_status_is_the_jobs_own_and_ends_with_it(daemon):
+    jobs = [daemon.run_job("properties", ONE, filename="a") for _ in range(3)]
+    assert [daemon.status(job) for job in jobs * 2] == jobs * 2
+    daemon.request("DELETE", job_url(jobs[0], "")).expect(204)
+    daemon.get(job_url(jobs[0], "")).expect(404)
+    assert [daemon.status(job) for job in jobs[1:]] == jobs[1:]
+
+
 def test_list_is_newest_first_filtered_and_paged(start_daemon, cases):
     daemon = start_daemon()
     first, second, third, broken = (

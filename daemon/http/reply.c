@@ -33,12 +33,20 @@ bool reply_empty(Request *request, unsigned status) {
   return reply_bytes(request, status, NULL, TEXT(""));
 }
 
-bool reply_json(Request *request, unsigned status, json_t *document, Error *error) {
+bool reply_print_json(json_t *document, Arena *arena, Text *body, Error *error) {
   SCOPED(json_release) json_t *owned = document;
   if (!owned)
     return FAIL_MEMORY(error);
-  const char *printed = json_print(owned, &request->arena, error);
+  const char *printed = json_print(owned, arena, error);
   // The line end keeps a shell's prompt off the reply.
-  const char *line = printed ? arena_printf(&request->arena, error, "%s\n", printed) : NULL;
-  return line && reply_bytes(request, status, "application/json", text_of(line));
+  const char *line = printed ? arena_printf(arena, error, "%s\n", printed) : NULL;
+  if (line)
+    *body = text_of(line);
+  return line != NULL;
+}
+
+bool reply_json(Request *request, unsigned status, json_t *document, Error *error) {
+  Text body = {0};
+  return reply_print_json(document, &request->arena, &body, error) &&
+         reply_bytes(request, status, "application/json", body);
 }

@@ -13,6 +13,8 @@ void request_problem_extra(Request *request, json_t *members);
 
 // Takes over `document`. The NULL of a failed constructor fails as a lack of memory.
 MUST_CHECK bool reply_json(Request *request, unsigned status, json_t *document, Error *error);
+// The body that reply_json would send. It takes over `document` in the same way.
+MUST_CHECK bool reply_print_json(json_t *document, Arena *arena, Text *body, Error *error);
 
 // The rest return true, and copy nothing: what they get must be static or in the request's arena.
 

@@ -142,5 +142,5 @@ void job_describe(const ActiveJob *job, JobStatus *status) {
                            (double)(inputs - done) / (double)(done - job->kept_inputs);
   if (clock_nanoseconds() < job->resume_at)
     progress.waiting_for = job->trouble.message;
-  *status = (JobStatus){current_record(job), progress};
+  *status = (JobStatus){.record = current_record(job), .progress = progress};
 }

@@ -237,6 +237,7 @@ bool scheduler_status(JobId id, JobStatus *status, Error *error) {
     return true;
   }
   status->progress = (Progress){.eta_seconds = -1};
+  status->from_store = true;
   return records_get(id, &status->record, error);
 }
 

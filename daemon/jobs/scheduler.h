@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
   JobRecord record;
   Progress progress;
+  bool from_store; // The scheduler does not have the job.
 } JobStatus;
 
 void job_status_free(JobStatus *status);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 
 // Entry N takes the store from version N to N + 1. A released entry never changes.
 static const char *const migrations[] = {
@@ -49,6 +50,7 @@ typedef struct {
 
 struct Connection {
   pthread_mutex_t lock;
+  _Atomic uint64_t handovers;
   sqlite3 *database;
   ARRAY(Prepared) prepared;
 };
@@ -140,13 +142,19 @@ void database_close(void) {
 
 Connection *connection_acquire(ConnectionKind kind) {
   pthread_mutex_lock(&connections[kind].lock);
+  connections[kind].handovers++;
   return &connections[kind];
 }
 
 void connection_release(Connection **connection) {
   if (!sqlite3_get_autocommit((*connection)->database))
     sqlite3_exec((*connection)->database, "ROLLBACK", NULL, NULL, NULL);
+  (*connection)->handovers++;
   pthread_mutex_unlock(&(*connection)->lock);
+}
+
+uint64_t connection_handovers(ConnectionKind kind) {
+  return connections[kind].handovers;
 }
 
 bool connection_sync_commits(Connection *connection, bool sync, Error *error) {

@@ -22,6 +22,8 @@ void database_close(void);
 // Releasing it rolls back a transaction that is still open.
 Connection *connection_acquire(ConnectionKind kind);
 void connection_release(Connection **connection);
+// How often it has been acquired or released, which is odd while it is held. This never waits.
+uint64_t connection_handovers(ConnectionKind kind);
 // The rows that it has written or deleted so far.
 int64_t connection_change_count(const Connection *connection);
 // Commits are synced unless this turns it off; turn it on again before releasing.

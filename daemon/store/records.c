@@ -250,3 +250,9 @@ int64_t records_change_count(void) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   return connection_change_count(connection);
 }
+
+// Every write holds the main connection, so no way of changing a record can be overlooked.
+uint64_t records_epoch(void) {
+  uint64_t handovers = connection_handovers(CONNECTION_MAIN);
+  return handovers % 2 ? EPOCH_UNSETTLED : handovers;
+}

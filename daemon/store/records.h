@@ -1,4 +1,4 @@
-// The stored jobs. Only records_get and records_get_by_key may run on the event loop.
+// The stored jobs. Only records_get, records_get_by_key and records_epoch may run on the loop.
 #pragma once
 
 #include "analysis/base/array.h"
@@ -45,3 +45,7 @@ MUST_CHECK bool records_delete_auxiliary(Error *error);
 MUST_CHECK bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error);
 // It grows whenever a record changes.
 int64_t records_change_count(void);
+
+#define EPOCH_UNSETTLED UINT64_MAX
+// No record has changed between two calls that give the same number, unless it is EPOCH_UNSETTLED.
+uint64_t records_epoch(void);
