@@ -126,6 +126,22 @@ void bitstream_skip_block(Bitstream *cursor);
 uint32_t bitstream_skip_record(Bitstream *cursor);
 BitstreamRecord bitstream_read_record(Bitstream *cursor);
 
+typedef struct {
+  uint64_t count;
+  uint64_t bits;
+  uint64_t abbreviated;
+} RecordCounts;
+
+static inline void record_counts_add(RecordCounts *counts, uint64_t bits, size_t abbreviation_id) {
+  counts->count++;
+  counts->bits += bits;
+  counts->abbreviated += abbreviation_id != ID_UNABBREVIATED;
+}
+
+// Between entries. Skips and counts the sound records that come next, for as long as their codes
+// are below `code_count`. It leaves anything else, and any damage, to bitstream_next.
+void bitstream_count_records(Bitstream *cursor, RecordCounts *by_code, size_t code_count);
+
 // The operands from `first` on as bytes, in the arena and with a NUL after them.
 MUST_CHECK bool bitstream_record_text(const BitstreamRecord *record, size_t first, Arena *arena,
                                       Text *text, Error *error);

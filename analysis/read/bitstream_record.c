@@ -102,17 +102,22 @@ static ALWAYS_INLINE bool check_record(Bitstream *cursor, const Abbreviation *la
   return false;
 }
 
+// Gives the record's code.
+static ALWAYS_INLINE uint64_t skip_fields(Bits *bits, const Abbreviation *layout, uint64_t end) {
+  uint64_t code = read_scalar(bits, &layout->code);
+  for (size_t i = 0; i < layout->stride_count; i++)
+    skip_stride(bits, &layout->strides[i]);
+  bits->position += layout->last_fixed_bits;
+  if (layout->tail == TAIL_ARRAY)
+    skip_array(bits, &layout->element, read_count(bits, layout->element.width, end));
+  else if (layout->tail == TAIL_BLOB)
+    read_blob(bits, end);
+  return code;
+}
+
 static ALWAYS_INLINE uint32_t skip_laid_out(Bitstream *cursor, const Abbreviation *layout) {
   Bits bits = cursor->bits; // A copy stays in registers.
-  uint64_t end = cursor->block.end;
-  uint64_t code = read_scalar(&bits, &layout->code);
-  for (size_t i = 0; i < layout->stride_count; i++)
-    skip_stride(&bits, &layout->strides[i]);
-  bits.position += layout->last_fixed_bits;
-  if (layout->tail == TAIL_ARRAY)
-    skip_array(&bits, &layout->element, read_count(&bits, layout->element.width, end));
-  else if (layout->tail == TAIL_BLOB)
-    read_blob(&bits, end);
+  uint64_t code = skip_fields(&bits, layout, cursor->block.end);
   cursor->bits.position = bits.position;
   return check_record(cursor, layout, code) ? (uint32_t)code : 0;
 }
@@ -122,6 +127,31 @@ uint32_t bitstream_skip_record(Bitstream *cursor) {
   if (cursor->abbreviation_id == ID_UNABBREVIATED)
     return skip_laid_out(cursor, &unabbreviated_layout);
   return skip_laid_out(cursor, defined_layout(cursor));
+}
+
+void bitstream_count_records(Bitstream *cursor, RecordCounts *by_code, size_t code_count) {
+  if (cursor->error.code || cursor->block.id == BLOCK_INFO)
+    return;
+  const BitstreamBlock block = cursor->block;
+  const size_t defined_count = cursor->abbreviations.count - block.first_abbreviation;
+  Bits bits = cursor->bits;
+  uint64_t start = bits.position;
+  for (;; start = bits.position) {
+    size_t id = bits_fixed(&bits, block.id_width);
+    size_t index = id - ID_FIRST_DEFINED; // The ids below wrap around to large numbers.
+    uint64_t code = UINT64_MAX;
+    if (id == ID_UNABBREVIATED) {
+      code = skip_fields(&bits, &unabbreviated_layout, block.end);
+    } else if (index < defined_count) {
+      const Abbreviation *layout = cursor->abbreviations.items[block.first_abbreviation + index];
+      if (layout->tail != TAIL_MISPLACED)
+        code = skip_fields(&bits, layout, block.end);
+    }
+    if (code >= code_count || bits.position > block.end)
+      break;
+    record_counts_add(&by_code[code], bits.position - start, id);
+  }
+  cursor->bits.position = start;
 }
 
 // Appends `count` operands: one for each field, or with `step` 0 all of the same field.

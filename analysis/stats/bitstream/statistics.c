@@ -95,29 +95,30 @@ static bool enter_block(Gathering *gathering, Tally *parent, Error *error) {
   return true;
 }
 
+static bool count_record(Gathering *gathering, Tally *tally, Error *error) {
+  Bitstream *cursor = &gathering->cursor;
+  uint32_t code = bitstream_skip_record(cursor);
+  RecordCounts *counts =
+      code < COMMON_CODES ? &tally->common[code] : rare_counts(gathering, tally, code, error);
+  if (counts)
+    record_counts_add(counts, cursor->bits.position - cursor->entry_start, cursor->abbreviation_id);
+  return counts != NULL;
+}
+
 static bool walk(Gathering *gathering, Error *error) {
   Bitstream *cursor = &gathering->cursor;
   gathering->open[0] = &gathering->top_level;
   for (;;) {
     Tally *tally = gathering->open[cursor->depth];
-    BitstreamEntry entry = ENTRY_STOP;
-    while ((entry = bitstream_next(cursor)) == ENTRY_RECORD) {
-      uint32_t code = bitstream_skip_record(cursor);
-      RecordCounts *counts =
-          code < COMMON_CODES ? &tally->common[code] : rare_counts(gathering, tally, code, error);
-      if (!counts)
-        return false;
-      counts->count++;
-      counts->bits += cursor->bits.position - cursor->entry_start;
-      counts->abbreviated += cursor->abbreviation_id != ID_UNABBREVIATED;
-    }
+    bitstream_count_records(cursor, tally->common, COMMON_CODES);
+    BitstreamEntry entry = bitstream_next(cursor);
     if (entry == ENTRY_STOP)
       return bitstream_check(cursor, error);
     if (entry == ENTRY_ABBREVIATION)
       tally->block.abbreviations++;
     else if (entry == ENTRY_BLOCK_END)
       charge_bits(gathering, tally);
-    else if (!enter_block(gathering, tally, error))
+    else if (!(entry == ENTRY_BLOCK ? enter_block : count_record)(gathering, tally, error))
       return false;
   }
 }

@@ -8,12 +8,6 @@
 enum { BITSTREAM_COST = 3 };
 
 typedef struct {
-  uint64_t count;
-  uint64_t bits;
-  uint64_t abbreviated;
-} RecordCounts;
-
-typedef struct {
   uint32_t code;
   Text name; // Empty if it has none.
   RecordCounts counts;
