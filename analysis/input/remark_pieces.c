@@ -4,6 +4,7 @@
 
 #define PIECE_SIZE (2 * MIB)
 #define LARGEST_PIECE (3 * MIB)
+#define SEARCH_STRIDE (16 * KIB)
 
 // Where the first remark after `position` starts, or the end of the text.
 static size_t next_remark(Text text, size_t position) {
@@ -23,16 +24,25 @@ static Text function_of(Text remark) {
   return TEXT("");
 }
 
-// The first change of function after `position`, or the end of the text.
+static Text function_at(Text text, size_t begin) {
+  return function_of(text_slice(text, begin, next_remark(text, begin)));
+}
+
+// The last of the remarks, about `stride` bytes apart from `begin` on, that are all of `function`.
+static size_t last_of_function(Text text, size_t begin, Text function, size_t stride) {
+  for (size_t next = 0; (next = next_remark(text, begin + stride)) < text.size; begin = next)
+    if (!text_equal(function, function_at(text, next)))
+      break;
+  return begin;
+}
+
+// A change of function after `position`, or the end of the text. One function can have megabytes
+// of remarks, and the other cores wait meanwhile, so the search starts with long strides.
 static size_t next_cut(Text text, size_t position) {
   size_t begin = next_remark(text, position);
-  size_t end = next_remark(text, begin);
-  Text function = function_of(text_slice(text, begin, end));
-  do {
-    begin = end;
-    end = next_remark(text, begin);
-  } while (begin < text.size && text_equal(function, function_of(text_slice(text, begin, end))));
-  return begin;
+  Text function = function_at(text, begin);
+  begin = last_of_function(text, begin, function, SEARCH_STRIDE);
+  return next_remark(text, last_of_function(text, begin, function, 0));
 }
 
 // The piece with a stream of its own. The byte after it tells that the file goes on.

@@ -19,9 +19,20 @@ typedef enum { STOP_AT_QUOTE, STOP_AT_COLON, STOP_AT_FLOW_MARK } Stop;
 // LLVM pads a key and its colon to this width, or else puts one space after them.
 enum { KEY_WIDTH = 17 };
 
+// In branches that it guesses to be rare, GCC calls memcmp for any size but that of a word.
+INLINE bool has_literal(const char *at, Text literal) {
+  size_t word = literal.size >= 8 ? 8 : literal.size >= 4 ? 4 : smaller(literal.size, 2);
+#pragma GCC unroll 4
+  for (size_t done = 0; done < literal.size; done += word) {
+    size_t offset = smaller(done, literal.size - word);
+    if (memcmp(at + offset, literal.data + offset, word) != 0)
+      return false;
+  }
+  return true;
+}
+
 INLINE bool take(Reading *reading, Text literal) {
-  if ((size_t)(reading->end - reading->at) < literal.size ||
-      memcmp(reading->at, literal.data, literal.size) != 0)
+  if ((size_t)(reading->end - reading->at) < literal.size || !has_literal(reading->at, literal))
     return false;
   reading->at += literal.size;
   return true;

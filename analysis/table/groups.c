@@ -9,6 +9,7 @@ void groups_free(Groups *groups) {
   interner_free(&groups->keys);
   buffer_free(&groups->key);
   arena_free(&groups->arena);
+  groups->latest = NULL;
 }
 
 static bool keep_value(Groups *groups, const Column *column, Value *kept, const Value *value,
@@ -58,6 +59,7 @@ static bool add_new_row(Groups *groups, const Value *row, Error *error) {
   for (size_t i = 0; i < groups->schema.count; i++)
     if (!keep_value(groups, &groups->schema.columns[i], &kept[i], &row[i], error))
       return false;
+  groups->latest = kept;
   return ARRAY_PUSH(&groups->rows, kept, error);
 }
 
@@ -73,8 +75,9 @@ bool groups_add(Groups *groups, const Value *row, Error *error) {
     return false;
   if (number == groups->rows.count)
     return add_new_row(groups, row, error);
+  groups->latest = groups->rows.items[number];
   for (size_t i = 0; i < groups->schema.count; i++)
-    if (!merge_value(groups, &columns[i], &groups->rows.items[number][i], &row[i], error))
+    if (!merge_value(groups, &columns[i], &groups->latest[i], &row[i], error))
       return false;
   return true;
 }

@@ -10,6 +10,7 @@
 typedef struct {
   Schema schema;
   ARRAY(Value *) rows; // They never move, and own their text.
+  Value *latest;       // The row that groups_add last made or merged into.
   Interner keys;
   Buffer key;
   Arena arena;
