@@ -16,7 +16,8 @@ from harness import inputs, workloads
 from harness.daemon import Daemon
 from harness.tools import LLVM_BINDIR, PATIENCE_SECONDS, TOP, run
 
-from ..measure import CORES, Bench, Disagreement, Outcome, at_most, benchmark, require_equal
+from ..measure import (CORES, Bench, Disagreement, Outcome, at_most, benchmark, compiled,
+                       require_equal)
 
 MIB = 1 << 20
 UPLOAD_MIB = 2048
@@ -94,9 +95,7 @@ def load(url: str) -> tuple[float, float]:
 
 @contextmanager
 def bare_server(reply: str) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "bare_server")
-        run("cc", "-O2", TOP / "tests/bench/bare_server.c", "-lmicrohttpd", "-o", program)
+    with compiled("bare_server.c", "-lmicrohttpd") as program:
         with subprocess.Popen([program, reply], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE) as server:
             yield f"http://127.0.0.1:{int(server.stdout.readline())}"
@@ -111,7 +110,7 @@ def status_rate(bench: Bench) -> Outcome:
             bare, ours = (statistics.median(load(url + path)[0] for _ in range(bench.runs))
                           for url in (bare_url, daemon.url))
     return Outcome("every reply is a 200", f"{bare:.0f}/s", f"{ours:.0f}/s", f"{ours / bare:.2f}x",
-                   "0.5x", "0.5x", verdict(ours >= bare / 2))
+                   "0.5x", "0.5x", verdict(ours >= bare / 2), floor="1.00x")
 
 
 @benchmark("job status, every worker busy")
