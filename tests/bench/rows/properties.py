@@ -46,7 +46,8 @@ def beside_floors(bench: Bench, analysis: str, folder: Path, checked: str, peer:
     """The daemon must verify what it reads, as opt does, so the floor is timed that way too."""
     files = sorted(files_in(folder, "*.bc"), key=lambda file: file.stat().st_size, reverse=True)
     shares = [files[core::CORES] for core in range(CORES)]
-    flags = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs").stdout.split()
+    config = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs")
+    flags = config.stdout.decode().split()
     with compiled("ir_floor.c", *flags, f"-Wl,-rpath,{LLVM_BINDIR.parent}/lib") as program:
         read, verified = (bench.time_peer([program, mode], shares) for mode in ("read", "verify"))
     return speedup(f"{checked}; with the verifier, the floor is {peer / verified:.1f}x", peer,
