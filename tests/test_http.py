@@ -104,6 +104,14 @@ def test_nul_and_broken_utf8_are_refused(daemon, target):
     daemon.get(target).problem(400, "bad_request")
 
 
+@pytest.mark.parametrize("kib, statuses", [(30, (200, 200)), (33, (414, 431))])
+def test_longest_request_head(daemon, kib, statuses):
+    padding = "a" * (kib * 1024 - 200)
+    replies = (daemon.get(f"/v1/jobs?limit={'0' * len(padding)}1"),
+               daemon.get("/v1/jobs", headers={"Cookie2": padding}))
+    assert tuple(reply.status for reply in replies) == statuses
+
+
 def test_query_names_keep_their_case(daemon, module):
     problem = daemon.post("/v1/jobs", module, TYPE="properties").problem(400, "unknown_parameter")
     assert "TYPE" in problem["detail"]

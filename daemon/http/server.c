@@ -11,8 +11,9 @@
 
 #include <stdlib.h>
 
-// It bounds the request line with the headers, and one read from the socket.
-enum { CONNECTION_MEMORY = 64 * KIB };
+// It bounds the request line with the headers, and one read from the socket. libmicrohttpd clears
+// all of it after each request, which at twice the size is a fifth of a status request's time.
+enum { CONNECTION_MEMORY = 32 * KIB };
 
 struct Server {
   struct MHD_Daemon *daemon;
