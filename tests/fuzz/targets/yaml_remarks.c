@@ -1,6 +1,7 @@
 // YAML remarks. Whatever the quick parser accepts, the general one must read alike.
 #include "analysis/read/remark_yaml.h"
 #include "analysis/read/remark_yaml_parsers.h"
+#include "analysis/read/yaml_chunk.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { QUICK_ARGUMENTS = 16 };
@@ -50,7 +51,16 @@ static size_t compare_parsers(Text text) {
   return size;
 }
 
+// The lowest bits of the text's bytes make all sorts of patterns.
+static void compare_chunk_bits(Text text) {
+  for (; text.size >= CHUNK_SIZE; text = text_from(text, CHUNK_SIZE)) {
+    ChunkMatches matches = (chunk_load(text.data) & 1) == 1;
+    REQUIRE(chunk_bits(matches) == chunk_bits_portably(matches));
+  }
+}
+
 static void run(Text text) {
+  compare_chunk_bits(text);
   Error error = {0};
   Input input = {.kind = KIND_YAML_REMARKS, .stream = text, .end = text.size};
   REQUIRE(remark_yaml_read(&input, &fuzz_remark_sink, &error));
