@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from harness import oracles
-from harness.tools import LLVM_BINDIR
+from harness.tools import BUILD, LLVM_BINDIR, TOP, run
 
-from ..measure import (Bench, CsvRow, Outcome, ask, benchmark, file_of, files_in, require_equal,
-                       speedup)
+from ..measure import (Bench, CsvRow, Outcome, ask, benchmark, compiled, file_of, files_in,
+                       require_equal, speedup)
 
 RecordKey = tuple[Path, int, str]
 
@@ -27,11 +27,25 @@ def check_records(bench: Bench, path: Path) -> str:
     return f"every value of {len(theirs):,} rows"
 
 
+def time_record_walk(bench: Bench, path: Path) -> float:
+    files = files_in(path, "*.bc")
+    records = sum(int(row["count"]) for row in bench.rows("bitstream_records", path)
+                  if row["block_id"] != "0")
+    reader = [TOP / f"analysis/read/bitstream{part}.c"
+              for part in ("", "_abbreviation", "_info", "_record")]
+    with compiled("record_walk.c", "-D_GNU_SOURCE", f"-I{TOP}", *reader, BUILD / "libbase.a",
+                  "-lxxhash") as program:
+        require_equal([("walked", int(run(program, *files).stdout))], {"walked": records})
+        return bench.median_seconds(lambda: run(program, *files))
+
+
 def time_records(bench: Bench, path: Path, first: int, final: int) -> Outcome:
     checked = check_records(bench, path)
     peer = bench.time_peer([LLVM_BINDIR / "llvm-bcanalyzer"],
                            [[file] for file in files_in(path, "*.bc")])
-    return speedup(checked, peer, bench.time_daemon("bitstream_records", path), first, final)
+    daemon = bench.time_daemon("bitstream_records", path)
+    return speedup(f"{checked}; the floor has one core", peer, daemon, first, final,
+                   time_record_walk(bench, path))
 
 
 @benchmark("bitstream_records, postgres")
