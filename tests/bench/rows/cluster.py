@@ -18,9 +18,9 @@ LEAST_SHARE = 0.85
 
 
 @contextmanager
-def runners(bench: Bench) -> Iterator[Cluster]:
+def runners(corpus_root: Path) -> Iterator[Cluster]:
     """As many runners of one worker as the local daemon has workers."""
-    with Cluster("--corpus-root", bench.corpus) as cluster:
+    with Cluster("--corpus-root", corpus_root) as cluster:
         cluster.start_coordinator()
         for _ in range(CORES):
             cluster.join()
@@ -37,7 +37,7 @@ def processor_seconds(daemon: Daemon) -> float:
 @benchmark("cluster, module_properties_O3")
 def two_runners(bench: Bench) -> Outcome:
     analysis = "module_properties_O3"
-    with sample_of_postgres(bench, 100) as folder, runners(bench) as cluster:
+    with sample_of_postgres(bench, 100) as folder, runners(bench.corpus) as cluster:
         spread = replace(bench, daemon=cluster.coordinator)
         rows = bench.rows(analysis, folder)
         if spread.rows(analysis, folder) != rows:
@@ -59,7 +59,7 @@ def absorb(bench: Bench, analysis: str, module: Path, copies: int, functions: in
     for number in range(1, copies):
         os.link(module, module.with_stem(str(number)))
     rows = copies * functions
-    with runners(bench) as cluster:
+    with runners(bench.corpus) as cluster:
         coordinator = cluster.coordinator
         started, used = time.perf_counter(), processor_seconds(coordinator)
         job = coordinator.run_job(analysis, corpus_dir=module.parent, cache=0)

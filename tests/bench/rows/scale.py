@@ -10,6 +10,7 @@ from harness.daemon import Daemon
 from harness.inputs import assemble
 
 from ..measure import CORES, Bench, Disagreement, Outcome, at_most, benchmark
+from .cluster import runners
 
 MODULES_IN_PROJECT = 1000
 MIB = 1 << 20
@@ -37,16 +38,26 @@ def timed_job(daemon: Daemon, corpus: Path, modules: int) -> float:
     return seconds
 
 
+def grow(daemon: Daemon, folder: Path) -> Outcome:
+    module = assemble(folder / "a.bc", "define void @f() { ret void }").read_bytes()
+    corpus = folder / "corpus"
+    add_projects(corpus, module, range(100))
+    tenth = timed_job(daemon, corpus, 100 * MODULES_IN_PROJECT)
+    add_projects(corpus, module, range(100, 1000))
+    whole = timed_job(daemon, corpus, 1000 * MODULES_IN_PROJECT)
+    worker = max(map(daemon.peak_memory, daemon.worker_pids()))
+    return at_most(f"every row; peak memory {daemon.peak_memory() // MIB} MiB, and "
+                   f"{worker // MIB} MiB in the worker that listed them", tenth, whole, 12)
+
+
 @benchmark("10x modules, up to a million")
 def million_modules(bench: Bench) -> Outcome:
     with tempfile.TemporaryDirectory() as folder, \
             Daemon("--corpus-root", folder, "--workers", CORES) as daemon:
-        module = assemble(Path(folder) / "a.bc", "define void @f() { ret void }").read_bytes()
-        corpus = Path(folder) / "corpus"
-        add_projects(corpus, module, range(100))
-        tenth = timed_job(daemon, corpus, 100 * MODULES_IN_PROJECT)
-        add_projects(corpus, module, range(100, 1000))
-        whole = timed_job(daemon, corpus, 1000 * MODULES_IN_PROJECT)
-        worker = max(map(daemon.peak_memory, daemon.worker_pids()))
-        return at_most(f"every row; peak memory {daemon.peak_memory() // MIB} MiB, and "
-                       f"{worker // MIB} MiB in the worker that listed them", tenth, whole, 12)
+        return grow(daemon, Path(folder))
+
+
+@benchmark("cluster, up to a million modules")
+def million_modules_on_runners(bench: Bench) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder, runners(Path(folder)) as cluster:
+        return grow(cluster.coordinator, Path(folder))
