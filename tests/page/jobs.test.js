@@ -68,6 +68,22 @@ test('a dropped archive gets the analyses that suit it, with their parameters', 
   await page.getByText('The job failed').waitFor(); // There is no bitcode in it.
 });
 
+test('only a part of the input is read', async ({page, open, api, folder}) => {
+  for (const project of ['app', 'lib1', 'lib2']) {
+    mkdirSync(`${folder}/corpus/${project}`, {recursive: true});
+    writeFileSync(`${folder}/corpus/${project}/a.ll`, SAMPLE);
+  }
+  await open('/');
+  await page.getByLabel('Or a path on the server').fill(`${folder}/corpus`);
+  await page.getByText('Read only a part').click();
+  await page.getByLabel('Projects whose name holds').fill('lib');
+  await page.getByLabel('At most this many projects').fill('1');
+  const id = await start(page);
+  await reaches(page, 'succeeded');
+  const {rows} = await (await api(`v1/jobs/${id}/results/module_properties?rollup=project`)).json();
+  assert.deepEqual(rows.map((row) => row.project), ['lib1']);
+});
+
 test('a running job shows progress, and can be cancelled, pinned and deleted', async ({page, open, api, ask}) => {
   await ask('own_daemon', '--max-cache', '0');
   await open('/');

@@ -67,6 +67,16 @@ function step(title, ...children) {
   return el('section', {class: 'card stack'}, el('h2', {}, title), ...children);
 }
 
+function corpusFilters() {
+  const languages = Object.entries({'': 'Any', c: 'C', cpp: 'C++'});
+  return el('details', {}, el('summary', {}, 'Read only a part'),
+    el('div', {class: 'columns'},
+      field('Projects whose name holds', el('input', {name: 'project_filter', spellcheck: 'false'})),
+      field('At most this many projects', el('input', {name: 'max_projects', type: 'number', min: '1'})),
+      field('Language', el('select', {name: 'language_filter'},
+        languages.map(([value, text]) => el('option', {value}, text))))));
+}
+
 /** @type {import('../router.js').View} */
 export async function show(root, route, signal) {
   const earlier = route.query.get('input');
@@ -111,7 +121,8 @@ export async function show(root, route, signal) {
 
   const form = el('form', {class: 'submit', onsubmit},
     el('div', {class: 'stack'},
-      step('Input', inputs?.element ?? el('p', {}, 'The inputs of job ', el('a', {href: href(`/jobs/${earlier}`)}, earlier), '.')),
+      step('Input', inputs?.element ?? el('p', {}, 'The inputs of job ', el('a', {href: href(`/jobs/${earlier}`)}, earlier), '.'),
+        corpusFilters()),
       el('div', {class: 'card'}, field('Labels', labels, 'Optional. They find the job again, for comparisons and trends.'))),
     step('Analyses', hint, analyses.element),
     el('div', {class: 'stack finish'}, status, el('div', {}, start)));
