@@ -2,8 +2,8 @@
 
 #include "config.h"
 
+#include <ctype.h>
 #include <getopt.h>
-#include <ini.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -132,46 +132,69 @@ void options_print_help(FILE *stream) {
   }
 }
 
-static bool apply(Options *options, const Option *option, const char *text, Error *error) {
-  const char *kept = arena_string(&options->arena, text_of(text), error);
+static bool apply(Options *options, const Option *option, Text value, Error *error) {
+  const char *kept = arena_string(&options->arena, value, error);
   return (kept && option->parse(kept, (char *)options + option->offset, error)) ||
          FAIL_WITHIN(error, "%s", option->name);
 }
 
-typedef struct {
-  Options *options;
-  Error first_mistake;
-} ConfigReading;
-
-static int on_config_line(void *context, UNUSED const char *section, const char *name,
-                          const char *value) {
-  ConfigReading *reading = context;
-  if (reading->first_mistake.code != ERROR_NONE)
-    return false;
-  Nearest nearest = {.wanted = text_of(name)};
-  for (size_t i = 0; i < COUNT_OF(table); i++) {
-    if (strcmp(table[i].name, name) == 0)
-      return apply(reading->options, &table[i], value, &reading->first_mistake);
-    nearest_offer(&nearest, table[i].name);
-  }
-  return FAIL(&reading->first_mistake, ERROR_UNKNOWN_PARAMETER,
-              "there is no setting '%s'; the nearest is '%s'", name, nearest.best);
+// As in the token file, a # begins a comment only at the start of a word.
+static Text without_comment(Text line) {
+  for (size_t i = 0; i < line.size; i++)
+    if (line.data[i] == '#' && (i == 0 || isblank((unsigned char)line.data[i - 1])))
+      return text_slice(line, 0, i);
+  return line;
 }
 
+static bool apply_setting(Options *options, Text name, Text value, Error *error) {
+  // Taken as they stand, these would make a relative path that nobody meant.
+  if (value.size && strchr("\"'~$", value.data[0]))
+    return FAIL(error, ERROR_BAD_PARAMETER, "%.*s: write the value in full, with no quotes, ~ or $",
+                TEXT_ARGS(name));
+  Nearest nearest = {.wanted = name};
+  for (size_t i = 0; i < COUNT_OF(table); i++) {
+    if (text_is(name, table[i].name))
+      return apply(options, &table[i], value, error);
+    nearest_offer(&nearest, table[i].name);
+  }
+  return FAIL(error, ERROR_UNKNOWN_PARAMETER, "there is no setting '%.*s'; the nearest is '%s'",
+              TEXT_ARGS(name), nearest.best);
+}
+
+static bool apply_line(Options *options, Text line, Error *error) {
+  if (memchr(line.data, '\0', line.size))
+    return FAIL(error, ERROR_BAD_PARAMETER, "the line has a NUL; is the file saved as UTF-16?");
+  Text rest = text_trim(without_comment(text_without_bom(line)));
+  if (rest.size == 0)
+    return true;
+  Text name;
+  if (!text_contains(rest, TEXT("=")) || !text_next(&rest, '=', &name))
+    return FAIL(error, ERROR_BAD_PARAMETER, "expected NAME = VALUE");
+  return apply_setting(options, text_trim(name), text_trim(rest), error);
+}
+
+// This is not INI, where an indented line would continue the value above it.
 static bool read_config(Options *options, const char *path, Error *error) {
-  ConfigReading reading = {.options = options};
-  int line = ini_parse(path, on_config_line, &reading);
-  if (line < 0)
+  FILE *file = fopen(path, "re");
+  if (!file)
     return FAIL_SYSTEM(error, "cannot read %s", path);
-  const char *cause = reading.first_mistake.message;
-  return line == 0 || FAIL(error, ERROR_BAD_PARAMETER, "%s:%d: %s", path, line,
-                           *cause ? cause : "expected NAME = VALUE");
+  char *line = NULL;
+  size_t capacity = 0;
+  ssize_t size = 0;
+  bool ok = true;
+  for (size_t number = 1; ok && (size = getline(&line, &capacity, file)) >= 0; number++)
+    ok = apply_line(options, (Text){line, (size_t)size}, error) ||
+         FAIL_WITHIN(error, "%s:%zu", path, number);
+  ok = ok && (feof(file) || FAIL_SYSTEM(error, "cannot read %s", path));
+  free(line);
+  (void)fclose(file);
+  return ok;
 }
 
 // The first pass takes the commands, the config file among them, and the second the settings.
 static bool apply_flag(Options *options, size_t number, bool second_pass, Error *error) {
   if (number < COUNT_OF(table))
-    return !second_pass || apply(options, &table[number], optarg ? optarg : "true", error);
+    return !second_pass || apply(options, &table[number], text_of(optarg ? optarg : "true"), error);
   if (number == FLAG_CONFIG)
     return second_pass || read_config(options, optarg, error);
   static const Action actions[] = {ACTION_CHECK_CONFIG, ACTION_HELP, ACTION_VERSION};
@@ -249,7 +272,7 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
   options->argv = argv;
   options->workers = smaller(uv_available_parallelism(), MOST_WORKERS);
   for (size_t i = 0; i < COUNT_OF(table); i++)
-    if (table[i].fallback && !apply(options, &table[i], table[i].fallback, error))
+    if (table[i].fallback && !apply(options, &table[i], text_of(table[i].fallback), error))
       return false;
   if (!read_flags(options, argc, argv, false, error) ||
       !read_flags(options, argc, argv, true, error))
