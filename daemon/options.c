@@ -262,9 +262,10 @@ static bool check_cluster(const Options *options, Error *error) {
   if (!is_cluster_name(options->cluster))
     return FAIL(error, ERROR_BAD_PARAMETER, "cluster: give at most %d letters, digits, - and _",
                 LONGEST_CLUSTER_NAME);
-  if (options->lease < SHORTEST_LEASE_MS || options->lease > LONGEST_LEASE_MS)
-    return FAIL(error, ERROR_BAD_PARAMETER, "lease: give a time from a second to a day");
-  return options->max_tries > 0 || FAIL(error, ERROR_BAD_PARAMETER, "max-tries: give at least 1");
+  if (options->shard_lease < SHORTEST_LEASE_MS || options->shard_lease > LONGEST_LEASE_MS)
+    return FAIL(error, ERROR_BAD_PARAMETER, "shard-lease: give a time from a second to a day");
+  return options->max_shard_tries > 0 ||
+         FAIL(error, ERROR_BAD_PARAMETER, "max-shard-tries: give at least 1");
 }
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {

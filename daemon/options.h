@@ -63,9 +63,9 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(nats_key, "nats-key", Text, "FILE", NULL, "The client certificate's PEM key")                  \
   X(cluster, "cluster", Text, "NAME", "default",                                                   \
     "Names a coordinator and its runners, so that several can share a NATS server")                \
-  X(lease, "lease", Duration, "TIME", "15s",                                                       \
+  X(shard_lease, "shard-lease", Duration, "TIME", "15s",                                           \
     "The coordinator gives a shard to another runner when its own is silent this long")            \
-  X(max_tries, "max-tries", Count, "N", "3",                                                       \
+  X(max_shard_tries, "max-shard-tries", Count, "N", "3",                                           \
     "The coordinator fails a shard's inputs when this many runners were lost on it")
 
 typedef enum { ACTION_SERVE, ACTION_HELP, ACTION_VERSION, ACTION_CHECK_CONFIG } Action;

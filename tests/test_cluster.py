@@ -61,7 +61,7 @@ def new_cluster(default_flags):
     with ExitStack() as cleanup:
         def start(*flags, roots=default_flags, **options):
             own = cleanup.enter_context(
-                Cluster(*roots, "--lease", 1, "--max-tries", 100, *flags, **options))
+                Cluster(*roots, "--shard-lease", 1, "--max-shard-tries", 100, *flags, **options))
             cleanup.callback(lambda: print(own.logs()))
             cleanup.callback(own.stop_runners)
             return own
@@ -119,7 +119,7 @@ def test_runners_share_a_job_and_are_listed(trio, corpus, local):
 
 def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
     # Leaving costs no try, and its shard does not wait for the lease.
-    cluster = new_cluster("--max-tries", 1, "--lease", "1h")
+    cluster = new_cluster("--max-shard-tries", 1, "--shard-lease", "1h")
     cluster.start_coordinator()
     founders = [cluster.join() for _ in range(3)]
     job = half_done(cluster, corpus)
@@ -183,7 +183,7 @@ def test_restarted_coordinator(trio, corpus, local):
 
 
 def test_shard_that_keeps_killing_runners_fails_alone(new_cluster, daemon, tmp_path):
-    cluster = new_cluster("--max-tries", 2, "--lease", 2)
+    cluster = new_cluster("--max-shard-tries", 2, "--shard-lease", 2)
     coordinator = cluster.start_coordinator()
     workloads.copies(tmp_path, 2, 4000)
     first = cluster.join()

@@ -28,8 +28,8 @@ def logged(daemon, pattern):
     ("--workers 0", "from 1 to"),
     ("--nats URL --runner --workers 0", "from 1 to"),
     ("--nats URL --cluster a.b", "letters, digits"),
-    ("--nats URL --lease 0.5", "from a second"),
-    ("--nats URL --max-tries 0", "at least 1"),
+    ("--nats URL --shard-lease 0.5", "from a second"),
+    ("--nats URL --max-shard-tries 0", "at least 1"),
     ("--nats URL --nats-cert client.pem", "--nats-key"),
 ])
 def test_wrong_settings_are_refused(flags, cause):

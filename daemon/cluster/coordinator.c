@@ -158,7 +158,7 @@ static void on_tick(UNUSED uv_timer_t *timer) {
 const Executor *coordinator_start(uv_loop_t *loop, const Options *options, Error *error) {
   static const Executor executor = {is_full, takes, start, workers, waiting_for, give_back};
   coordinator.options = options;
-  roster_start(options->lease);
+  roster_start(options->shard_lease);
   tickets_start(options, on_settled);
   if (uv_async_init(loop, &coordinator.settled, receive_settled) != 0) {
     FAIL(error, ERROR_INTERNAL, "cannot make the coordinator's wake-up call");

@@ -105,7 +105,7 @@ Ticket *tickets_take_settled(void) {
 // The limit is under a lease, so that a runner is silent by the time JetStream finds it so.
 static bool is_at_work(const Attempt *attempt) {
   uint64_t silence_ms = (clock_nanoseconds() - attempt->heard_at) / 1000000;
-  return attempt->state == ATTEMPT_RUNNING && silence_ms < tickets.options->lease * 3 / 4;
+  return attempt->state == ATTEMPT_RUNNING && silence_ms < tickets.options->shard_lease * 3 / 4;
 }
 
 bool ticket_is_in_hand(const Ticket *ticket) {
@@ -126,12 +126,12 @@ bool ticket_give_up_if_due(Ticket *ticket) {
   size_t lost = 0;
   for (size_t i = 0; i < ticket->attempts.count; i++)
     lost += ticket->attempts.items[i].state != ATTEMPT_HANDED_BACK;
-  if (lost < tickets.options->max_tries || ticket_is_in_hand(ticket))
+  if (lost < tickets.options->max_shard_tries || ticket_is_in_hand(ticket))
     return false;
   Error cause;
   error_set(&cause, ERROR_CRASHED,
-            "%zu %s lost while at the shard that holds this input, the limit (--max-tries)", lost,
-            lost == 1 ? "runner was" : "runners were");
+            "%zu %s lost while at the shard that holds this input, the limit (--max-shard-tries)",
+            lost, lost == 1 ? "runner was" : "runners were");
   ticket_settle(ticket, TICKET_GIVEN_UP, &cause);
   return true;
 }

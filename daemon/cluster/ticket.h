@@ -85,7 +85,7 @@ Ticket *tickets_take_settled(void);
 bool ticket_is_in_hand(const Ticket *ticket);
 // When it was last published, or a runner last spoke of it.
 uint64_t ticket_last_news(const Ticket *ticket);
-// Settles it, if no runner is at it and --max-tries of them were lost.
+// Settles it, if no runner is at it and --max-shard-tries of them were lost.
 bool ticket_give_up_if_due(Ticket *ticket);
 
 // It takes `*rows`. An attempt is valid while the lock is held.

@@ -65,7 +65,7 @@ static bool make_consumer(Error *error) {
   config.FilterSubject = subject.text;
   config.DeliverPolicy = js_DeliverAll;
   config.AckPolicy = js_AckExplicit;
-  config.AckWait = (int64_t)feed.options->lease * 1000000;
+  config.AckWait = (int64_t)feed.options->shard_lease * 1000000;
   config.MaxAckPending = -1; // The window of tickets is the limit.
   config.MaxWaiting = MOST_PULLS;
   return link_check(
@@ -78,7 +78,7 @@ static bool make_consumer(Error *error) {
 static uint64_t patience_ms(const Ticket *ticket) {
   for (size_t i = 0; i < ticket->attempts.count; i++)
     if (ticket->attempts.items[i].state == ATTEMPT_RUNNING)
-      return 2 * feed.options->lease;
+      return 2 * feed.options->shard_lease;
   return UNCLAIMED_MS;
 }
 
