@@ -4,6 +4,7 @@ A fault always strikes in mid-shard, because Runner.hold() keeps a runner there.
 """
 
 import os
+import re
 import shutil
 from contextlib import ExitStack
 
@@ -132,6 +133,25 @@ def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
     cluster.join()
     assert answers(cluster.coordinator, job) == local
     assert "waiting_for" not in cluster.coordinator.status(job)
+
+
+def test_a_shard_that_is_handed_back_leaves_no_file_open(new_cluster):
+    """A runner whose disk is full hands its shard back for as long as that lasts."""
+    cluster = new_cluster()
+    coordinator = cluster.start_coordinator()
+
+    def unnamed_files():
+        names = run("find", f"/proc/{coordinator.pid}/fd", "-lname", "*/work/#*", check=False)
+        return len(names.stdout.split())
+
+    runner = cluster.join()
+    runner.hold()
+    coordinator.submit("properties", SAMPLE, cache=0)
+    wait_until(lambda: unnamed_files() == 1, "the attempt has a file for its rows")
+    runner.process.terminate()
+    assert runner.process.wait() == 0
+    runner.kill()
+    assert unnamed_files() == 0
 
 
 def test_killed_runner(trio, corpus, local):
@@ -300,7 +320,7 @@ def test_runners_of_other_versions_take_nothing(cluster, corpus, local, tmp_path
                "each side has logged the other's version")
 
 
-def test_upload_and_result_larger_than_a_message(new_cluster, daemon):
+def test_upload_result_and_arguments_larger_than_a_message(new_cluster, daemon):
     most = 16 * 1024
     cluster = new_cluster(roots=[], nats_settings=f"max_payload: {most}\n")
     cluster.start_coordinator()
@@ -311,6 +331,13 @@ def test_upload_and_result_larger_than_a_message(new_cluster, daemon):
                     for each in (cluster.coordinator, daemon))
     assert ours == theirs
     assert min(len(upload), len(ours["properties"])) > 10 * most
+
+    names = re.findall(r"@(\w+)", upload.decode())[::4]
+    ours, theirs = (each.post_json("/v1/analyze/static_counts", {
+        "input": each.submit("parsing", upload)["id"], "include": names}).rows()
+        for each in (cluster.coordinator, daemon))
+    assert ours == theirs and len(ours) == len(names)
+    assert len("".join(names)) > 2 * most
 
 
 def assert_admitted(cluster, *flags):

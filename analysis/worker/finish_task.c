@@ -31,7 +31,7 @@ static bool read_task(const json_t *task, Arena *arena, Finisher *finisher, Erro
   Shards *shards = &finisher->shards;
   const char *const *warnings = NULL;
   size_t warning_count = 0;
-  if (!job_read(task, arena, &finisher->job, error) ||
+  if (!job_read(json_object_get(task, "job"), arena, &finisher->job, error) ||
       !field_string(task, "directory", arena, &shards->directory, error) ||
       !field_strings(task, "shards", arena, &shards->names, &shards->count, error) ||
       !field_strings(task, "warnings", arena, &warnings, &warning_count, error) ||

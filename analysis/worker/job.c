@@ -9,8 +9,8 @@
 
 typedef ARRAY(Text) Values;
 
-bool job_read(const json_t *task, Arena *arena, Job *job, Error *error) {
-  const json_t *list = json_object_get(json_object_get(task, "job"), "analyses");
+bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
+  const json_t *list = json_object_get(document, "analyses");
   job->count = json_array_size(list);
   if (job->count == 0)
     return FAIL(error, ERROR_INTERNAL, "the task's job has no analyses");
@@ -139,8 +139,8 @@ static bool move_extent(json_t *value, ExtentMove *move, void *context, Error *e
          json_put(value, "offset", json_integer((json_int_t)extent.offset), error);
 }
 
-bool job_move_extents(const json_t *task, ExtentMove *move, void *context, Error *error) {
-  JSON_EACH(analysis, json_object_get(json_object_get(task, "job"), "analyses")) {
+bool job_move_extents(const json_t *document, ExtentMove *move, void *context, Error *error) {
+  JSON_EACH(analysis, json_object_get(document, "analyses")) {
     const char *name = NULL;
     json_t *values = NULL;
     json_object_foreach(json_object_get(analysis, "arguments"), name, values) {
@@ -155,7 +155,8 @@ bool job_move_extents(const json_t *task, ExtentMove *move, void *context, Error
 
 json_t *check_task(const json_t *task, Arena *arena, Error *error) {
   Job job;
-  if (!job_read(task, arena, &job, error) || !job_prepare(&job, arena, error))
+  if (!job_read(json_object_get(task, "job"), arena, &job, error) ||
+      !job_prepare(&job, arena, error))
     return NULL;
   return json_build(error, "{}");
 }

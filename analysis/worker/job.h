@@ -21,12 +21,14 @@ typedef struct {
   size_t count;
 } Job;
 
-MUST_CHECK bool job_read(const json_t *task, Arena *arena, Job *job, Error *error);
+// `document` is the "job" of a task or of a parcel, and must outlive the job.
+MUST_CHECK bool job_read(const json_t *document, Arena *arena, Job *job, Error *error);
 // Reads the arguments, and runs each plan.prepare. The error starts with the analysis's name.
 MUST_CHECK bool job_prepare(Job *job, Arena *arena, Error *error);
 // Only sets the digests, which for a tokenizer is far less work.
 MUST_CHECK bool job_digest(Job *job, Error *error);
 
-// Lets `move` change each extent among the arguments of the task's job, in the task itself.
+// Lets `move` change each extent among the job's arguments, in the document itself.
 typedef bool ExtentMove(void *context, Extent *extent, Arena *arena, Error *error);
-MUST_CHECK bool job_move_extents(const json_t *task, ExtentMove *move, void *context, Error *error);
+MUST_CHECK bool job_move_extents(const json_t *document, ExtentMove *move, void *context,
+                                 Error *error);

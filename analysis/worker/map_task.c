@@ -26,6 +26,7 @@ typedef struct {
 } Mapper;
 
 static void mapper_free(Mapper *mapper) {
+  json_release(&mapper->parcel.job);
   row_reader_free(&mapper->plan);
   row_writer_free(&mapper->writer);
 }
@@ -113,7 +114,8 @@ static bool open_units(const json_t *task, Mapper *mapper, Arena *arena, Error *
 }
 
 static bool read_job(const json_t *task, Mapper *mapper, Arena *arena, Error *error) {
-  if (!job_read(task, arena, &mapper->job, error))
+  const json_t *job = mapper->parcel.path ? mapper->parcel.job : json_object_get(task, "job");
+  if (!job_read(job, arena, &mapper->job, error))
     return false;
   if (!field_given(task, "give_up"))
     return job_prepare(&mapper->job, arena, error);

@@ -59,7 +59,8 @@ static bool pack_unit(Packer *packer, Unit *unit, Error *error) {
 static bool read_cache(const json_t *task, Packer *packer, Arena *arena, Error *error) {
   return !field_given(task, "cache") ||
          (field_string(task, "cache", arena, &packer->cache.directory, error) &&
-          job_read(task, arena, &packer->job, error) && job_digest(&packer->job, error));
+          job_read(json_object_get(task, "job"), arena, &packer->job, error) &&
+          job_digest(&packer->job, error));
 }
 
 static bool pack_units(Packer *packer, Section plan, Arena *arena, Error *error) {
@@ -79,12 +80,13 @@ json_t *pack_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(packer_free) Packer packer = {.parcel.file = output};
   Section plan;
   uint64_t size = 0;
+  const json_t *job = json_object_get(task, "job");
   if (output < 0 || !field_open_section(task, "plan", arena, &plan, error) ||
       !field_string(task, "parameters", arena, &packer.parameters, error) ||
       !read_cache(task, &packer, arena, error) || !pack_units(&packer, plan, arena, error) ||
-      !job_move_extents(task, pack_argument, &packer, error) ||
-      !parcel_seal(&packer.parcel, packer.units.items, packer.units.count, &size, error))
+      !job_move_extents(job, pack_argument, &packer, error) ||
+      !parcel_seal(&packer.parcel, job, packer.units.items, packer.units.count, &size, error))
     return NULL;
-  return json_build(error, "{s:I, s:I, s:O}", "size", (json_int_t)size, "unanswered",
-                    (json_int_t)packer.unanswered, "job", json_object_get(task, "job"));
+  return json_build(error, "{s:I, s:I}", "size", (json_int_t)size, "unanswered",
+                    (json_int_t)packer.unanswered);
 }

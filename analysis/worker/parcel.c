@@ -20,6 +20,7 @@ typedef struct {
   char magic[sizeof PARCEL_MAGIC - 1];
   uint32_t version;
   uint32_t reserved;
+  uint64_t job_offset;
   uint64_t units_offset;
   uint64_t check;
 } Header;
@@ -64,9 +65,16 @@ bool parcel_carry(ParcelWriter *writer, Extent *extent, Error *error) {
   return true;
 }
 
-bool parcel_seal(ParcelWriter *writer, const Unit *units, size_t count, uint64_t *size,
-                 Error *error) {
-  Header header = {.version = PARCEL_VERSION, .units_offset = sizeof header + writer->bytes_size};
+bool parcel_seal(ParcelWriter *writer, const json_t *job, const Unit *units, size_t count,
+                 uint64_t *size, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *printed = json_print(job, &arena, error);
+  Extent place;
+  if (!printed || !parcel_add(writer, text_of(printed), &place, error))
+    return false;
+  Header header = {.version = PARCEL_VERSION,
+                   .job_offset = place.offset,
+                   .units_offset = place.offset + place.size};
   memcpy(header.magic, PARCEL_MAGIC, sizeof header.magic);
   SCOPED(row_writer_free) RowWriter rows = {0};
   row_writer_start(&rows, writer->file, header.units_offset);
@@ -83,7 +91,15 @@ static bool damaged(Error *error) {
   return FAIL(error, ERROR_STORE_DAMAGED, "the parcel is damaged");
 }
 
-static bool find_units(int file, uint64_t size, Section *units, Error *error) {
+static json_t *read_job(int file, const Header *header, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Source source = {
+      file, {.offset = header->job_offset, .size = header->units_offset - header->job_offset}};
+  Text text;
+  return source_map(&source, &arena, &text, error) ? json_parse(text, error) : NULL;
+}
+
+static bool unpack(int file, uint64_t size, Parcel *parcel, Error *error) {
   Header header;
   if (size < sizeof header)
     return damaged(error);
@@ -95,12 +111,14 @@ static bool find_units(int file, uint64_t size, Section *units, Error *error) {
     return FAIL(error, ERROR_UNSUPPORTED_VERSION,
                 "the parcel has version %" PRIu32 "; this worker reads version %d", header.version,
                 PARCEL_VERSION);
-  if (header.units_offset < sizeof header || header.units_offset > size)
+  if (header.job_offset < sizeof header || header.units_offset < header.job_offset ||
+      header.units_offset > size)
     return damaged(error);
-  *units = (Section){file, header.units_offset, size - header.units_offset};
+  parcel->units = (Section){file, header.units_offset, size - header.units_offset};
   uint64_t check = 0;
   return hash_bytes(file, header.units_offset, &check, error) &&
-         (check == header.check || damaged(error));
+         (check == header.check || damaged(error)) &&
+         (parcel->job = read_job(file, &header, error));
 }
 
 // A file that is gone keeps its path, so that loading it fails as it would on the coordinator.
@@ -131,9 +149,9 @@ bool parcel_open(const json_t *task, Arena *arena, Parcel *parcel, Error *error)
   SCOPED(file_close) int file = open(parcel->path, O_RDONLY | O_CLOEXEC);
   if (file < 0 || fstat(file, &status) != 0)
     return FAIL_SYSTEM(error, "cannot read the parcel %s", parcel->path);
-  return find_units(file, (uint64_t)status.st_size, &parcel->units, error) &&
+  return unpack(file, (uint64_t)status.st_size, parcel, error) &&
          file_adopt(arena, file_take(&file), error) &&
-         job_move_extents(task, locate_argument, parcel, error);
+         job_move_extents(parcel->job, locate_argument, parcel, error);
 }
 
 bool parcel_locate_unit(const Parcel *parcel, Unit *unit, Arena *arena, Error *error) {

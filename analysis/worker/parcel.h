@@ -1,9 +1,11 @@
 // A parcel: a shard in a form that another machine can map.
 //
-//   parcel = "IRSTPRCL" version:u32 0:u32 units-offset:u64 check:u64  bytes...  units
+//   parcel = "IRSTPRCL" version:u32 0:u32 job-offset:u64 units-offset:u64 check:u64
+//            bytes...  job  units
 //
-// `units` is a row file, as in a plan, and the check is the XXH3 of the bytes before it. An extent
-// whose path is IN_PARCEL lies in those bytes. Any other is of a corpus file.
+// `units` is a row file, as in a plan. `job` is JSON, and is here because its arguments may be too
+// large for one message. The check is the XXH3 of `bytes` and `job`. An extent whose path is
+// IN_PARCEL lies in `bytes`. Any other is of a corpus file.
 #pragma once
 
 #include "analysis/base/json.h"
@@ -24,12 +26,13 @@ void parcel_writer_free(ParcelWriter *writer);
 MUST_CHECK bool parcel_add(ParcelWriter *writer, Text bytes, Extent *extent, Error *error);
 // Copies the extent's bytes into the parcel, and makes it name the copy.
 MUST_CHECK bool parcel_carry(ParcelWriter *writer, Extent *extent, Error *error);
-// Adds the units and the header, and gives the parcel's size.
-MUST_CHECK bool parcel_seal(ParcelWriter *writer, const Unit *units, size_t count, uint64_t *size,
-                            Error *error);
+// Adds the job, the units and the header, and gives the parcel's size.
+MUST_CHECK bool parcel_seal(ParcelWriter *writer, const json_t *job, const Unit *units,
+                            size_t count, uint64_t *size, Error *error);
 
 typedef struct {
   const char *path; // NULL where the task has no parcel.
+  json_t *job;      // The caller releases it.
   Section units;
   const char *const *corpus_roots;
   size_t corpus_root_count;

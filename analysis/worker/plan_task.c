@@ -133,7 +133,7 @@ static json_t *write_plan(const Planner *planner, int file, Error *error) {
 
 json_t *plan_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(planner_free) Planner planner = {0};
-  if (!job_read(task, arena, &planner.job, error) ||
+  if (!job_read(json_object_get(task, "job"), arena, &planner.job, error) ||
       !listing_request_read(task, arena, &planner.request, error) ||
       !field_number(task, "workers", &planner.workers, error) ||
       !step_run(step_id(0, TEXT("list")), "listing the inputs", list_inputs, &planner, error))

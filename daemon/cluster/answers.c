@@ -44,11 +44,12 @@ static bool fail_attempt(Text id, const Error *cause) {
   return true;
 }
 
-// A claim whose answer was lost comes again, and must not cost a try.
-static Attempt *find_unanswered(Ticket *ticket, const char *runner) {
+// A claim whose answer was lost comes again, and must not cost a try. Another slot of the same
+// runner may hold a copy of the ticket, and must not write to the same file of rows.
+static Attempt *find_unanswered(Ticket *ticket, const char *runner, uint64_t slot) {
   for (size_t i = 0; i < ticket->attempts.count; i++) {
     Attempt *attempt = &ticket->attempts.items[i];
-    if (!attempt->begun && strcmp(attempt->runner, runner) == 0) {
+    if (!attempt->begun && attempt->slot == slot && strcmp(attempt->runner, runner) == 0) {
       attempt->heard_at = clock_nanoseconds();
       return attempt;
     }
@@ -59,14 +60,15 @@ static Attempt *find_unanswered(Ticket *ticket, const char *runner) {
 // `rows` is -1 if `trouble` kept that file from being made.
 static json_t *claim(const Question *question, int *rows, const Error *trouble, Error *error) {
   const char *runner = json_string_at(question->document, "runner");
+  uint64_t slot = number_in(question, "slot");
   TICKETS_LOCKED;
   Ticket *ticket = ticket_find(text_of(json_string_at(question->document, "ticket")));
   ticket = ticket ? ticket_yield_to_small(ticket) : NULL;
-  Attempt *attempt = ticket ? find_unanswered(ticket, runner) : NULL;
+  Attempt *attempt = ticket ? find_unanswered(ticket, runner, slot) : NULL;
   if (ticket && !attempt && !ticket_is_in_hand(ticket) && !ticket_give_up_if_due(ticket)) {
     if (*rows < 0)
       ticket_settle(ticket, TICKET_FAILED, trouble);
-    else if (!(attempt = attempt_begin(ticket, runner, rows, error)))
+    else if (!(attempt = attempt_begin(ticket, runner, slot, rows, error)))
       return NULL;
   }
   if (!attempt)
@@ -158,13 +160,16 @@ bool answer_rows(const Question *question, Text *reply, Error *error) {
   return say_stale(question, !written, reply, error);
 }
 
+// Its file goes now, since a runner with a full disk may hand a shard back any number of times.
 static bool end_attempt(Text id, AttemptState state) {
   TICKETS_LOCKED;
   Ticket *ticket = NULL;
   Attempt *attempt = attempt_hear_of(id, &ticket);
-  if (attempt)
-    attempt->state = state;
-  return attempt != NULL;
+  if (!attempt)
+    return false;
+  attempt->state = state;
+  file_close(&attempt->rows);
+  return true;
 }
 
 // The first attempt to come here wins, since the ticket is then closed.

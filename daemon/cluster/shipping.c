@@ -20,7 +20,7 @@ static bool make_parcel(Ticket *ticket, const char *path, Error *error) {
     ticket->fate = TICKET_NEEDLESS;
     return turn_run(turn, error);
   }
-  if (!packed || !(ticket->task = message_map_parcel(&turn->job, packed, turn->options, error)))
+  if (!packed || !(ticket->task = message_map_parcel(&turn->job, turn->options, error)))
     return false;
   ticket->parcel_size = (uint64_t)json_integer_at(packed, "size");
   ticket->parcel = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);

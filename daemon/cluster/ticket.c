@@ -136,9 +136,9 @@ bool ticket_give_up_if_due(Ticket *ticket) {
   return true;
 }
 
-Attempt *attempt_begin(Ticket *ticket, const char *runner, int *rows, Error *error) {
+Attempt *attempt_begin(Ticket *ticket, const char *runner, uint64_t slot, int *rows, Error *error) {
   uint64_t now = clock_nanoseconds();
-  Attempt attempt = {.rows = *rows, .claimed_at = now, .heard_at = now};
+  Attempt attempt = {.slot = slot, .rows = *rows, .claimed_at = now, .heard_at = now};
   (void)snprintf(attempt.runner, sizeof attempt.runner, "%s", runner);
   if (!ARRAY_PUSH(&ticket->attempts, attempt, error))
     return NULL;

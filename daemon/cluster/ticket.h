@@ -13,8 +13,7 @@ typedef struct {
 } AttemptId;
 
 typedef enum {
-  ATTEMPT_RUNNING, // Unless it is silent. A runner that was cut off may yet come back with the
-                   // rows.
+  ATTEMPT_RUNNING, // Even if it is silent: a runner that was cut off may yet bring the rows.
   ATTEMPT_SPOILED,
   ATTEMPT_HANDED_BACK
 } AttemptState;
@@ -22,8 +21,9 @@ typedef enum {
 typedef struct {
   AttemptState state;
   char runner[128];
+  uint64_t slot;       // The number of the runner's worker.
   bool begun;          // The runner has shown that it got the answer to its claim.
-  int rows;            // A file with no name.
+  int rows;            // A file with no name, until the attempt ends.
   uint64_t claimed_at; // By clock_nanoseconds, like all times here.
   uint64_t heard_at;
 } Attempt;
@@ -89,7 +89,8 @@ uint64_t ticket_last_news(const Ticket *ticket);
 bool ticket_give_up_if_due(Ticket *ticket);
 
 // It takes `*rows`. An attempt is valid while the lock is held.
-MUST_CHECK Attempt *attempt_begin(Ticket *ticket, const char *runner, int *rows, Error *error);
+MUST_CHECK Attempt *attempt_begin(Ticket *ticket, const char *runner, uint64_t slot, int *rows,
+                                  Error *error);
 AttemptId attempt_id(const Ticket *ticket, const Attempt *attempt);
 // Also notes that its runner is alive. NULL if it is stale.
 Attempt *attempt_hear_of(Text id, Ticket **ticket);

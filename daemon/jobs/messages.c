@@ -176,11 +176,10 @@ json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, con
   return job_message("pack", job, members, error);
 }
 
-json_t *message_map_parcel(const JobRecord *job, const json_t *packed, const Options *options,
-                           Error *error) {
-  return json_build(error, "{s:s, s:O, s:{s:i, s:i}, s:[], s:o, s:b}", "task", "map", "job",
-                    json_object_get(packed, "job"), "resume", "units", 0, "bytes", 0, "fatal",
-                    "cache", uses_cache(job, options) ? json_true() : json_null(), "answers",
+json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error) {
+  return json_build(error, "{s:s, s:{s:i, s:i}, s:[], s:o, s:b}", "task", "map", "resume", "units",
+                    0, "bytes", 0, "fatal", "cache",
+                    uses_cache(job, options) ? json_true() : json_null(), "answers",
                     job_keeps_answers(job, options));
 }
 

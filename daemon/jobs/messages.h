@@ -19,10 +19,9 @@ MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan,
 // The worker writes the shard's parcel to `output`, which must be in the job's PLACE_WORK.
 MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
                                 const char *output, const Options *options, Error *error);
-// The task for a runner. `packed` is the reply to message_pack. The runner adds "parcel",
-// "corpus_roots" and "output". "cache" is true or null: it replaces true with its folder, or null.
-MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const json_t *packed,
-                                      const Options *options, Error *error);
+// The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is true or null:
+// the runner replaces true with its folder, or null.
+MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error);
 // Whether the shards that runners send back are to be cached, with message_remember.
 bool job_keeps_answers(const JobRecord *job, const Options *options);
 MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,

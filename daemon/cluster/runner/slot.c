@@ -38,16 +38,12 @@ static json_t *progress_of(const Slot *slot, Error *error) {
 
 static json_t *claim(Slot *slot, Error *error) {
   SCOPED(json_release) json_t *ticket = link_decode(slot->ticket, error);
-  jsMsgMetaData *delivery = NULL;
-  if (!ticket ||
-      !link_check(natsMsg_GetMetaData(&delivery, slot->ticket), "read a ticket", error)) {
+  if (!ticket) {
     slot->stale = true; // No other runner of this version could read it either.
     return NULL;
   }
-  json_t *request =
-      json_build(error, "{s:s, s:s, s:I}", "ticket", json_string_at(ticket, "ticket"), "runner",
-                 slot->runner, "delivery", (json_int_t)delivery->NumDelivered);
-  jsMsgMetaData_Destroy(delivery);
+  json_t *request = json_build(error, "{s:s, s:s, s:I}", "ticket", json_string_at(ticket, "ticket"),
+                               "runner", slot->runner, "slot", (json_int_t)slot->number);
   return ask(slot, "claim", request, error);
 }
 
