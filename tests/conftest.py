@@ -82,3 +82,8 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
         failed = tests("failed", "error")
         reporter.write_line(f"{len(tests('passed') - failed)} passed, {len(failed)} failed")
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Parallel runs must agree on the tests' names, and an archive's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
