@@ -92,13 +92,19 @@ static LLVMValueRef narrow_to_one(LLVMModuleRef module, Definitions kept) {
   return kept.items[0].function;
 }
 
+// The machine keeps the tables that it builds for a CPU, so each function's process inherits them.
+static bool prepare_subtargets(const Isolated *isolated, Error *error) {
+  return pipeline_run(isolated->module, "function(require<target-ir>)", isolated->machine, NULL,
+                      error);
+}
+
 _Noreturn static void serve(const Child *self, Isolated isolated, Definitions definitions,
                             IsolatedWork *work, const void *context) {
   Error error;
   Arena arena = {0};
   Buffer answer = {0};
   bool ready = optimizer_target(isolated.module, &arena, &isolated.machine, &error) &&
-               debug_prune(isolated.module, &error);
+               debug_prune(isolated.module, &error) && prepare_subtargets(&isolated, &error);
   child_answer(self, TEXT(""), ready ? NULL : &error);
   if (!ready)
     _exit(EXIT_SUCCESS);
