@@ -1,9 +1,12 @@
 // The least that counting a module's instructions can cost: LLVM's reader and a walk.
-// usage: ir_floor read|verify FILE...
+// "verify" adds the verifier, and "optimize" also default<O3>, with opt's target machine.
+// usage: ir_floor read|verify|optimize FILE...
 #include <llvm-c/Analysis.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
+#include <llvm-c/TargetMachine.h>
+#include <llvm-c/Transforms/PassBuilder.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,10 +24,25 @@ static size_t count_instructions(LLVMModuleRef module) {
   return count;
 }
 
+static bool run_o3(LLVMModuleRef module) {
+  LLVMTargetRef target = NULL;
+  if (LLVMInitializeNativeTarget() || LLVMGetTargetFromTriple(LLVMGetTarget(module), &target, NULL))
+    return false;
+  LLVMTargetMachineRef machine =
+      LLVMCreateTargetMachine(target, LLVMGetTarget(module), "", "", LLVMCodeGenLevelNone,
+                              LLVMRelocDefault, LLVMCodeModelDefault);
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  bool done = machine && !LLVMRunPasses(module, "default<O3>", machine, options);
+  LLVMDisposePassBuilderOptions(options);
+  LLVMDisposeTargetMachine(machine);
+  return done;
+}
+
 int main(int argc, char **argv) {
   const char *const options[] = {argv[0], "-disable-auto-upgrade-debug-info"};
   LLVMParseCommandLineOptions(2, options, NULL);
-  bool verify = argc > 1 && strcmp(argv[1], "verify") == 0;
+  bool verify = argc > 1 && strcmp(argv[1], "read") != 0;
+  bool optimize = argc > 1 && strcmp(argv[1], "optimize") == 0;
   for (int i = 2; i < argc; i++) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMMemoryBufferRef bytes = NULL;
@@ -32,7 +50,8 @@ int main(int argc, char **argv) {
     char *message = NULL;
     if (LLVMCreateMemoryBufferWithContentsOfFile(argv[i], &bytes, &message) ||
         LLVMParseBitcodeInContext2(context, bytes, &module) ||
-        (verify && LLVMVerifyModule(module, LLVMReturnStatusAction, NULL)))
+        (verify && LLVMVerifyModule(module, LLVMReturnStatusAction, NULL)) ||
+        (optimize && !run_o3(module)))
       return EXIT_FAILURE;
     printf("%zu\n", count_instructions(module));
     LLVMDisposeMemoryBuffer(bytes);

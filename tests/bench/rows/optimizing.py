@@ -13,6 +13,7 @@ from harness.tools import LLVM_BINDIR, llvm
 
 from ..measure import (Bench, CsvRow, Disagreement, Outcome, ask, at_most, benchmark, file_of,
                        files_in, require_equal, speedup)
+from .properties import time_floors
 
 Function = tuple[Path, str]
 
@@ -64,8 +65,9 @@ def module_properties_o3(bench: Bench) -> Outcome:
                   for name, counts in oracles.parse_properties(text).items()}
         require_equal(by_function(bench, "module_properties_O3", folder), theirs)
         peer = bench.time_peer([LLVM_BINDIR / "opt", *options], [[file] for file in files])
+        [floor] = time_floors(bench, folder, "optimize")
         return speedup(f"every value of {len(theirs):,} functions", peer,
-                       bench.time_daemon("module_properties_O3", folder), 2, 2)
+                       bench.time_daemon("module_properties_O3", folder), 2, 2, floor)
 
 
 def beside_llvm_extract(bench: Bench, analysis: str, options: str,

@@ -41,15 +41,19 @@ def unchanged_by_extraction(counts: Counts) -> Counts:
     return {name: value for name, value in counts.items() if name not in CHANGED_BY_EXTRACTION}
 
 
-def beside_floors(bench: Bench, analysis: str, folder: Path, checked: str, peer: float,
-                  first: int, final: int) -> Outcome:
-    """The daemon must verify what it reads, as opt does, so the floor is timed that way too."""
+def time_floors(bench: Bench, folder: Path, *modes: str) -> list[float]:
     files = sorted(files_in(folder, "*.bc"), key=lambda file: file.stat().st_size, reverse=True)
     shares = [files[core::CORES] for core in range(CORES)]
     config = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs")
     flags = config.stdout.decode().split()
     with compiled("ir_floor.c", *flags, f"-Wl,-rpath,{LLVM_BINDIR.parent}/lib") as program:
-        read, verified = (bench.time_peer([program, mode], shares) for mode in ("read", "verify"))
+        return [bench.time_peer([program, mode], shares) for mode in modes]
+
+
+def beside_floors(bench: Bench, analysis: str, folder: Path, checked: str, peer: float,
+                  first: int, final: int) -> Outcome:
+    """The daemon must verify what it reads, as opt does, so the floor is timed that way too."""
+    read, verified = time_floors(bench, folder, "read", "verify")
     return speedup(f"{checked}; with the verifier, the floor is {peer / verified:.1f}x", peer,
                    bench.time_daemon(analysis, folder), first, final, read)
 
