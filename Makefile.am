@@ -17,6 +17,7 @@ libbase_a_SOURCES = \
 	analysis/base/arena.c \
 	analysis/base/array.c \
 	analysis/base/buffer.c \
+	analysis/base/clock.c \
 	analysis/base/error.c \
 	analysis/base/escape.c \
 	analysis/base/file.c \
@@ -355,17 +356,17 @@ irstat_worker_SOURCES = \
 	analysis/worker/warnings.c
 
 if NATS
-irstatd_SOURCES += daemon/cluster/answers.c \
-	daemon/cluster/coordinator.c \
+irstatd_SOURCES += daemon/cluster/coordinator.c \
 	daemon/cluster/link.c \
+	daemon/cluster/questions.c \
 	daemon/cluster/shipping.c \
 	daemon/cluster/switchboard.c \
 	daemon/cluster/ticket.c \
 	daemon/cluster/ticket_feed.c
 irstatd_SOURCES += daemon/cluster/runner/ask.c \
-	daemon/cluster/runner/slot.c \
 	daemon/cluster/runner/heartbeat.c \
 	daemon/cluster/runner/runner.c \
+	daemon/cluster/runner/slot.c \
 	daemon/cluster/runner/tickets.c
 irstatd_LDADD += $(NATS_LIBS)
 endif

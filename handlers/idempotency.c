@@ -59,12 +59,12 @@ void idempotency_release_key(Idempotency *idempotency) {
 }
 
 static bool hash_spool(int spool, uint64_t *hash, Error *error) {
-  struct stat status;
-  if (fstat(spool, &status) != 0)
-    return FAIL_SYSTEM(error, "cannot read the upload");
+  uint64_t total = 0;
+  if (!file_size(spool, &total, error))
+    return false;
   char chunk[CHUNK_SIZE];
-  for (uint64_t offset = 0; offset < (uint64_t)status.st_size; offset += sizeof chunk) {
-    size_t size = smaller(sizeof chunk, (uint64_t)status.st_size - offset);
+  for (uint64_t offset = 0; offset < total; offset += sizeof chunk) {
+    size_t size = smaller(sizeof chunk, total - offset);
     if (!file_read_at(spool, offset, chunk, size, error))
       return false;
     *hash = XXH3_64bits_withSeed(chunk, size, *hash);

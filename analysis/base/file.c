@@ -19,6 +19,14 @@ int file_open_to_read(Arena *arena, const char *path, Error *error) {
   return file_adopt(arena, file, error) ? file : -1;
 }
 
+bool file_size(int file, uint64_t *size, Error *error) {
+  struct stat status;
+  if (fstat(file, &status) != 0)
+    return FAIL_SYSTEM(error, "cannot measure a file");
+  *size = (uint64_t)status.st_size;
+  return true;
+}
+
 bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error) {
   for (size_t done = 0; done < size;) {
     ssize_t count = pread(file, (char *)bytes + done, size - done, (off_t)(offset + done));

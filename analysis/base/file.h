@@ -20,6 +20,7 @@ MUST_CHECK bool file_adopt(Arena *arena, int file, Error *error);
 // Opens a file until the arena is freed. -1 on failure.
 MUST_CHECK int file_open_to_read(Arena *arena, const char *path, Error *error);
 
+MUST_CHECK bool file_size(int file, uint64_t *size, Error *error);
 // A file that ends early is an error.
 MUST_CHECK bool file_read_at(int file, uint64_t offset, void *bytes, size_t size, Error *error);
 MUST_CHECK bool file_write_at(int file, uint64_t offset, Text bytes, Error *error);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #define LARGEST_MESSAGE (64 * MIB)
 
@@ -52,10 +51,4 @@ json_t *message_receive(int socket, Error *error) {
   if (!text || !socket_receive(socket, text, size, error))
     return NULL;
   return json_parse((Text){text, size}, error);
-}
-
-uint64_t clock_nanoseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }

@@ -1,4 +1,4 @@
-// How the daemon drives a worker. docs/architecture.md lists the tasks and their replies.
+// How the daemon drives a worker. docs/worker-protocol.md lists the tasks and their replies.
 //
 // A worker has a stream socket on WORKER_SOCKET, and a Cursor to map on WORKER_CURSOR. The daemon
 // sends a task, and the worker sends one reply. Each is a 32-bit size and that much JSON. Rows
@@ -50,6 +50,3 @@ typedef struct {
   } checkpoints[2];
   _Atomic unsigned current;
 } Cursor;
-
-// The monotonic clock.
-uint64_t clock_nanoseconds(void);

@@ -32,6 +32,9 @@ typedef struct {
   uint64_t size;
 } Section;
 
+// All of the file.
+MUST_CHECK bool section_of_file(int file, Section *section, Error *error);
+
 typedef struct {
   Channel channel;
   unsigned rows;

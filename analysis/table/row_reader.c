@@ -8,6 +8,11 @@
 #define READ_AHEAD (128 * KIB)
 #define ANY_CHANNEL UINT32_MAX
 
+bool section_of_file(int file, Section *section, Error *error) {
+  *section = (Section){.file = file};
+  return file_size(file, &section->size, error);
+}
+
 void row_reader_free(RowReader *reader) {
   buffer_free(&reader->window);
   buffer_free(&reader->origin_bytes);

@@ -17,13 +17,13 @@ static bool fail_damaged(Error *error) {
 }
 
 bool source_bundle_open(int file, Section *table, uint64_t *rows, Error *error) {
-  struct stat status;
+  uint64_t size = 0;
   SourceTrailer trailer;
-  if (fstat(file, &status) != 0)
-    return FAIL_SYSTEM(error, "cannot read the job's sources");
-  if ((uint64_t)status.st_size < sizeof trailer)
+  if (!file_size(file, &size, error))
+    return false;
+  if (size < sizeof trailer)
     return fail_damaged(error);
-  uint64_t end = (uint64_t)status.st_size - sizeof trailer;
+  uint64_t end = size - sizeof trailer;
   if (!file_read_at(file, end, &trailer, sizeof trailer, error))
     return false;
   if (!text_equal(KEY_OF(trailer.magic), TEXT(SOURCE_BUNDLE_MAGIC)) || trailer.table_offset > end)

@@ -6,7 +6,6 @@
 #include "analysis/worker/fields.h"
 #include "analysis/worker/tasks.h"
 
-#include <fcntl.h>
 #include <time.h>
 
 // Raise this when the form of an answer or of its key changes.
@@ -132,13 +131,9 @@ json_t *remember_task(const json_t *task, Arena *arena, Error *error) {
   if (!field_string(task, "shard", arena, &path, error) ||
       !field_string(task, "cache", arena, &cache.directory, error))
     return NULL;
-  struct stat status;
-  SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0 || fstat(file, &status) != 0) {
-    FAIL_SYSTEM(error, "cannot read the shard %s", path);
-    return NULL;
-  }
-  return answers_remember((Section){file, 0, (uint64_t)status.st_size}, &cache, error)
+  int file = file_open_to_read(arena, path, error);
+  Section shard;
+  return file >= 0 && section_of_file(file, &shard, error) && answers_remember(shard, &cache, error)
              ? json_build(error, "{s:I}", "cache_growth", (json_int_t)cache.added_bytes)
              : NULL;
 }

@@ -78,11 +78,8 @@ static bool copy_frames(Section section, RowWriter *writer, Channel channel) {
 
 static int open_entry(const CacheEntry *entry, Section *section) {
   SCOPED(file_close) int file = entry->path ? open(entry->path, O_RDONLY | O_CLOEXEC) : -1;
-  struct stat status;
-  if (file < 0 || fstat(file, &status) != 0)
-    return -1;
-  *section = (Section){file, 0, (uint64_t)status.st_size};
-  return file_take(&file);
+  Error ignored;
+  return file >= 0 && section_of_file(file, section, &ignored) ? file_take(&file) : -1;
 }
 
 // The daemon evicts by an entry's time, so a use renews that. A damaged entry goes.

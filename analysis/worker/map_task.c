@@ -1,4 +1,5 @@
 // The map task: goes through the units of one shard, with checkpoints to resume from after a death.
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "analysis/worker/answers.h"
 #include "analysis/worker/fields.h"

@@ -7,7 +7,6 @@
 #include "analysis/worker/job.h"
 #include "analysis/worker/unit_rows.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -145,12 +144,9 @@ bool parcel_open(const json_t *task, Arena *arena, Parcel *parcel, Error *error)
       !field_strings(task, "corpus_roots", arena, &parcel->corpus_roots, &parcel->corpus_root_count,
                      error))
     return false;
-  struct stat status;
-  SCOPED(file_close) int file = open(parcel->path, O_RDONLY | O_CLOEXEC);
-  if (file < 0 || fstat(file, &status) != 0)
-    return FAIL_SYSTEM(error, "cannot read the parcel %s", parcel->path);
-  return unpack(file, (uint64_t)status.st_size, parcel, error) &&
-         file_adopt(arena, file_take(&file), error) &&
+  int file = file_open_to_read(arena, parcel->path, error);
+  uint64_t size = 0;
+  return file >= 0 && file_size(file, &size, error) && unpack(file, size, parcel, error) &&
          job_move_extents(parcel->job, locate_argument, parcel, error);
 }
 

@@ -23,14 +23,13 @@ static bool open_shard(const Shards *shards, size_t index, Section *section, Err
   const char *path = arena_printf(&arena, error, "%s/%s", shards->directory, shards->names[index]);
   if (!path)
     return false;
-  struct stat status;
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0 || fstat(file, &status) != 0) {
+  if (file < 0 || !section_of_file(file, section, error)) {
     FAIL_SYSTEM(error, "cannot read the shard %s", path);
     error->code = ERROR_STORE_DAMAGED;
     return false;
   }
-  *section = (Section){file_take(&file), 0, (uint64_t)status.st_size};
+  section->file = file_take(&file);
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/worker/step.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/process.h"
 

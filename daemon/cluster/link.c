@@ -85,8 +85,9 @@ bool link_check(natsStatus status, const char *action, Error *error) {
 }
 
 bool link_encode(json_t *document, Arena *arena, Text *bytes, Error *error) {
-  const char *text = document && json_put(document, "version", json_integer(LINK_VERSION), error)
-                         ? json_print(document, arena, error)
+  SCOPED(json_release) json_t *owned = document;
+  const char *text = owned && json_put(owned, "version", json_integer(LINK_VERSION), error)
+                         ? json_print(owned, arena, error)
                          : NULL;
   *bytes = text_of(text ? text : "");
   return text != NULL;
@@ -106,11 +107,10 @@ static bool check_up(Error *error) {
 }
 
 bool link_publish_request(const char *subject, const char *reply, json_t *document, Error *error) {
-  SCOPED(json_release) json_t *owned = document;
   SCOPED(arena_free) Arena arena = {0};
   SCOPED(link_release) natsMsg *message = NULL;
   Text bytes;
-  return link_encode(owned, &arena, &bytes, error) && check_up(error) &&
+  return link_encode(document, &arena, &bytes, error) && check_up(error) &&
          link_check(natsMsg_Create(&message, subject, reply, bytes.data, (int)bytes.size),
                     "make a message", error) &&
          link_check(natsConnection_PublishMsg(nats.connection, message), "publish to NATS", error);
@@ -125,7 +125,7 @@ natsMsg *link_request(const char *subject, Text bytes, uint64_t timeout_ms, Erro
   bool answered = check_up(error) &&
                   link_check(natsConnection_Request(&reply, nats.connection, subject, bytes.data,
                                                     (int)bytes.size, (int64_t)timeout_ms),
-                             "get an answer through NATS", error);
+                             "get a reply through NATS", error);
   return answered ? reply : NULL;
 }
 

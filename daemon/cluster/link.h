@@ -50,7 +50,7 @@ static inline Text link_bytes(const natsMsg *message) {
   return (Text){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
 }
 
-// Adds the version to `document`. A NULL document is the failure that set the error.
+// Adds the version. It takes over `document`, which may be the NULL of a failure.
 MUST_CHECK bool link_encode(json_t *document, Arena *arena, Text *bytes, Error *error);
 // Another version is ERROR_UNSUPPORTED_VERSION.
 MUST_CHECK json_t *link_decode(const natsMsg *message, Error *error);
@@ -58,7 +58,7 @@ MUST_CHECK json_t *link_decode(const natsMsg *message, Error *error);
 // These fail at once while the server is away, so that nothing old is sent when it is back.
 // link_publish takes over `document`, which may be the NULL of a failure, and does not block.
 MUST_CHECK bool link_publish(const char *subject, json_t *document, Error *error);
-// The same, and any answer is sent to the subject `reply`.
+// The same, and any reply is sent to the subject `reply`.
 MUST_CHECK bool link_publish_request(const char *subject, const char *reply, json_t *document,
                                      Error *error);
 MUST_CHECK natsMsg *link_request(const char *subject, Text bytes, uint64_t timeout_ms,

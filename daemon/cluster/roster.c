@@ -1,7 +1,7 @@
 #include "daemon/cluster/roster.h"
 
 #include "analysis/base/array.h"
-#include "analysis/base/protocol.h"
+#include "analysis/base/clock.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
 #include "daemon/store/record.h"
@@ -63,7 +63,7 @@ void roster_free(void) {
 }
 
 static uint64_t silence_ms(const Runner *runner) {
-  return (clock_nanoseconds() - runner->heard_at) / 1000000;
+  return milliseconds_since(runner->heard_at);
 }
 
 static bool is_alive(const Runner *runner) {

@@ -8,12 +8,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+// As task_ask, but it stops with the turn. The turn's progress is left as it is.
+static json_t *ask_aside(const Turn *turn, json_t *message, Error *error) {
+  SCOPED(json_release) json_t *owned = message;
+  Task task = {.message = owned, .stop = turn->task.stop};
+  return owned ? task_run(&task, turn->options, error) : NULL;
+}
+
 static bool make_parcel(Ticket *ticket, const char *path, Error *error) {
   Turn *turn = &ticket->running->turn;
-  SCOPED(json_release)
   json_t *message = message_pack(&turn->job, turn->plan, turn->shard, path, turn->options, error);
-  Task task = {.message = message, .stop = turn->task.stop};
-  SCOPED(json_release) json_t *packed = message ? task_run(&task, turn->options, error) : NULL;
+  SCOPED(json_release) json_t *packed = ask_aside(turn, message, error);
   if (packed && json_integer_at(packed, "unanswered") == 0) {
     // Mapping it here only copies from the cache, which is less work than sending it.
     (void)unlink(path);
@@ -50,10 +55,8 @@ void shipping_pack(void *context) {
 // The cache is only a shortcut, so trouble here does not fail the turn.
 static void cache_answers(const Turn *turn) {
   Error error;
-  SCOPED(json_release)
   json_t *message = message_remember(&turn->job, turn->plan, turn->shard, &error);
-  Task task = {.message = message, .stop = turn->task.stop};
-  SCOPED(json_release) json_t *reply = message ? task_run(&task, turn->options, &error) : NULL;
+  SCOPED(json_release) json_t *reply = ask_aside(turn, message, &error);
   cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
   if (!reply && error.code != ERROR_CANCELLED)
     log_warning("job %s cannot cache shard %zu: %s", turn->job.id.text, turn->shard, error.message);
@@ -64,16 +67,16 @@ static bool keep_rows(const Turn *turn, int rows, Error *error) {
   const char *path = shard_path(turn->job.id, turn->plan, turn->shard, &arena, error);
   if (!path || !file_link(rows, path, error))
     return false;
-  if (job_keeps_answers(&turn->job, turn->options))
+  if (cache_keeps_answers(&turn->job, turn->options))
     cache_answers(turn);
   return true;
 }
 
 static bool give_up(Turn *turn, const Error *cause, Error *error) {
   log_warning("job %s gives up on shard %zu: %s", turn->job.id.text, turn->shard, cause->message);
-  turn->task.message = message_map_give_up(&turn->job, turn->plan, turn->shard, cause, error);
+  json_t *message = message_map_give_up(&turn->job, turn->plan, turn->shard, cause, error);
   SCOPED(json_release)
-  json_t *reply = turn->task.message ? task_run(&turn->task, turn->options, error) : NULL;
+  json_t *reply = turn_run_task(turn, message, error);
   return reply != NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "daemon/cluster/switchboard.h"
 
-#include "daemon/cluster/answers.h"
 #include "daemon/cluster/link.h"
+#include "daemon/cluster/questions.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -9,19 +9,19 @@
 // libnats gives each subscription a thread, so a large shard's rows hold up no one's progress.
 typedef struct {
   const char *name;
-  Answer *answer;
+  Service *service;
   bool raw; // The body is bytes, and the subject goes on with the details.
   natsSubscription *subscription;
 } Line;
 
-static Line lines[] = {{"hello", .answer = answer_hello},   {"claim", .answer = answer_claim},
-                       {"parcel", .answer = answer_parcel}, {"progress", .answer = answer_progress},
-                       {"rows", answer_rows, .raw = true},  {"done", .answer = answer_done},
-                       {"leave", .answer = answer_leave}};
+static Line lines[] = {{"hello", .service = serve_hello},   {"claim", .service = serve_claim},
+                       {"parcel", .service = serve_parcel}, {"progress", .service = serve_progress},
+                       {"rows", serve_rows, .raw = true},   {"done", .service = serve_done},
+                       {"leave", .service = serve_leave}};
 
 static struct {
   const Options *options;
-  pthread_rwlock_t in_use; // Each answer holds it for reading.
+  pthread_rwlock_t in_use; // Each reply holds it for reading.
   atomic_bool open;
 } switchboard = {.in_use = PTHREAD_RWLOCK_INITIALIZER};
 
@@ -39,10 +39,10 @@ static bool serve(const Line *line, natsConnection *connection, const natsMsg *m
                        .arena = &arena};
   Text reply;
   const char *inbox = natsMsg_GetReply(message);
-  return line->answer(&question, &reply, error) &&
+  return line->service(&question, &reply, error) &&
          (!inbox || !*inbox ||
           link_check(natsConnection_Publish(connection, inbox, reply.data, (int)reply.size),
-                     "send the answer", error));
+                     "send the reply", error));
 }
 
 static void on_request(natsConnection *connection, UNUSED natsSubscription *subscription,
@@ -52,7 +52,7 @@ static void on_request(natsConnection *connection, UNUSED natsSubscription *subs
   Error error;
   pthread_rwlock_rdlock(&switchboard.in_use);
   if (switchboard.open && !serve(line, connection, message, &error))
-    log_warning("a runner's %s request got no answer: %s", line->name, error.message);
+    log_warning("a runner's %s request got no reply: %s", line->name, error.message);
   pthread_rwlock_unlock(&switchboard.in_use);
 }
 

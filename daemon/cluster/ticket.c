@@ -1,5 +1,6 @@
 #include "daemon/cluster/ticket.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "daemon/metrics.h"
 
@@ -104,7 +105,7 @@ Ticket *tickets_take_settled(void) {
 
 // The limit is under a lease, so that a runner is silent by the time JetStream finds it so.
 static bool is_at_work(const Attempt *attempt) {
-  uint64_t silence_ms = (clock_nanoseconds() - attempt->heard_at) / 1000000;
+  uint64_t silence_ms = milliseconds_since(attempt->heard_at);
   return attempt->state == ATTEMPT_RUNNING && silence_ms < tickets.options->shard_lease * 3 / 4;
 }
 

@@ -22,7 +22,7 @@ typedef struct {
   AttemptState state;
   char runner[128];
   uint64_t slot;       // The number of the runner's worker.
-  bool begun;          // The runner has shown that it got the answer to its claim.
+  bool begun;          // The runner has shown that it got the reply to its claim.
   int rows;            // A file with no name, until the attempt ends.
   uint64_t claimed_at; // By clock_nanoseconds, like all times here.
   uint64_t heard_at;

@@ -1,5 +1,6 @@
 #include "daemon/cluster/ticket_feed.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/cluster/link.h"
 #include "daemon/cluster/ticket.h"
 #include "daemon/metrics.h"
@@ -86,7 +87,7 @@ static uint64_t patience_ms(const Ticket *ticket) {
 // many is harmless: a claim on a ticket that is in hand is stale.
 static bool is_lost(const Ticket *ticket, const jsConsumerInfo *consumer) {
   bool passed = consumer->NumPending == 0 || consumer->Delivered.Stream >= ticket->sequence;
-  uint64_t silence_ms = (clock_nanoseconds() - ticket_last_news(ticket)) / 1000000;
+  uint64_t silence_ms = milliseconds_since(ticket_last_news(ticket));
   return passed && silence_ms > patience_ms(ticket);
 }
 
@@ -140,10 +141,9 @@ static void note_published(TicketId id, uint64_t sequence) {
 
 static bool publish(TicketId id, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  SCOPED(json_release) json_t *document = json_build(error, "{s:s}", "ticket", id.text);
   Text bytes;
   jsPubAck *receipt = NULL;
-  if (!link_encode(document, &arena, &bytes, error) ||
+  if (!link_encode(json_build(error, "{s:s}", "ticket", id.text), &arena, &bytes, error) ||
       !link_check(js_Publish(&receipt, link_jetstream(),
                              link_subject("shards.%s", link_fingerprint()).text, bytes.data,
                              (int)bytes.size, &(jsPubOptions){.MaxWait = REQUEST_WAIT_MS}, NULL),

@@ -14,12 +14,12 @@ enum { PROOF_OF_TIMEOUT = 1, PROOF_OF_CRASH = 2, PROOF_OF_KILL = 4 };
 enum { OUTPUT_TAIL = 280 };
 
 static Text last_output(const Worker *worker, char tail[OUTPUT_TAIL]) {
-  struct stat status;
+  uint64_t total = 0;
   Error ignored;
-  if (fstat(worker->error_output, &status) != 0)
+  if (!file_size(worker->error_output, &total, &ignored))
     return TEXT("");
-  size_t size = smaller((uint64_t)status.st_size, OUTPUT_TAIL);
-  if (!file_read_at(worker->error_output, (uint64_t)status.st_size - size, tail, size, &ignored))
+  size_t size = smaller(total, OUTPUT_TAIL);
+  if (!file_read_at(worker->error_output, total - size, tail, size, &ignored))
     return TEXT("");
   for (size_t i = 0; i < size; i++)
     if (tail[i] == '\n' || tail[i] == '\0')

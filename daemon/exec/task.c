@@ -1,5 +1,6 @@
 #include "daemon/exec/task.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/exec/death.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
@@ -50,7 +51,7 @@ static InputCounts publish_progress(Run *run, const Worker *worker) {
 
 static bool is_late(const Run *run, const Worker *worker) {
   uint64_t started = worker->cursor->step_started;
-  return started != 0 && (clock_nanoseconds() - started) / 1000000 > run->limits->time_limit;
+  return started != 0 && milliseconds_since(started) > run->limits->time_limit;
 }
 
 static Ending attempt(Run *run, Worker *worker, json_t **reply, Error *error) {

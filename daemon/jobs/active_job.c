@@ -1,5 +1,6 @@
 #include "daemon/jobs/active_job.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/log.h"
 
 #include <stdlib.h>

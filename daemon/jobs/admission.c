@@ -1,5 +1,6 @@
 #include "daemon/jobs/admission.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "daemon/exec/task.h"
 #include "daemon/jobs/catalogue.h"

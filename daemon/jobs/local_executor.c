@@ -1,4 +1,5 @@
 // Runs turns on the thread pool, each driving one of this machine's workers.
+#include "analysis/base/clock.h"
 #include "daemon/jobs/executor.h"
 #include "daemon/metrics.h"
 

@@ -1,6 +1,7 @@
 #include "daemon/jobs/messages.h"
 
 #include "daemon/jobs/catalogue.h"
+#include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 
 #include <inttypes.h>
@@ -77,19 +78,22 @@ static bool add_source(json_t *description, const JobRecord *job, Error *error) 
           FAIL_MEMORY(error));
 }
 
+bool message_add_roots(json_t *message, const Options *options, Error *error) {
+  SCOPED(json_release) json_t *roots = json_array();
+  for (size_t i = 0; i < options->corpus_roots.count; i++)
+    if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
+      return false;
+  return json_put(message, "corpus_roots", json_incref(roots), error);
+}
+
 // For the tasks that walk a job's inputs. It takes over `own_members`.
 static json_t *listing_message(const char *task, const JobRecord *job, const Options *options,
                                json_t *own_members, Error *error) {
   SCOPED(json_release) json_t *own = own_members;
-  SCOPED(json_release) json_t *roots = json_array();
-  for (size_t i = 0; i < options->corpus_roots.count; i++)
-    if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
-      return NULL;
   json_t *limits =
       json_pack("{s:I, s:I, s:I}", "unpacked_bytes", (json_int_t)options->max_unpacked, "members",
                 (json_int_t)options->max_members, "nesting", (json_int_t)options->max_nesting);
-  if (!json_put(own, "limits", limits, error) ||
-      !json_put(own, "corpus_roots", json_incref(roots), error))
+  if (!json_put(own, "limits", limits, error) || !message_add_roots(own, options, error))
     return NULL;
   SCOPED(json_release) json_t *message = job_message(task, job, json_incref(own), error);
   return message && add_source(json_object_get(message, "job"), job, error) ? json_incref(message)
@@ -131,16 +135,8 @@ static json_t *shard_extent(JobId id, const json_t *plan, size_t shard) {
                    json_array_get(entry, SHARD_OFFSET), "size", json_array_get(entry, SHARD_SIZE));
 }
 
-static bool uses_cache(const JobRecord *job, const Options *options) {
-  return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
-}
-
-bool job_keeps_answers(const JobRecord *job, const Options *options) {
-  return options->nats && uses_cache(job, options);
-}
-
 static json_t *cache_value(const JobRecord *job, const Options *options) {
-  return uses_cache(job, options) ? json_bytes(text_of(store_cache_directory())) : json_null();
+  return cache_serves(job, options) ? json_bytes(text_of(store_cache_directory())) : json_null();
 }
 
 // It takes over `value`, for the one member in which the forms of the task differ.
@@ -157,8 +153,8 @@ json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, cons
                     Error *error) {
   SCOPED(json_release)
   json_t *message = map_message(job, plan, shard, "cache", cache_value(job, options), error);
-  return message &&
-                 json_put(message, "answers", json_boolean(job_keeps_answers(job, options)), error)
+  return message && json_put(message, "answers", json_boolean(cache_keeps_answers(job, options)),
+                             error)
              ? json_incref(message)
              : NULL;
 }
@@ -179,8 +175,8 @@ json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, con
 json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error) {
   return json_build(error, "{s:s, s:{s:i, s:i}, s:[], s:o, s:b}", "task", "map", "resume", "units",
                     0, "bytes", 0, "fatal", "cache",
-                    uses_cache(job, options) ? json_true() : json_null(), "answers",
-                    job_keeps_answers(job, options));
+                    cache_serves(job, options) ? json_true() : json_null(), "answers",
+                    cache_keeps_answers(job, options));
 }
 
 json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {

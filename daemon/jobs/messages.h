@@ -22,8 +22,8 @@ MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t
 // The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is true or null:
 // the runner replaces true with its folder, or null.
 MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error);
-// Whether the shards that runners send back are to be cached, with message_remember.
-bool job_keeps_answers(const JobRecord *job, const Options *options);
+// Sets "corpus_roots" to this machine's.
+MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error *error);
 MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,
                                     Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);

@@ -1,5 +1,6 @@
 #include "daemon/jobs/retention.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/exec/offload.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/expiry.h"

@@ -1,5 +1,6 @@
 #include "daemon/jobs/scheduler.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/jobs/executor.h"
 #include "daemon/jobs/job_report.h"
 #include "daemon/log.h"

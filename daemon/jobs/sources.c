@@ -9,9 +9,6 @@
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 // One of the two is enough. If neither can be had, the error is that of the one that was asked for.
 static bool find_results(SourceTables *tables, const JobRecord *job, Error *error) {
   bool only_loops =
@@ -37,11 +34,9 @@ static int make_bundle(const JobRecord *job, SourceTables tables, const Options 
     (void)records_fail_if_deleted(job->id, error);
     return -1;
   }
+  if (cache_serves(job, options))
+    cache_add_entry(cached, file);
   Error ignored;
-  struct stat status;
-  if (options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache")) &&
-      file_link(file, cached, &ignored) && fstat(file, &status) == 0)
-    cache_note_growth(file_disk_usage(&status));
   SCOPED(record_free) JobRecord still_there = {0};
   if (!records_get(job->id, &still_there, &ignored))
     store_remove_sources(job->id);
@@ -55,12 +50,9 @@ bool sources_open(const JobRecord *job, const Options *options, Arena *arena, Ta
   if (!cached || !find_results(&tables, job, error) ||
       !result_open(job, tables.remarks ? tables.remarks : tables.loops, arena, table, error))
     return false;
-  int file = open(cached, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  int file = cache_open_entry(cached, arena);
   if (file >= 0) {
     Error damage;
-    if (!file_adopt(arena, file, error))
-      return false;
-    (void)futimens(file, NULL); // The cache evicts by this time.
     if (source_bundle_open(file, &table->section, &table->rows, &damage))
       return true;
     store_remove_sources(job->id);

@@ -1,11 +1,9 @@
 #include "daemon/jobs/trend_cache.h"
 
-#include "analysis/base/file.h"
 #include "config.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -19,7 +17,7 @@ static void add_part(Buffer *key, Text part) {
 
 const char *trend_cache_path(const JobRecord *job, Text type, const Shape *totalling,
                              const Options *options, Arena *arena) {
-  if (options->max_cache == 0 || json_is_false(json_object_get(job->request, "cache")))
+  if (!cache_serves(job, options))
     return NULL;
   SCOPED(buffer_free) Buffer key = {0};
   buffer_printf(&key, "%d %s %d", ENTRY_VERSION, PACKAGE_VERSION, totalling->demangle);
@@ -38,23 +36,17 @@ const char *trend_cache_path(const JobRecord *job, Text type, const Shape *total
 }
 
 bool trend_cache_open(const char *path, Arena *arena, Section *totals) {
-  Error ignored;
-  struct stat status;
-  int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK) : -1;
-  if (file < 0 || !file_adopt(arena, file, &ignored) || fstat(file, &status) != 0)
+  int file = path ? cache_open_entry(path, arena) : -1;
+  if (file < 0)
     return false;
-  *totals = (Section){file, 0, (uint64_t)status.st_size};
-  if (!row_file_verify(*totals, &ignored)) {
-    (void)unlink(path);
-    return false;
-  }
-  (void)futimens(file, NULL); // Eviction goes by this time.
-  return true;
+  Error damage;
+  if (section_of_file(file, totals, &damage) && row_file_verify(*totals, &damage))
+    return true;
+  (void)unlink(path);
+  return false;
 }
 
 void trend_cache_keep(const char *path, Section totals) {
-  Error ignored;
-  struct stat status;
-  if (path && file_link(totals.file, path, &ignored) && fstat(totals.file, &status) == 0)
-    cache_note_growth(file_disk_usage(&status));
+  if (path)
+    cache_add_entry(path, totals.file);
 }

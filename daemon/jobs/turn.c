@@ -1,5 +1,6 @@
 #include "daemon/jobs/turn.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "analysis/table/outcomes.h"
 #include "daemon/jobs/catalogue.h"
@@ -22,8 +23,7 @@ void turn_free(Turn *turn) {
   json_release(&turn->task.message);
 }
 
-// Takes over the message, which may be the NULL of a failure.
-static json_t *run_task(Turn *turn, json_t *message, Error *error) {
+json_t *turn_run_task(Turn *turn, json_t *message, Error *error) {
   turn->task.message = message;
   return message ? task_run(&turn->task, turn->options, error) : NULL;
 }
@@ -69,7 +69,8 @@ static bool run_plan(Turn *turn, Error *error) {
     return FAIL_SYSTEM(error, "cannot make %s", work);
   if (turn->options->nats && !recall_workers(turn, work, error))
     return false;
-  turn->plan = run_task(turn, message_plan(&turn->job, turn->workers, turn->options, error), error);
+  turn->plan =
+      turn_run_task(turn, message_plan(&turn->job, turn->workers, turn->options, error), error);
   return turn->plan != NULL;
 }
 
@@ -77,12 +78,11 @@ static bool run_plan(Turn *turn, Error *error) {
 bool turn_keeps_shard(Turn *turn, const char *path) {
   InputCounts *kept = &turn->kept;
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-  struct stat status;
+  Section shard;
   Error damage;
   if (file < 0)
     return false;
-  if (fstat(file, &status) == 0 &&
-      outcomes_count((Section){file, 0, (uint64_t)status.st_size}, kept, &damage))
+  if (section_of_file(file, &shard, &damage) && outcomes_count(shard, kept, &damage))
     return true;
   *kept = (InputCounts){0};
   unlink(path);
@@ -95,8 +95,8 @@ static bool run_map(Turn *turn, Error *error) {
   if (!path || turn_keeps_shard(turn, path))
     return path != NULL;
   SCOPED(json_release)
-  json_t *reply =
-      run_task(turn, message_map(&turn->job, turn->plan, turn->shard, turn->options, error), error);
+  json_t *reply = turn_run_task(
+      turn, message_map(&turn->job, turn->plan, turn->shard, turn->options, error), error);
   cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
   return reply != NULL;
 }
@@ -135,7 +135,7 @@ static JobState state_of_results(json_t *results) {
 }
 
 static bool run_finish(Turn *turn, Error *error) {
-  turn->job.outcome = run_task(turn, message_finish(&turn->job, turn->plan, error), error);
+  turn->job.outcome = turn_run_task(turn, message_finish(&turn->job, turn->plan, error), error);
   return turn->job.outcome && store_sync(turn->job.id, PLACE_RESULTS, error) &&
          conclude(turn, state_of_results(json_object_get(turn->job.outcome, "results")), error);
 }

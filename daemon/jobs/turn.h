@@ -28,5 +28,8 @@ typedef struct {
 
 void turn_free(Turn *turn);
 MUST_CHECK bool turn_run(Turn *turn, Error *error);
+// Runs the task whose progress the job shows; a turn has one. It takes over `message`, which may be
+// the NULL of a failure.
+MUST_CHECK json_t *turn_run_task(Turn *turn, json_t *message, Error *error);
 // Whether the shard at `path` is whole already. If so, it sets `kept`; if not, the file is removed.
 bool turn_keeps_shard(Turn *turn, const char *path);

@@ -4,6 +4,7 @@
 #include "daemon/metrics.h"
 #include "daemon/store/files.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -35,6 +36,30 @@ METRIC(evictions, METRIC_COUNTER, "irstatd_cache_evictions_total", "Entries remo
 
 void cache_note_growth(uint64_t bytes) {
   estimate += bytes;
+}
+
+bool cache_serves(const JobRecord *job, const Options *options) {
+  return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
+}
+
+bool cache_keeps_answers(const JobRecord *job, const Options *options) {
+  return options->nats && cache_serves(job, options);
+}
+
+int cache_open_entry(const char *path, Arena *arena) {
+  Error ignored;
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (!file_adopt(arena, file, &ignored))
+    return -1;
+  (void)futimens(file, NULL); // Eviction goes by this time.
+  return file;
+}
+
+void cache_add_entry(const char *path, int file) {
+  Error ignored;
+  struct stat status;
+  if (file_link(file, path, &ignored) && fstat(file, &status) == 0)
+    cache_note_growth(file_disk_usage(&status));
 }
 
 bool cache_may_exceed(uint64_t limit) {

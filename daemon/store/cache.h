@@ -1,7 +1,18 @@
-// Keeps the cache, which workers fill, within its size and age.
+// The daemon's side of the cache, which workers fill: who may use it, and its size and age.
 #pragma once
 
-#include "analysis/base/error.h"
+#include "daemon/options.h"
+#include "daemon/store/record.h"
+
+// Whether the cache is on, and the job has not turned it off.
+bool cache_serves(const JobRecord *job, const Options *options);
+// Whether it also keeps the job's answers, as a coordinator's does; see analysis/worker/answers.h.
+bool cache_keeps_answers(const JobRecord *job, const Options *options);
+
+// These two are for the entries that the daemon reads itself, and a failure only costs time.
+// Opens an entry until the arena is freed, and counts that as a use. -1 if there is none.
+int cache_open_entry(const char *path, Arena *arena);
+void cache_add_entry(const char *path, int file);
 
 // Any thread may call these two, and they do not block.
 void cache_note_growth(uint64_t bytes);

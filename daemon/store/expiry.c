@@ -1,5 +1,6 @@
 #include "daemon/store/expiry.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "daemon/log.h"
 #include "daemon/store/files.h"

@@ -53,12 +53,6 @@ bool job_id_parse(Text text, JobId *id, Error *error) {
          FAIL(error, ERROR_NOT_FOUND, "there is no job '%.*s'", TEXT_ARGS(text));
 }
 
-int64_t wall_clock_milliseconds(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_REALTIME, &now);
-  return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 json_t *record_failure(const JobRecord *job) {
   if (job->state != JOB_FAILED)
     return NULL;

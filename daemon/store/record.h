@@ -54,6 +54,5 @@ MUST_CHECK bool job_state_named(Text name, JobState *state, Error *error);
 MUST_CHECK bool job_id_generate(JobId *id, Error *error);
 // Text that is no id is ERROR_NOT_FOUND, so an id is always safe in a path.
 MUST_CHECK bool job_id_parse(Text text, JobId *id, Error *error);
-int64_t wall_clock_milliseconds(void);
 // One of a record's times in RFC 3339, or null for not yet. NULL when out of memory.
 json_t *record_timestamp(int64_t milliseconds);

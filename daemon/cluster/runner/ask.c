@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <uv.h>
 
 enum { FIRST_TIMEOUT_MS = 2000, LONGEST_TIMEOUT_MS = 8000, PAUSE_MS = 100 };
 
@@ -17,15 +18,14 @@ static natsMsg *request(Slot *slot, LinkName subject, Text bytes, Error *error) 
       error->code = ERROR_CANCELLED;
       return NULL;
     }
-    nats_Sleep(PAUSE_MS);
+    uv_sleep(PAUSE_MS);
   }
 }
 
 static natsMsg *request_with(Slot *slot, const char *verb, json_t *document, Error *error) {
-  SCOPED(json_release) json_t *owned = document;
   SCOPED(arena_free) Arena arena = {0};
   Text bytes;
-  return link_encode(owned, &arena, &bytes, error)
+  return link_encode(document, &arena, &bytes, error)
              ? request(slot, link_subject("%s", verb), bytes, error)
              : NULL;
 }
@@ -35,18 +35,18 @@ static bool mark_stale(Slot *slot, Error *error) {
   return FAIL(error, ERROR_CANCELLED, "the coordinator no longer wants the shard");
 }
 
-static json_t *unless_stale(Slot *slot, const natsMsg *reply, Error *error) {
-  json_t *answer = reply ? link_decode(reply, error) : NULL;
-  if (json_is_true(json_object_get(answer, "stale"))) {
+static json_t *unless_stale(Slot *slot, const natsMsg *message, Error *error) {
+  json_t *reply = message ? link_decode(message, error) : NULL;
+  if (json_is_true(json_object_get(reply, "stale"))) {
     mark_stale(slot, error);
-    json_release(&answer);
+    json_release(&reply);
   }
-  return answer;
+  return reply;
 }
 
 json_t *ask(Slot *slot, const char *verb, json_t *document, Error *error) {
-  SCOPED(link_release) natsMsg *reply = request_with(slot, verb, document, error);
-  return unless_stale(slot, reply, error);
+  SCOPED(link_release) natsMsg *message = request_with(slot, verb, document, error);
+  return unless_stale(slot, message, error);
 }
 
 bool ask_for_parcel(Slot *slot, const char *path, uint64_t size, Error *error) {
@@ -70,17 +70,17 @@ bool ask_for_parcel(Slot *slot, const char *path, uint64_t size, Error *error) {
 
 static bool send_chunk(Slot *slot, uint64_t offset, Text bytes, Error *error) {
   LinkName subject = link_subject("rows.%s.%" PRIu64, slot->attempt.text, offset);
-  SCOPED(link_release) natsMsg *reply = request(slot, subject, bytes, error);
-  SCOPED(json_release) json_t *answer = unless_stale(slot, reply, error);
-  return answer != NULL;
+  SCOPED(link_release) natsMsg *message = request(slot, subject, bytes, error);
+  SCOPED(json_release) json_t *reply = unless_stale(slot, message, error);
+  return reply != NULL;
 }
 
 bool ask_to_take_rows(Slot *slot, const char *path, uint64_t *size, Error *error) {
   SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
-  struct stat status;
-  if (file < 0 || fstat(file, &status) != 0)
+  if (file < 0)
     return FAIL_SYSTEM(error, "cannot read %s", path);
-  *size = (uint64_t)status.st_size;
+  if (!file_size(file, size, error))
+    return false;
   SCOPED(arena_free) Arena arena = {0};
   size_t most = smaller(link_chunk_size(), *size + 1);
   char *chunk = ARENA_NEW(&arena, char, most, error);

@@ -4,7 +4,7 @@
 
 #include "daemon/cluster/runner/slot.h"
 
-// The answer is a document. One that says "stale" marks the slot so, and is ERROR_CANCELLED too.
+// The reply is a document. One that says "stale" marks the slot so, and is ERROR_CANCELLED too.
 // `document` is taken over, and may be the NULL of a failure.
 MUST_CHECK json_t *ask(Slot *slot, const char *verb, json_t *document, Error *error);
 MUST_CHECK bool ask_for_parcel(Slot *slot, const char *path, uint64_t size, Error *error);

@@ -1,5 +1,6 @@
 #include "daemon/cluster/runner/heartbeat.h"
 
+#include "analysis/base/clock.h"
 #include "config.h"
 #include "daemon/jobs/catalogue.h"
 
@@ -11,7 +12,7 @@ bool heartbeat_open(Heartbeat *heartbeat, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *subjects = arena_printf(&arena, error, "%s.>", heartbeat->inbox);
   return subjects &&
-         link_check(natsConnection_SubscribeSync(&heartbeat->answers, link_connection(), subjects),
+         link_check(natsConnection_SubscribeSync(&heartbeat->replies, link_connection(), subjects),
                     "subscribe to NATS", error);
 }
 
@@ -27,13 +28,13 @@ static json_t *hello_of(const Heartbeat *heartbeat, size_t busy, bool leaving, E
 
 static bool say_hello(const Heartbeat *heartbeat, size_t busy, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *reply = arena_printf(&arena, error, "%s.hello", heartbeat->inbox);
-  return reply && link_publish_request(link_subject("hello").text, reply,
+  const char *inbox = arena_printf(&arena, error, "%s.hello", heartbeat->inbox);
+  return inbox && link_publish_request(link_subject("hello").text, inbox,
                                        hello_of(heartbeat, busy, false, error), error);
 }
 
-static void note_coordinator(Heartbeat *heartbeat, const json_t *answer) {
-  const char *theirs = json_string_at(answer, "fingerprint");
+static void note_coordinator(Heartbeat *heartbeat, const json_t *reply) {
+  const char *theirs = json_string_at(reply, "fingerprint");
   LinkName *known = &heartbeat->coordinator;
   if (strncmp(theirs, known->text, sizeof known->text - 1) == 0)
     return;
@@ -44,34 +45,34 @@ static void note_coordinator(Heartbeat *heartbeat, const json_t *answer) {
     log_warning("this runner takes no shards, because its versions differ from the coordinator's: "
                 "it has irstatd " PACKAGE_VERSION " with LLVM %s and analyses %s, and the "
                 "coordinator has irstatd %s with LLVM %s and analyses %s",
-                catalogue_llvm_version(), link_fingerprint(), json_string_at(answer, "release"),
-                json_string_at(answer, "llvm_version"), theirs);
+                catalogue_llvm_version(), link_fingerprint(), json_string_at(reply, "release"),
+                json_string_at(reply, "llvm_version"), theirs);
 }
 
 // Its subject is INBOX.hello or INBOX.NUMBER.ATTEMPT.
-static void take_answer(Heartbeat *heartbeat, const natsMsg *message) {
+static void take_reply(Heartbeat *heartbeat, const natsMsg *message) {
   Error error;
-  SCOPED(json_release) json_t *answer = link_decode(message, &error);
+  SCOPED(json_release) json_t *reply = link_decode(message, &error);
   Text rest = text_from(text_of(natsMsg_GetSubject(message)), strlen(heartbeat->inbox) + 1);
   Text first;
   uint64_t number = 0;
-  if (!answer)
+  if (!reply)
     log_debug("%s", error.message);
   else if (text_is(rest, "hello"))
-    note_coordinator(heartbeat, answer);
-  else if (json_is_true(json_object_get(answer, "stale")) && text_next(&rest, '.', &first) &&
+    note_coordinator(heartbeat, reply);
+  else if (json_is_true(json_object_get(reply, "stale")) && text_next(&rest, '.', &first) &&
            text_to_unsigned(first, &number) && number < heartbeat->slot_count)
     slot_drop(&heartbeat->slots[number], rest);
 }
 
-static void take_answers(Heartbeat *heartbeat) {
-  uint64_t now = clock_nanoseconds() / 1000000;
-  for (uint64_t end = now + BEAT_MS; now < end; now = clock_nanoseconds() / 1000000) {
+static void take_replies(Heartbeat *heartbeat) {
+  uint64_t start = clock_nanoseconds();
+  for (uint64_t waited = 0; waited < BEAT_MS; waited = milliseconds_since(start)) {
     SCOPED(link_release) natsMsg *message = NULL;
     natsStatus status =
-        natsSubscription_NextMsg(&message, heartbeat->answers, (int64_t)(end - now));
+        natsSubscription_NextMsg(&message, heartbeat->replies, (int64_t)(BEAT_MS - waited));
     if (status == NATS_OK)
-      take_answer(heartbeat, message);
+      take_reply(heartbeat, message);
     else if (status != NATS_NO_RESPONDERS)
       return;
   }
@@ -86,14 +87,14 @@ void heartbeat_beat(Heartbeat *heartbeat) {
     if (heartbeat->beats++ % BEATS_PER_HELLO == 0 && !say_hello(heartbeat, busy, &error))
       log_debug("%s", error.message);
   }
-  take_answers(heartbeat);
+  take_replies(heartbeat);
 }
 
 void heartbeat_close(Heartbeat *heartbeat) {
   Error error;
-  if (heartbeat->answers &&
+  if (heartbeat->replies &&
       !link_publish(link_subject("hello").text, hello_of(heartbeat, 0, true, &error), &error))
     log_debug("%s", error.message);
-  natsSubscription_Destroy(heartbeat->answers);
+  natsSubscription_Destroy(heartbeat->replies);
   natsInbox_Destroy(heartbeat->inbox);
 }

@@ -9,14 +9,14 @@ typedef struct {
   Slot *slots;
   size_t slot_count;
   natsInbox *inbox;
-  natsSubscription *answers;
+  natsSubscription *replies;
   unsigned beats;
-  LinkName coordinator; // The fingerprint in the last answer to a hello.
+  LinkName coordinator; // The fingerprint in the last reply to a hello.
 } Heartbeat;
 
 // The first four members must be set.
 MUST_CHECK bool heartbeat_open(Heartbeat *heartbeat, Error *error);
-// Sends one beat, and acts on the answers until the next is due.
+// Sends one beat, and acts on the replies until the next is due.
 void heartbeat_beat(Heartbeat *heartbeat);
 // Says that the runner is leaving.
 void heartbeat_close(Heartbeat *heartbeat);

@@ -1,6 +1,7 @@
 #include "daemon/cluster/runner/slot.h"
 
 #include "daemon/cluster/runner/ask.h"
+#include "daemon/jobs/messages.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 
@@ -22,7 +23,7 @@ static void set_ticket(Slot *slot, natsMsg *ticket) {
 
 static bool set_attempt(Slot *slot, const char *id, Error *error) {
   if (!*id || strlen(id) > LONGEST_ID)
-    return FAIL(error, ERROR_INTERNAL, "the coordinator's answer to a claim names no attempt");
+    return FAIL(error, ERROR_INTERNAL, "the coordinator's reply to a claim names no attempt");
   pthread_mutex_lock(&slot->lock);
   memcpy(slot->attempt.text, id, strlen(id) + 1);
   pthread_mutex_unlock(&slot->lock);
@@ -69,12 +70,8 @@ static bool scratch_name(Scratch *scratch, unsigned number, Error *error) {
 
 // Every path that the task names besides the corpus files is the runner's own.
 static bool localize(json_t *task, const Scratch *scratch, const Options *options, Error *error) {
-  SCOPED(json_release) json_t *roots = json_array();
-  for (size_t i = 0; i < options->corpus_roots.count; i++)
-    if (!json_push(roots, json_bytes(text_of(options->corpus_roots.items[i])), error))
-      return false;
   bool cached = options->max_cache > 0 && json_is_true(json_object_get(task, "cache"));
-  return json_put(task, "corpus_roots", json_incref(roots), error) &&
+  return message_add_roots(task, options, error) &&
          json_put(task, "parcel", json_bytes(text_of(scratch->parcel)), error) &&
          json_put(task, "output", json_bytes(text_of(scratch->rows)), error) &&
          json_put(task, "cache",
@@ -95,17 +92,18 @@ static bool map(Slot *slot, const json_t *order, const Scratch *scratch, Error *
 
 // Takes over `outcome`.
 static bool report(Slot *slot, json_t *outcome, Error *error) {
-  SCOPED(json_release) json_t *answer = ask(slot, "done", outcome, error);
-  return answer != NULL;
+  SCOPED(json_release) json_t *reply = ask(slot, "done", outcome, error);
+  return reply != NULL;
 }
 
 static bool deliver(Slot *slot, const char *rows, Error *error) {
   uint64_t size = 0;
   if (!ask_to_take_rows(slot, rows, &size, error))
     return false;
-  SCOPED(json_release) json_t *outcome = progress_of(slot, error);
-  return outcome && json_put(outcome, "size", json_integer((json_int_t)size), error) &&
-         report(slot, json_incref(outcome), error);
+  return report(
+      slot,
+      json_build(error, "{s:s, s:I}", "attempt", slot->attempt.text, "size", (json_int_t)size),
+      error);
 }
 
 // The job's owner reads this, and needs to know which machine to look at.

@@ -1,6 +1,7 @@
 #include "daemon/cluster/runner/tickets.h"
 
 #include <pthread.h>
+#include <uv.h>
 
 // A pull that the server has forgotten costs this long, and so does stopping.
 enum { PULL_MS = 500, PAUSE_MS = 200, LOOKUP_MS = 2000 };
@@ -41,7 +42,7 @@ static natsMsg *pull(void) {
     ticket = list.Msgs[0];
     list.Msgs[0] = NULL;
   } else if (status != NATS_TIMEOUT) {
-    nats_Sleep(PAUSE_MS);
+    uv_sleep(PAUSE_MS);
   }
   natsMsgList_Destroy(&list);
   return ticket;

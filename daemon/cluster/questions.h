@@ -1,4 +1,5 @@
-// What the coordinator answers to runners' requests. These run on libnats' threads, and may block.
+// What runners ask of the coordinator, and its replies. These run on libnats' threads, and may
+// block.
 #pragma once
 
 #include "analysis/base/json.h"
@@ -13,7 +14,6 @@ typedef struct {
 } Question;
 
 // After a failure nothing is sent, and the runner asks again.
-typedef bool Answer(const Question *question, Text *reply, Error *error);
+typedef bool Service(const Question *question, Text *reply, Error *error);
 
-Answer answer_hello, answer_claim, answer_parcel, answer_progress, answer_rows, answer_done,
-    answer_leave;
+Service serve_hello, serve_claim, serve_parcel, serve_progress, serve_rows, serve_done, serve_leave;

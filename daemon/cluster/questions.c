@@ -1,5 +1,6 @@
-#include "daemon/cluster/answers.h"
+#include "daemon/cluster/questions.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "analysis/table/outcomes.h"
 #include "daemon/cluster/link.h"
@@ -9,14 +10,8 @@
 
 #include <fcntl.h>
 
-// Takes over `document`, which may be the NULL of a failure.
-static bool say(const Question *question, json_t *document, Text *reply, Error *error) {
-  SCOPED(json_release) json_t *owned = document;
-  return link_encode(owned, question->arena, reply, error);
-}
-
 static bool say_stale(const Question *question, bool stale, Text *reply, Error *error) {
-  return say(question, json_build(error, "{s:b}", "stale", stale), reply, error);
+  return link_encode(json_build(error, "{s:b}", "stale", stale), question->arena, reply, error);
 }
 
 static Text attempt_in(const Question *question) {
@@ -27,11 +22,11 @@ static uint64_t number_in(const Question *question, const char *name) {
   return (uint64_t)json_integer_at(question->document, name);
 }
 
-bool answer_hello(const Question *question, Text *reply, Error *error) {
+bool serve_hello(const Question *question, Text *reply, Error *error) {
   const json_t *hello = question->document;
   bool compatible = strcmp(json_string_at(hello, "fingerprint"), link_fingerprint()) == 0;
   return roster_note_hello(hello, compatible, error) &&
-         say(question, link_versions(error), reply, error);
+         link_encode(link_versions(error), question->arena, reply, error);
 }
 
 // Fails the attempt's turn, as the same trouble would fail a local one. False if it is stale.
@@ -44,9 +39,9 @@ static bool fail_attempt(Text id, const Error *cause) {
   return true;
 }
 
-// A claim whose answer was lost comes again, and must not cost a try. Another slot of the same
+// A claim whose reply was lost comes again, and must not cost a try. Another slot of the same
 // runner may hold a copy of the ticket, and must not write to the same file of rows.
-static Attempt *find_unanswered(Ticket *ticket, const char *runner, uint64_t slot) {
+static Attempt *find_unbegun(Ticket *ticket, const char *runner, uint64_t slot) {
   for (size_t i = 0; i < ticket->attempts.count; i++) {
     Attempt *attempt = &ticket->attempts.items[i];
     if (!attempt->begun && attempt->slot == slot && strcmp(attempt->runner, runner) == 0) {
@@ -64,7 +59,7 @@ static json_t *claim(const Question *question, int *rows, const Error *trouble, 
   TICKETS_LOCKED;
   Ticket *ticket = ticket_find(text_of(json_string_at(question->document, "ticket")));
   ticket = ticket ? ticket_yield_to_small(ticket) : NULL;
-  Attempt *attempt = ticket ? find_unanswered(ticket, runner, slot) : NULL;
+  Attempt *attempt = ticket ? find_unbegun(ticket, runner, slot) : NULL;
   if (ticket && !attempt && !ticket_is_in_hand(ticket) && !ticket_give_up_if_due(ticket)) {
     if (*rows < 0)
       ticket_settle(ticket, TICKET_FAILED, trouble);
@@ -80,10 +75,10 @@ static json_t *claim(const Question *question, int *rows, const Error *trouble, 
                     (json_int_t)question->options->memory_limit);
 }
 
-bool answer_claim(const Question *question, Text *reply, Error *error) {
+bool serve_claim(const Question *question, Text *reply, Error *error) {
   Error trouble;
   SCOPED(file_close) int rows = file_scratch(store_scratch_directory(), &trouble);
-  return say(question, claim(question, &rows, &trouble, error), reply, error);
+  return link_encode(claim(question, &rows, &trouble, error), question->arena, reply, error);
 }
 
 typedef enum { PARCEL_FILE, ROWS_FILE } AttemptFile;
@@ -106,7 +101,7 @@ static int borrow_file(Text id, AttemptFile which, uint64_t *parcel_size) {
   return file;
 }
 
-bool answer_parcel(const Question *question, Text *reply, Error *error) {
+bool serve_parcel(const Question *question, Text *reply, Error *error) {
   uint64_t total = 0;
   uint64_t offset = number_in(question, "offset");
   SCOPED(file_close) int parcel = borrow_file(attempt_in(question), PARCEL_FILE, &total);
@@ -143,11 +138,11 @@ static bool note_progress(const Question *question) {
   return true;
 }
 
-bool answer_progress(const Question *question, Text *reply, Error *error) {
+bool serve_progress(const Question *question, Text *reply, Error *error) {
   return say_stale(question, !note_progress(question), reply, error);
 }
 
-bool answer_rows(const Question *question, Text *reply, Error *error) {
+bool serve_rows(const Question *question, Text *reply, Error *error) {
   Text rest = question->subject;
   Text id;
   uint64_t offset = 0;
@@ -188,12 +183,12 @@ static bool deliver(Text id, InputCounts counts) {
 }
 
 static bool check_rows(int rows, uint64_t size, InputCounts *counts, Error *error) {
-  struct stat status;
-  if (fstat(rows, &status) != 0)
-    return FAIL_SYSTEM(error, "cannot measure them");
-  if ((uint64_t)status.st_size != size)
+  Section whole;
+  if (!section_of_file(rows, &whole, error))
+    return false;
+  if (whole.size != size)
     return FAIL(error, ERROR_STORE_DAMAGED, "they are not of the size that the runner gave");
-  return outcomes_count((Section){rows, 0, size}, counts, error);
+  return outcomes_count(whole, counts, error);
 }
 
 static bool accept_rows(Text id, uint64_t size) {
@@ -216,13 +211,13 @@ static bool accept_failure(Text id, const json_t *failure) {
   return fail_attempt(id, &cause);
 }
 
-bool answer_done(const Question *question, Text *reply, Error *error) {
+bool serve_done(const Question *question, Text *reply, Error *error) {
   const json_t *failure = json_object_get(question->document, "error");
   bool accepted = failure ? accept_failure(attempt_in(question), failure)
                           : accept_rows(attempt_in(question), number_in(question, "size"));
   return say_stale(question, !accepted, reply, error);
 }
 
-bool answer_leave(const Question *question, Text *reply, Error *error) {
+bool serve_leave(const Question *question, Text *reply, Error *error) {
   return say_stale(question, !end_attempt(attempt_in(question), ATTEMPT_HANDED_BACK), reply, error);
 }
