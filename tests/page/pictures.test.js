@@ -1,5 +1,6 @@
 // What the pictures draw, against the rows that the API gives.
 import assert from 'node:assert/strict';
+import {randomUUID} from 'node:crypto';
 import {mkdirSync, writeFileSync} from 'node:fs';
 import {eventually, test} from './harness.js';
 
@@ -108,7 +109,7 @@ test('bars keep the rest, follow the filter and follow the theme', async ({page,
 });
 
 test('trend lines follow the chosen label and columns', async ({page, open, runJob}) => {
-  const project = `${MARKUP} ${crypto.randomUUID()}`;
+  const project = `${MARKUP} ${randomUUID()}`;
   const post = (size, label) => runJob({type: 'remark_keys', 'label.project': label},
     remark('Analysis', 'p', `Args:\n  - A: '${size}'\n  - B: '${-size}'\n`));
   const jobs = [await post(5, project), await post(7, project), await post(9, 'another'), await post(6, project)];
