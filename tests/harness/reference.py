@@ -13,8 +13,8 @@ INTRODUCTION = """\
 `make reference` writes this page from the descriptors, which `GET /v1/analyses` also serves. A
 column's rule says what `rollup` does with it; see [Tables](tables.md).
 
-A `flag` is turned on with `=1`, a `list` is separated by commas, and `texts` may be repeated. A `file`
-is a part of a form, or a path below a `--corpus-root`.
+A `flag` is turned on with `=1`, a `list` is separated by commas, and `texts` may be repeated.
+A `file` is a part of a form, or a path below a `--corpus-root`.
 """
 
 INPUT_NOUNS = {"bitcode": "bitcode", "bitstream": "any bitstream", "profile": "profiles",
