@@ -74,6 +74,7 @@ irstatd_SOURCES = \
 	daemon/jobs/catalogue.c \
 	daemon/jobs/comparison.c \
 	daemon/jobs/corpus_path.c \
+	daemon/jobs/demangling.c \
 	daemon/jobs/draft.c \
 	daemon/jobs/gate_side.c \
 	daemon/jobs/job_report.c \
@@ -105,6 +106,7 @@ irstatd_SOURCES = \
 	daemon/store/query_table.c \
 	daemon/store/record.c \
 	daemon/store/records.c \
+	daemon/store/recovery.c \
 	daemon/store/shape.c \
 	daemon/store/shape_layout.c \
 	daemon/store/shape_query.c \

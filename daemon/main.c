@@ -11,6 +11,7 @@
 #include "daemon/log.h"
 #include "daemon/reload.h"
 #include "daemon/store/files.h"
+#include "daemon/store/recovery.h"
 #include "daemon/systemd.h"
 #include "handlers/routes.h"
 
@@ -96,7 +97,7 @@ static bool start_workers(Daemon *daemon, const Options *options, unsigned place
 }
 
 static bool open_state(Daemon *daemon, const Options *options, Error *error) {
-  return store_open(options->state_dir, error) &&
+  return store_open_directory(options->state_dir, error) && store_recover(error) &&
          start_workers(daemon, options, local_executor_places(options), error);
 }
 

@@ -1,7 +1,6 @@
 #include "handlers/negotiation.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static const Offer table_offers[] = {
     {"json", "application/json", "application/json", FORMAT_JSON},
@@ -29,8 +28,7 @@ static const Offer *most_acceptable(const Offer *offers, Text accept) {
       continue;
     name = text_trim(name);
     for (const Offer *offer = offers; offer->extension; offer++) {
-      if (name.size == strlen(offer->media_type) &&
-          strncasecmp(name.data, offer->media_type, name.size) == 0) {
+      if (text_equal_in_any_case(name, text_of(offer->media_type))) {
         best = offer;
         best_quality = quality_of(range);
       }

@@ -3,6 +3,7 @@
 #include "config.h"
 #include "daemon/jobs/arguments.h"
 #include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/demangling.h"
 #include "daemon/jobs/result.h"
 #include "handlers/negotiation.h"
 #include "handlers/routes.h"

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 void file_close(int *file) {
@@ -73,6 +74,14 @@ bool file_link(int file, const char *path, Error *error) {
   (void)snprintf(open_file, sizeof open_file, "/proc/self/fd/%d", file);
   return linkat(AT_FDCWD, open_file, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0 ||
          FAIL_SYSTEM(error, "cannot make %s", path);
+}
+
+bool path_free_space(const char *path, uint64_t *bytes, Error *error) {
+  struct statvfs disk;
+  if (statvfs(path, &disk) != 0)
+    return FAIL_SYSTEM(error, "cannot tell the free space in %s", path);
+  *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
+  return true;
 }
 
 bool path_is_within(const char *path, const char *directory) {

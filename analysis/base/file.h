@@ -38,5 +38,7 @@ static inline uint64_t file_disk_usage(const struct stat *status) {
   return (uint64_t)status->st_blocks * 512;
 }
 
+// The bytes that an ordinary user may still write to the file system of `path`.
+MUST_CHECK bool path_free_space(const char *path, uint64_t *bytes, Error *error);
 // Both paths are absolute and resolved.
 bool path_is_within(const char *path, const char *directory);

@@ -9,6 +9,10 @@ int text_compare(Text a, Text b) {
   return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
+bool text_equal_in_any_case(Text a, Text b) {
+  return a.size == b.size && (a.size == 0 || strncasecmp(a.data, b.data, a.size) == 0);
+}
+
 bool text_is_among(Text text, const char *const *words) {
   while (*words && !text_is(text, *words))
     words++;
@@ -42,6 +46,11 @@ Text text_without_bom(Text text) {
 Text text_basename(Text path) {
   const char *slash = path.size ? memrchr(path.data, '/', path.size) : NULL;
   return slash ? text_from(path, (size_t)(slash - path.data) + 1) : path;
+}
+
+Text text_dirname(Text path) {
+  size_t name_size = text_basename(path).size;
+  return text_slice(path, 0, name_size < path.size ? path.size - name_size - 1 : 0);
 }
 
 bool text_next(Text *rest, char separator, Text *piece) {
@@ -78,7 +87,7 @@ bool text_to_integer(Text text, int64_t *value) {
 bool text_to_flag(Text text, bool *value) {
   static const char *const spellings[] = {"0", "1", "false", "true", "no", "yes", "off", "on"};
   for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-    if (strlen(spellings[i]) == text.size && strncasecmp(text.data, spellings[i], text.size) == 0) {
+    if (text_equal_in_any_case(text, text_of(spellings[i]))) {
       *value = i % 2;
       return true;
     }

@@ -54,6 +54,8 @@ static inline bool text_consume(Text *text, Text prefix) {
 
 // Bytewise order, as memcmp.
 int text_compare(Text a, Text b);
+// Of ASCII letters.
+bool text_equal_in_any_case(Text a, Text b);
 // `words` ends with NULL.
 bool text_is_among(Text text, const char *const *words);
 bool text_contains(Text text, Text part);
@@ -62,6 +64,8 @@ Text text_trim(Text text);
 Text text_without_bom(Text text);
 // What follows the last slash.
 Text text_basename(Text path);
+// What comes before it. Empty if there is none.
+Text text_dirname(Text path);
 // Takes the piece up to the next separator off `rest`. False once `rest` is empty.
 bool text_next(Text *rest, char separator, Text *piece);
 

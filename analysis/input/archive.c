@@ -24,11 +24,6 @@ static bool open_member(const void *context, const char *path, Arena *arena, Sou
   return true;
 }
 
-static Text parent_of(Text path) {
-  size_t name_size = text_basename(path).size;
-  return text_slice(path, 0, name_size < path.size ? path.size - name_size - 1 : 0);
-}
-
 static bool is_description(const Member *member) {
   return text_is(text_basename(text_of(member->path)), DESCRIPTION_NAME);
 }
@@ -37,7 +32,7 @@ static bool is_description(const Member *member) {
 static bool find_described(const Interner *described, Text path, Text *folder) {
   bool found = false;
   while (described->keys.count > 0 && path.size > 0) {
-    path = parent_of(path);
+    path = text_dirname(path);
     size_t number = 0;
     if (interner_find(described, path, &number)) {
       *folder = described->keys.items[number];
@@ -68,7 +63,7 @@ static bool list_members(Walk *walk, const Place *archive, const Unpacked *unpac
       Place place = {.name = path_join(&scratch, prefix, path, error), .depth = archive->depth + 1};
       if (!place.name || !list_member(walk, &place, member, error))
         return false;
-    } else if (is_description(member) && text_equal(folder, parent_of(path)) &&
+    } else if (is_description(member) && text_equal(folder, text_dirname(path)) &&
                member == unpacked_find(unpacked, member->path)) {
       Folder listed = {.name = path_join(&scratch, prefix, folder, error),
                        .depth = archive->depth + 1,
@@ -95,7 +90,7 @@ bool list_archive(Walk *walk, const Place *place, const Source *source, Content 
   for (size_t i = 0, number = 0; i < unpacked.members.count; i++) {
     const Member *member = &unpacked.members.items[i];
     if (is_description(member) &&
-        !interner_add(&described, parent_of(text_of(member->path)), &number, error))
+        !interner_add(&described, text_dirname(text_of(member->path)), &number, error))
       return false;
   }
   return list_members(walk, place, &unpacked, &described, error) &&

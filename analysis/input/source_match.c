@@ -13,11 +13,6 @@ static uint64_t fit_of(size_t ending, size_t module_start, size_t module_ending)
          smaller(module_start, COUNT_MAX) << COUNT_BITS | smaller(module_ending, COUNT_MAX);
 }
 
-static Text folder_of(Text path) {
-  size_t name_size = text_basename(path).size;
-  return text_slice(path, 0, name_size < path.size ? path.size - name_size - 1 : 0);
-}
-
 static bool is_absolute(Text path) {
   return text_starts_with(path, TEXT("/"));
 }
@@ -36,7 +31,7 @@ bool source_path_normalize(Text path, Arena *arena, Text *normal, Error *error) 
   Text kept = {out + lead, 0};
   for (Text part; text_next(&rest, '/', &part);) {
     if (text_is(part, "..") && kept.size && !text_is(text_basename(kept), "..")) {
-      kept.size = folder_of(kept).size;
+      kept.size = text_dirname(kept).size;
     } else if (part.size && !text_is(part, ".")) {
       if (kept.size)
         out[lead + kept.size++] = '/';
@@ -52,8 +47,8 @@ bool source_path_normalize(Text path, Arena *arena, Text *normal, Error *error) 
 static size_t strip_ending(Text *a, Text *b) {
   size_t count = 0;
   for (; a->size && b->size && text_equal(text_basename(*a), text_basename(*b)); count++) {
-    *a = folder_of(*a);
-    *b = folder_of(*b);
+    *a = text_dirname(*a);
+    *b = text_dirname(*b);
   }
   return count;
 }
@@ -83,8 +78,8 @@ static uint64_t fit(const Mention *mention, Text file, Text root) {
   if (root.size && text_consume(&below, root) && text_consume(&below, TEXT("/")))
     return text_equal(below, file) ? FIT_EXACT : 0;
   size_t climbs = strip_climbs(&path);
-  Text module_folder = folder_of(mention->module);
-  Text file_folder = folder_of(file);
+  Text module_folder = text_dirname(mention->module);
+  Text file_folder = text_dirname(file);
   size_t ending = strip_ending(&path, &file);
   size_t file_depth = depth_of(file);
   // A compiler runs in the folder of its remark file, or in one above that.

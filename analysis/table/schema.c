@@ -40,6 +40,13 @@ Schema schema_without_origin(Schema schema) {
   return skipped ? (Schema){schema.columns + skipped, schema.count - skipped} : schema;
 }
 
+bool schema_has(Schema schema, const char *name) {
+  for (size_t i = 0; i < schema.count; i++)
+    if (strcmp(schema.columns[i].name, name) == 0)
+      return true;
+  return false;
+}
+
 bool schema_find(Schema schema, Text name, size_t *index, Error *error) {
   for (*index = 0; *index < schema.count; ++*index)
     if (text_is(name, schema.columns[*index].name))

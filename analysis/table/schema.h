@@ -105,5 +105,6 @@ const char *merge_rule_name(MergeRule rule);
 size_t schema_origin_count(Schema schema);
 // The columns that are stored in each row.
 Schema schema_without_origin(Schema schema);
+bool schema_has(Schema schema, const char *name);
 // An unknown name is ERROR_UNKNOWN_COLUMN, and the message offers the nearest one.
 MUST_CHECK bool schema_find(Schema schema, Text name, size_t *index, Error *error);

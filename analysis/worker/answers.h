@@ -9,8 +9,7 @@
 
 // False if the unit can have no answer. The job's digests must be set.
 bool answer_key(const Job *job, const Unit *unit, Digest *key);
-// False while a corpus file of the unit is so new that another write might leave its stamp as it
-// is.
+// False while a corpus file of the unit is so new that another write might not change its stamp.
 bool unit_is_settled(const Unit *unit);
 
 // Writes an answer as the unit's part of a shard.

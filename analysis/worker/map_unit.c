@@ -43,8 +43,8 @@ typedef struct {
   uint64_t functions; // How many map_function has been given.
   Text function;      // The one that it is working on.
   bool failed;
-  bool
-      saw_failure; // Of a map_shared. Its rows may tell of a limit, which a later run may not meet.
+  // Of a map_shared. Its rows may tell of a limit, which a later run may not meet.
+  bool saw_failure;
 } MapRun;
 
 static MapRun *run_of(Mapping *mapping) {

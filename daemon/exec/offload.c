@@ -8,12 +8,13 @@ enum { DISK_PLACES = 8, QUERY_PLACES = 4 };
 static uv_loop_t *event_loop;
 static struct {
   unsigned free_places;
-  Offload *first;
-  Offload *last;
+  STAILQ_HEAD(, Offload) waiting;
 } lanes[LANE_COUNT];
 
 bool offload_start(uv_loop_t *loop, unsigned task_places, Error *error) {
   event_loop = loop;
+  for (Lane lane = 0; lane < LANE_COUNT; lane++)
+    STAILQ_INIT(&lanes[lane].waiting);
   lanes[LANE_DISK].free_places = DISK_PLACES;
   lanes[LANE_QUERY].free_places = QUERY_PLACES;
   lanes[LANE_TASK].free_places = task_places;
@@ -40,10 +41,10 @@ static void on_done(uv_work_t *request, UNUSED int status) {
 }
 
 static void start_next(Lane lane) {
-  Offload *item = lanes[lane].first;
+  Offload *item = STAILQ_FIRST(&lanes[lane].waiting);
   if (!item || lanes[lane].free_places == 0)
     return;
-  lanes[lane].first = item->next;
+  STAILQ_REMOVE_HEAD(&lanes[lane].waiting, link);
   lanes[lane].free_places--;
   // It fails only for a null callback.
   (void)uv_queue_work(event_loop, &item->request, on_work, on_done);
@@ -52,10 +53,6 @@ static void start_next(Lane lane) {
 void offload(Offload *item, Lane lane, void (*work)(void *), void (*done)(void *), void *context) {
   *item = (Offload){.work = work, .done = done, .context = context, .lane = lane};
   item->request.data = item;
-  if (lanes[lane].first)
-    lanes[lane].last->next = item;
-  else
-    lanes[lane].first = item;
-  lanes[lane].last = item;
+  STAILQ_INSERT_TAIL(&lanes[lane].waiting, item, link);
   start_next(lane);
 }

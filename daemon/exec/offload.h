@@ -5,6 +5,7 @@
 
 #include "analysis/base/error.h"
 
+#include <sys/queue.h>
 #include <uv.h>
 
 typedef enum {
@@ -23,7 +24,7 @@ typedef struct Offload {
   void (*done)(void *context); // Afterwards, on the loop.
   void *context;
   Lane lane;
-  struct Offload *next;
+  STAILQ_ENTRY(Offload) link;
   uv_work_t request;
 } Offload;
 

@@ -1,10 +1,7 @@
 #include "daemon/http/header_value.h"
 
-#include <strings.h>
-
 bool header_word_is(Text text, const char *word) {
-  text = text_trim(text);
-  return text.size == strlen(word) && (!text.size || strncasecmp(text.data, word, text.size) == 0);
+  return text_equal_in_any_case(text_trim(text), text_of(word));
 }
 
 // Browsers leave backslashes in file names as they are, so only these two count as escapes.

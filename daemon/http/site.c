@@ -4,11 +4,6 @@
 
 #include <arpa/inet.h>
 #include <stdio.h>
-#include <strings.h>
-
-static bool same_name(Text a, Text b) {
-  return a.size == b.size && strncasecmp(a.data, b.data, a.size) == 0;
-}
 
 // Without what a browser leaves out of Origin: a last slash, and the scheme's own port.
 static Text origin_of(const char *url) {
@@ -47,16 +42,16 @@ static bool is_address(Text host) {
 // "localhost". The port is free, so that tunnels work.
 static bool is_our_host(const Access *access, Text host) {
   for (size_t i = 0; i < access->public_url_count; i++)
-    if (same_name(host, host_of(authority_of(origin_of(access->public_urls[i])))))
+    if (text_equal_in_any_case(host, host_of(authority_of(origin_of(access->public_urls[i])))))
       return true;
-  return same_name(host, TEXT("localhost")) || is_address(host);
+  return text_equal_in_any_case(host, TEXT("localhost")) || is_address(host);
 }
 
 static bool is_our_origin(const Access *access, Text origin, const char *host) {
   for (size_t i = 0; i < access->public_url_count; i++)
-    if (same_name(origin, origin_of(access->public_urls[i])))
+    if (text_equal_in_any_case(origin, origin_of(access->public_urls[i])))
       return true;
-  return host && *host && same_name(authority_of(origin), text_of(host));
+  return host && *host && text_equal_in_any_case(authority_of(origin), text_of(host));
 }
 
 static bool header_is(const Request *request, const char *name, const char *wanted) {

@@ -4,15 +4,13 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/statvfs.h>
 
 enum { FLUSH_INTERVAL = 8 * MIB, MAX_UNWRITTEN = 64 * MIB };
 
 bool spool_check_room(const Spool *spool, uint64_t size, Error *error) {
-  struct statvfs disk;
-  if (statvfs(spool->settings->spool_directory, &disk) != 0)
-    return FAIL_SYSTEM(error, "cannot tell the free space in %s", spool->settings->spool_directory);
-  uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+  uint64_t available = 0;
+  if (!path_free_space(spool->settings->spool_directory, &available, error))
+    return false;
   return (available >= size && available - size >= spool->settings->min_free_disk) ||
          FAIL(error, ERROR_DISK_FULL,
               "the disk has %" PRIu64 " bytes free, and must keep %" PRIu64

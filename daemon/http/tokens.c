@@ -1,7 +1,6 @@
 #include "daemon/http/tokens.h"
 
 #include <gnutls/gnutls.h>
-#include <strings.h>
 
 void tokens_free(Tokens *tokens) {
   array_free(tokens);
@@ -27,10 +26,6 @@ static bool is_visible_ascii(Text text) {
   return true;
 }
 
-static bool word_is(Text word, const char *name) {
-  return word.size == strlen(name) && strncasecmp(word.data, name, word.size) == 0;
-}
-
 static bool parse_line(Tokens *tokens, Text line, Error *error) {
   Text secret = next_word(&line);
   if (secret.size == 0)
@@ -41,11 +36,12 @@ static bool parse_line(Tokens *tokens, Text line, Error *error) {
   if (secret.size > TOKEN_CAPACITY)
     return FAIL(error, ERROR_BAD_PARAMETER, "the token is longer than %d bytes", TOKEN_CAPACITY);
   Text scope = next_word(&line);
-  if ((!word_is(scope, "read") && !word_is(scope, "write")) || next_word(&line).size)
+  bool writes = text_equal_in_any_case(scope, TEXT("write"));
+  if ((!text_equal_in_any_case(scope, TEXT("read")) && !writes) || next_word(&line).size)
     return FAIL(error, ERROR_BAD_PARAMETER, "expected TOKEN read or TOKEN write");
   if (tokens_scope(tokens, secret) != SCOPE_PUBLIC)
     return FAIL(error, ERROR_BAD_PARAMETER, "the token is on an earlier line too");
-  Token token = {.scope = word_is(scope, "write") ? SCOPE_WRITE : SCOPE_READ};
+  Token token = {.scope = writes ? SCOPE_WRITE : SCOPE_READ};
   memcpy(token.secret, secret.data, secret.size);
   return ARRAY_PUSH(tokens, token, error);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/base/file.h"
 #include "daemon/exec/task.h"
+#include "daemon/jobs/demangling.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/jobs/result.h"
 #include "daemon/store/files.h"

@@ -2,6 +2,7 @@
 #include "daemon/jobs/trend.h"
 
 #include "analysis/base/file.h"
+#include "daemon/jobs/demangling.h"
 #include "daemon/jobs/trend_cache.h"
 #include "daemon/jobs/trend_columns.h"
 #include "daemon/store/files.h"

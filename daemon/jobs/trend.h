@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/jobs/result.h"
+#include "daemon/options.h"
 
 typedef struct {
   Text type;

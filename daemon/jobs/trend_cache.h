@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/jobs/result.h"
+#include "daemon/options.h"
 
 // The entry for a result totalled under this shape's conditions, or NULL if it may not be cached.
 const char *trend_cache_path(const JobRecord *job, Text type, const Shape *totalling,

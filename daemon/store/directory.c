@@ -11,7 +11,6 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -43,11 +42,7 @@ const char *store_cache_directory(void) {
 }
 
 bool store_free_disk(uint64_t *bytes, Error *error) {
-  struct statvfs disk;
-  if (statvfs(store_scratch_directory(), &disk) != 0)
-    return FAIL_SYSTEM(error, "cannot measure the free disk");
-  *bytes = (uint64_t)disk.f_bavail * disk.f_frsize;
-  return true;
+  return path_free_space(store_scratch_directory(), bytes, error);
 }
 
 const WorkerFolders *store_worker_folders(void) {

@@ -4,9 +4,6 @@
 #include "daemon/store/directory.h"
 #include "daemon/store/record.h"
 
-// store_open_directory, and then removes the auxiliary jobs and the files that no job owns.
-MUST_CHECK bool store_open(const char *directory, Error *error);
-
 MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);
 // Where the cache keeps the job's sources.
 MUST_CHECK const char *store_sources_path(JobId id, Arena *arena, Error *error);

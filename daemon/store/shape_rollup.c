@@ -2,13 +2,6 @@
 
 static const Column rows_column = COLUMN("rows", INTEGER, SUM, "The rows in the group");
 
-static bool has_column(Schema schema, const char *name) {
-  for (size_t i = 0; i < schema.count; i++)
-    if (strcmp(schema.columns[i].name, name) == 0)
-      return true;
-  return false;
-}
-
 static void add_column(Rollup *rollup, Column *columns, Column column, size_t origin) {
   rollup->origins[rollup->schema.count] = origin;
   columns[rollup->schema.count++] = column;
@@ -21,10 +14,10 @@ static void add_merged_columns(Rollup *rollup, Column *columns) {
     if (column.type == TYPE_BOOLEAN && column.merge == MERGE_SUM)
       column.type = TYPE_INTEGER;
     if (column.merge != MERGE_KEY && column.merge != MERGE_NONE &&
-        !has_column(grouped_by, column.name))
+        !schema_has(grouped_by, column.name))
       add_column(rollup, columns, column, i);
   }
-  if (!has_column(rollup->schema, rows_column.name))
+  if (!schema_has(rollup->schema, rows_column.name))
     add_column(rollup, columns, rows_column, rollup->source.count);
 }
 

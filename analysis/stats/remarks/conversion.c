@@ -2,13 +2,6 @@
 
 #include <inttypes.h>
 
-bool conversion_prepare(const Arguments *arguments, Arena *arena, const void **settings,
-                        Error *error) {
-  RemarkFilter *filter = ARENA_NEW(arena, RemarkFilter, 1, error);
-  *settings = filter;
-  return filter && remark_filter_prepare(arguments, arena, filter, error);
-}
-
 typedef struct {
   const RemarkFormat *format;
   void *writer;

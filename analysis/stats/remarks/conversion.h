@@ -10,10 +10,6 @@ typedef struct {
   const char *name;
 } RemarkFormat;
 
-// For `plan.prepare`. The settings are a RemarkFilter.
-MUST_CHECK bool conversion_prepare(const Arguments *arguments, Arena *arena, const void **settings,
-                                   Error *error);
-
 // Writes the remarks that pass the filter. Any that the format cannot hold are reported as damage.
 MUST_CHECK bool conversion_map(Mapping *mapping, const RemarkFormat *format, void *writer,
                                Error *error);

@@ -25,12 +25,6 @@ static const Column columns[ROW_SIZE] = {
 // Any other filter would part verdicts from their reasons.
 static const Parameter parameters[] = {REMARK_TEXT_FILTER("function", "whose function's symbol")};
 
-static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
-  RemarkFilter *filter = ARENA_NEW(arena, RemarkFilter, 1, error);
-  *prepared = filter;
-  return filter && remark_filter_prepare(arguments, arena, filter, error);
-}
-
 static bool map(Mapping *mapping, Error *error) {
   return loop_events_map(mapping, mapping->settings, error);
 }
@@ -150,7 +144,7 @@ ANALYSIS(loops) = {
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(loop_event_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = prepare},
+    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

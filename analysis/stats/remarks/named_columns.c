@@ -1,16 +1,9 @@
 #include "analysis/stats/remarks/named_columns.h"
 
-static bool is_fixed(Schema fixed, const char *name) {
-  for (size_t i = 0; i < fixed.count; i++)
-    if (strcmp(fixed.columns[i].name, name) == 0)
-      return true;
-  return false;
-}
-
 static const char *unique_name(const NamedColumns *named, Text wanted, Arena *arena, Error *error) {
   const char *name = arena_string(arena, wanted, error);
   size_t number = 0;
-  if (name && is_fixed(named->fixed, name))
+  if (name && schema_has(named->fixed, name))
     do
       name = arena_printf(arena, error, "%s_", name);
     while (name && interner_find(named->names, text_of(name), &number));

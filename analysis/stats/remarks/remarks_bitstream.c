@@ -211,7 +211,7 @@ ANALYSIS(remarks_bitstream) = {
     .parameters = PARAMETERS_OF(parameters),
     .mapped_columns = SCHEMA_OF(row_columns),
     .media_type = "application/octet-stream",
-    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = conversion_prepare},
+    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

@@ -120,7 +120,7 @@ ANALYSIS(remarks_yaml) = {
     .media_type = "application/yaml",
     // The rows are a copy of the input, which would push more useful entries out of the cache.
     .uncached = true,
-    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = conversion_prepare},
+    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

@@ -25,8 +25,7 @@ typedef struct {
 // the runner's own, such as a full disk; what is wrong with the shard goes to the coordinator.
 MUST_CHECK bool slot_run(Slot *slot, natsMsg *ticket, Error *error);
 
-// Renews the lease and reports the progress. The reply goes to INBOX.NUMBER.ATTEMPT. False when
-// idle.
+// Renews the lease and reports progress. The reply goes to INBOX.NUMBER.ATTEMPT. False when idle.
 bool slot_beat(Slot *slot, const char *inbox);
 // Stops the worker if it is still on that attempt.
 void slot_drop(Slot *slot, Text attempt);
