@@ -11,7 +11,7 @@ from contextlib import ExitStack
 import pytest
 
 from harness import inputs, workloads
-from harness.cluster import Cluster
+from harness.cluster import Cluster, outcome
 from harness.island import Island, can_make_islands
 from harness.nats_credentials import make_credentials
 from harness.tools import BUILD, PATIENCE_SECONDS, TOP, run, wait_until
@@ -20,16 +20,6 @@ from test_monitoring import metrics
 TYPES = "properties,instruction_distribution,bitstream_blocks"
 MODULES = 48
 SAMPLE = TOP / "etc/sample.ll"
-
-
-def answers(daemon, job):
-    """All that a user can fetch of a job, once it has ended."""
-    job = daemon.wait(job)
-    assert job["state"] in ("succeeded", "partial"), job
-    tables = {name: daemon.get(result["url"] + ".csv", partial=1).expect(200).body
-              for name, result in job["results"].items()}
-    return {**tables, "state": job["state"], "inputs": job["inputs"],
-            "warnings": job.get("warnings"), "errors": daemon.errors(job)}
 
 
 def submit(daemon, corpus):
@@ -51,7 +41,7 @@ def corpus(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def local(daemon, corpus):
-    found = answers(daemon, submit(daemon, corpus))
+    found = outcome(daemon, submit(daemon, corpus))
     assert found["inputs"]["succeeded"] == MODULES
     return found
 
@@ -105,7 +95,7 @@ def release(runners):
 def test_runners_share_a_job_and_are_listed(trio, corpus, local):
     job = half_done(trio, corpus)
     release(trio.runners)
-    assert answers(trio.coordinator, job) == local
+    assert outcome(trio.coordinator, job) == local
     listed = trio.listed().values()
     version = trio.coordinator.status(job)["llvm_version"]
     assert [(entry["host"], entry["workers"], entry["llvm_version"], entry["compatible"])
@@ -131,7 +121,7 @@ def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
         runner.kill()
     assert "runner" in waiting_for(cluster.coordinator, job)
     cluster.join()
-    assert answers(cluster.coordinator, job) == local
+    assert outcome(cluster.coordinator, job) == local
     assert "waiting_for" not in cluster.coordinator.status(job)
 
 
@@ -158,7 +148,7 @@ def test_killed_runner(trio, corpus, local):
     job = half_done(trio, corpus)
     trio.runners[0].kill()
     trio.runners[1].release()
-    assert answers(trio.coordinator, job) == local
+    assert outcome(trio.coordinator, job) == local
 
 
 def test_cut_off_runner(cluster, corpus, local):
@@ -169,15 +159,15 @@ def test_cut_off_runner(cluster, corpus, local):
     job = half_done(cluster, corpus)
     island.cut()
     release(cluster.runners)
-    assert answers(cluster.coordinator, job) == local
+    assert outcome(cluster.coordinator, job) == local
 
     # It comes back with rows that nobody wants any more, and is then as good as new.
     island.mend()
     for runner in near:
         runner.stop()
-    assert answers(cluster.coordinator, submit(cluster.coordinator, corpus)) == local
+    assert outcome(cluster.coordinator, submit(cluster.coordinator, corpus)) == local
     assert cluster.listed()[remote.id]["shards_done"] > 0
-    assert answers(cluster.coordinator, job) == local
+    assert outcome(cluster.coordinator, job) == local
 
 
 @pytest.mark.parametrize("store", ["kept", "lost"])
@@ -190,7 +180,7 @@ def test_restarted_nats_server(trio, corpus, local, store):
     release(trio.runners[1:])
     assert "NATS" in waiting_for(trio.coordinator, job)
     trio.nats.start()
-    assert answers(trio.coordinator, job) == local
+    assert outcome(trio.coordinator, job) == local
 
 
 def test_restarted_coordinator(trio, corpus, local):
@@ -199,7 +189,7 @@ def test_restarted_coordinator(trio, corpus, local):
     trio.runners[0].release()  # One runner ends its shard with nobody to tell, and one afterwards.
     trio.coordinator.start()
     trio.runners[1].release()
-    assert answers(trio.coordinator, job) == local
+    assert outcome(trio.coordinator, job) == local
 
 
 def test_shard_that_keeps_killing_runners_fails_alone(new_cluster, daemon, tmp_path):
@@ -233,7 +223,7 @@ def test_cancelling_stops_the_runners_workers(trio, corpus, local):
     trio.coordinator.post(f"/v1/jobs/{job['id']}/cancel").expect(200)
     assert trio.coordinator.wait(job)["state"] == "cancelled"
     wait_until(lambda: not any(runner.is_held() for runner in trio.runners), "the workers are gone")
-    assert answers(trio.coordinator, submit(trio.coordinator, corpus)) == local
+    assert outcome(trio.coordinator, submit(trio.coordinator, corpus)) == local
 
 
 def test_progress_shows_within_a_shard(cluster, tmp_path):
@@ -265,7 +255,7 @@ def test_error_table_is_that_of_one_machine(cluster, daemon, cases):
     cluster.join()
     upload = inputs.tar({path.name: path for path in (cases / "bad-bitcode").iterdir()}
                         | {"a.ll": SAMPLE, "z.ll": SAMPLE, "notes.txt": b"words"}, "gz")
-    ours, theirs = (answers(each, each.submit("properties", upload, cache=0))
+    ours, theirs = (outcome(each, each.submit("properties", upload, cache=0))
                     for each in (cluster.coordinator, daemon))
     assert ours == theirs
     assert {row["code"] for row in ours["errors"]} == {
@@ -275,13 +265,13 @@ def test_error_table_is_that_of_one_machine(cluster, daemon, cases):
 def test_second_job_comes_from_the_cache(cluster, corpus, local):
     cluster.join()
     for _ in range(2):
-        found = answers(cluster.coordinator, cluster.coordinator.submit(TYPES, corpus_dir=corpus))
+        found = outcome(cluster.coordinator, cluster.coordinator.submit(TYPES, corpus_dir=corpus))
     assert found == local | {"inputs": local["inputs"] | {"cached": MODULES}}
 
 
 def test_coordinator_with_workers_needs_no_runner(new_cluster, corpus, local):
     coordinator = new_cluster().start_coordinator("--workers", 1)
-    assert answers(coordinator, submit(coordinator, corpus)) == local
+    assert outcome(coordinator, submit(coordinator, corpus)) == local
 
 
 def test_runner_reads_only_below_its_own_roots(new_cluster, corpus, tmp_path):
@@ -310,7 +300,7 @@ def test_runners_of_other_versions_take_nothing(cluster, corpus, local, tmp_path
     job = submit(cluster.coordinator, corpus)
     assert "runner" in waiting_for(cluster.coordinator, job)
     cluster.join()
-    assert answers(cluster.coordinator, job) == local
+    assert outcome(cluster.coordinator, job) == local
     entries = [cluster.listed()[runner.id] for runner in cluster.runners[:2]]
     assert [(each["compatible"], each["shards_done"]) for each in entries] == [(False, 0)] * 2
     entry = entries[1]
@@ -327,7 +317,7 @@ def test_upload_result_and_arguments_larger_than_a_message(new_cluster, daemon):
     cluster.join()
     upload = "".join(f"define void @f{os.urandom(40).hex()}() {{\n  ret void\n}}\n"
                      for _ in range(2000)).encode()
-    ours, theirs = (answers(each, each.submit("properties", upload, filename="wide.ll", cache=0))
+    ours, theirs = (outcome(each, each.submit("properties", upload, filename="wide.ll", cache=0))
                     for each in (cluster.coordinator, daemon))
     assert ours == theirs
     assert min(len(upload), len(ours["properties"])) > 10 * most

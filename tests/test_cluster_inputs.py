@@ -5,7 +5,7 @@ import random
 import pytest
 
 from harness import inputs
-from harness.cluster import Cluster
+from harness.cluster import Cluster, outcome
 from harness.tools import CASES, TOP, wait_until
 from test_cache import entries, module, modules
 from test_profile_files import COUNTS
@@ -15,23 +15,14 @@ VOCABULARY = b"i 3 1\nr e 1\nre t</w> 1\n"
 SEPARATE = {name: CASES / "bitstream-versions" / name for name in ("v19.o", "v19.opt.bitstream")}
 
 
-def outcome(daemon, job):
-    """All that a user can fetch of a job, but for how much of it was cached."""
-    job = daemon.wait(job)
-    assert job["state"] in ("succeeded", "partial"), job
-    tables = {name: daemon.get(result["url"], partial=1).expect(200).body
-              for name, result in job["results"].items()}
-    return {**tables, "state": job["state"], "inputs": job["inputs"] | {"cached": None},
-            "warnings": job["warnings"], "errors": daemon.errors(job)}
-
-
 def run(daemon, types, source=None, **query):
-    """How many inputs came from the cache, and the outcome. A dict is sent as a form."""
+    """How many inputs were cached, and the rest of the outcome. A dict is sent as a form."""
     if isinstance(source, dict):
         job = daemon.post_form("/v1/jobs", source, type=types, **query).expect(202).json()
     else:
         job = daemon.submit(types, source, **query)
-    return daemon.wait(job)["inputs"]["cached"], outcome(daemon, job)
+    found = outcome(daemon, job)
+    return found["inputs"].pop("cached"), found
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,8 @@ from decimal import ROUND_DOWN, Context, Decimal
 
 import pytest
 
+from harness.inputs import yaml_remark
+
 
 def numbers(low: int, high: int) -> list[int]:
     chance = random.Random(1)
@@ -14,8 +16,7 @@ def numbers(low: int, high: int) -> list[int]:
 
 
 def remark(function: int, hotness: int = 0, size: int = 0) -> str:
-    return (f"--- !Analysis\nPass: p\nName: N\nFunction: f{function}\nHotness: {hotness}\n"
-            f"Args:\n  - Size: '{size}'\n...\n")
+    return yaml_remark("Analysis", "p", "N", f"f{function}", [f"Size: '{size}'"], hotness=hotness)
 
 
 def check(daemon, job, kind: str, column: str) -> None:

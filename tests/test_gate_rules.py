@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from harness.client import Client, Reply
-from harness.inputs import tar
+from harness.inputs import tar, yaml_remark
 from harness.tools import CASES, TOP
 
 STATUS = {"pass": 200, "fail": 409, "inconclusive": 424}
@@ -51,10 +51,8 @@ def without(files: Files, *words: str) -> Files:
 
 
 def remark(kind: str, source: str, name: str, function: str, line: int, **arguments: object) -> str:
-    listed = "".join(f"  - {key}: '{value}'\n" for key, value in arguments.items())
-    return (f"--- !{kind}\nPass: {source}\nName: {name}\n"
-            f"DebugLoc: {{ File: a.c, Line: {line}, Column: 3 }}\n"
-            f"Function: {function}\nArgs:\n{listed}...\n")
+    listed = [f"{key}: '{value}'" for key, value in arguments.items()]
+    return yaml_remark(kind, source, name, function, listed, ("a.c", line, 3))
 
 
 def code(function: str, instructions: int = 100, frame: int = 8) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from harness import oracles
-from harness.inputs import compile_remarks, tar
+from harness.inputs import compile_remarks, tar, yaml_remark
 from harness.tools import llvm
 
 ROUTE = "/v1/analyze/remark_count"
@@ -29,8 +29,7 @@ def remarks(tmp_path_factory):
 
 
 def remark(function, *arguments):
-    lines = ["--- !Analysis", "Pass: p", "Name: n", f"Function: {function}", "Args:"]
-    return "\n".join([*lines, *(f"  - {argument}" for argument in arguments), "...\n"]).encode()
+    return yaml_remark("Analysis", "p", "n", function, arguments).encode()
 
 
 def assert_equals_tool(daemon, file, **parameters):

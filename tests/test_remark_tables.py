@@ -3,7 +3,7 @@
 import pytest
 
 from harness import remarkutil
-from harness.inputs import compile_remarks, tar
+from harness.inputs import compile_remarks, tar, yaml_remark
 from harness.tools import llvm
 
 TYPES = {"instruction_count": {}, "annotation_count": {"annotation_type": "auto-init"},
@@ -28,10 +28,7 @@ def compiled(tmp_path_factory):
 
 
 def remark(name, function, *arguments, pass_name="asm-printer", at=None):
-    lines = ["--- !Analysis", f"Pass: {pass_name}", f"Name: {name}", f"Function: {function}"]
-    if at:
-        lines.append("DebugLoc: { File: %s, Line: %d, Column: 0 }" % at)
-    return "\n".join([*lines, "Args:", *(f"  - {text}" for text in arguments), "...\n"]).encode()
+    return yaml_remark("Analysis", pass_name, name, function, arguments, at and (*at, 0)).encode()
 
 
 def count(function, instructions, **options):

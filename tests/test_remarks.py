@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 import yaml
 
-from harness.inputs import compile_remarks, tar
+from harness.inputs import compile_remarks, tar, yaml_remark
 
 FILES = ["forced-loop/a.opt.yaml", "two-verdicts/a.opt.yaml", "quoted-names/names.opt.yaml",
          "gate/pr/k.opt.yaml", "rust-loops/cgu1/lib.c6f551dc431569fb-cgu.0.opt.opt.yaml"]
@@ -27,11 +27,8 @@ def expected_rows(file):
 
 
 def remark(message="m", file="a.h", hotness=None, function="f"):
-    lines = ["--- !Missed", "Pass: p", "Name: n", f"Function: {function}",
-             *([f"DebugLoc: {{ File: '{file}', Line: 1, Column: 2 }}"] if file else []),
-             *([] if hotness is None else [f"Hotness: {hotness}"]),
-             "Args:", f'  - String: "{message}"', "...\n"]
-    return "\n".join(lines).encode()
+    return yaml_remark("Missed", "p", "n", function, [f'String: "{message}"'],
+                       (file, 1, 2) if file else None, hotness).encode()
 
 
 @pytest.mark.parametrize("name", FILES)

@@ -7,8 +7,7 @@ from harness.tools import CASES, llvm
 
 
 def remark(file: str, line: int = 1) -> str:
-    return (f"--- !Missed\nPass: inline\nName: NoDefinition\n"
-            f"DebugLoc: {{ File: '{file}', Line: {line}, Column: 1 }}\nFunction: f\n...\n")
+    return inputs.yaml_remark("Missed", "inline", "NoDefinition", "f", at=(file, line, 1))
 
 
 def listed(daemon, job, **query) -> list[dict]:

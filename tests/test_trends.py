@@ -15,8 +15,8 @@ def project() -> dict[str, str]:
 
 
 def remark(**arguments: int) -> bytes:
-    lines = "".join(f"  - {key}: '{value}'\n" for key, value in arguments.items())
-    return f"--- !Analysis\nPass: p\nName: N\nFunction: f\nArgs:\n{lines}...\n".encode()
+    listed = [f"{key}: '{value}'" for key, value in arguments.items()]
+    return inputs.yaml_remark("Analysis", "p", "N", "f", listed).encode()
 
 
 def test_trend_totals_each_whole_job_in_order(daemon, cases, project):

@@ -11,10 +11,21 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from .client import Job
 from .daemon import Daemon
 from .tools import TOP, wait_until
 
 READY = re.compile(r"client connections on 127\.0\.0\.1:(\d+).*Server is ready", re.S)
+
+
+def outcome(daemon: Daemon, job: Job) -> dict[str, Any]:
+    """All that a user can fetch of a job, once it has ended."""
+    job = daemon.wait(job)
+    assert job["state"] in ("succeeded", "partial"), job
+    tables = {name: daemon.get(result["url"] + ".csv", partial=1).expect(200).body
+              for name, result in job["results"].items()}
+    return {**tables, "state": job["state"], "inputs": job["inputs"],
+            "warnings": job.get("warnings"), "errors": daemon.errors(job)}
 
 
 class NatsServer:

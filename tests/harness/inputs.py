@@ -3,7 +3,7 @@
 import io
 import tarfile
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from .tools import llvm
@@ -80,3 +80,14 @@ def zip_archive(files: Files) -> bytes:
         for name, file in files.items():
             archive.writestr(name, _content(file))
     return packed.getvalue()
+
+
+def yaml_remark(kind: str, pass_name: str, name: str, function: str, arguments: Iterable[str] = (),
+                at: tuple[str, int, int] | None = None, hotness: int | None = None) -> str:
+    """One remark, in LLVM's order of fields. Each argument is `KEY: VALUE`, as YAML."""
+    listed = [f"  - {argument}" for argument in arguments]
+    return "\n".join([
+        f"--- !{kind}", f"Pass: {pass_name}", f"Name: {name}",
+        *(["DebugLoc: { File: '%s', Line: %d, Column: %d }" % at] if at else []),
+        f"Function: {function}", *([] if hotness is None else [f"Hotness: {hotness}"]),
+        *(["Args:", *listed] if listed else []), "...\n"])
