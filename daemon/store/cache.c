@@ -49,7 +49,7 @@ bool cache_keeps_answers(const JobRecord *job, const Options *options) {
 int cache_open_entry(const char *path, Arena *arena) {
   Error ignored;
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-  if (!file_adopt(arena, file, &ignored))
+  if (file < 0 || !file_adopt(arena, file, &ignored))
     return -1;
   (void)futimens(file, NULL); // Eviction goes by this time.
   return file;
