@@ -22,10 +22,10 @@ def outcome(daemon: Daemon, job: Job) -> dict[str, Any]:
     """All that a user can fetch of a job, once it has ended."""
     job = daemon.wait(job)
     assert job["state"] in ("succeeded", "partial"), job
-    tables = {name: daemon.get(result["url"] + ".csv", partial=1).expect(200).body
+    tables = {name: daemon.get(result["url"], partial=1).expect(200).body
               for name, result in job["results"].items()}
     return {**tables, "state": job["state"], "inputs": job["inputs"],
-            "warnings": job.get("warnings"), "errors": daemon.errors(job)}
+            "warnings": job["warnings"], "errors": daemon.errors(job)}
 
 
 class NatsServer:
