@@ -141,10 +141,9 @@ def test_damage_late_in_a_long_result_breaks_the_download_off(start_daemon, tmp_
 
 
 def shards_of(daemon, job):
-    """Oldest first. With one worker, all but the last are whole."""
+    """By number, since two files may share a time. With one worker, all but the last are whole."""
     folder = daemon.state_dir / "work" / job["id"]
-    shards = [path for path in folder.glob("*") if path.name not in ("plan", "unpacked")]
-    return sorted(shards, key=lambda path: path.stat().st_mtime_ns)
+    return sorted(folder.glob("[0-9]*-*"), key=lambda path: int(path.name.partition("-")[0]))
 
 
 def run_into_second_shard(daemon, job):
