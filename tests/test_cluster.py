@@ -117,7 +117,7 @@ def test_runners_leave_and_join_in_mid_job(new_cluster, corpus, local):
     for runner in reversed(founders):
         runner.process.terminate()
         wait_until(lambda: runner.id not in cluster.listed(), "the runner has left")
-        assert runner.process.wait() == 0
+        assert runner.process.wait(PATIENCE_SECONDS) == 0
         runner.kill()
     assert "runner" in waiting_for(cluster.coordinator, job)
     cluster.join()
@@ -139,7 +139,7 @@ def test_a_shard_that_is_handed_back_leaves_no_file_open(new_cluster):
     coordinator.submit("properties", SAMPLE, cache=0)
     wait_until(lambda: unnamed_files() == 1, "the attempt has a file for its rows")
     runner.process.terminate()
-    assert runner.process.wait() == 0
+    assert runner.process.wait(PATIENCE_SECONDS) == 0
     runner.kill()
     assert unnamed_files() == 0
 

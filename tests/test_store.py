@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import signal
 import tarfile
 from contextlib import ExitStack
 from http.client import HTTPResponse, IncompleteRead
@@ -187,6 +188,16 @@ def test_damaged_shards_are_made_again(start_daemon, tmp_path):
     assert daemon.wait(job)["state"] == "succeeded"
     [total] = daemon.result(job, "properties", rollup="")
     assert total["TotalInstructionCount"] == 150 * len(workloads.FUNCTIONS) * 3000
+
+
+def test_sigterm_does_not_wait_for_a_frozen_idle_worker(start_daemon):
+    daemon = start_daemon("--workers", 2)
+    workers = daemon.worker_pids()
+    assert len(workers) == 2
+    for pid in workers:
+        os.kill(pid, signal.SIGSTOP)
+    daemon.stop()
+    assert not any(os.path.exists(f"/proc/{pid}") for pid in workers)
 
 
 def test_sigterm_answers_long_polls_and_keeps_the_job(start_daemon, tmp_path):

@@ -1,10 +1,12 @@
 #include "daemon/exec/process.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "daemon/exec/offload.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -13,6 +15,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { EXIT_GRACE_MS = 5000 };
 
 // A worker that stalls in the middle of a message is treated as dead.
 static const struct timeval message_timeout = {.tv_sec = 30};
@@ -172,12 +176,21 @@ bool workers_start(const Options *options, const WorkerFolders *folders, Error *
   return true;
 }
 
+// Its end of the socket closes as it exits. Whatever poll says, the caller kills what is left.
+static void await_exit(const Worker *worker, uint64_t asked_at) {
+  uint64_t waited = milliseconds_since(asked_at);
+  struct pollfd watched = {.fd = worker->socket, .events = POLLIN};
+  if (waited < EXIT_GRACE_MS)
+    (void)poll(&watched, 1, (int)(EXIT_GRACE_MS - waited));
+}
+
 void workers_stop(void) {
+  // The end of its input lets a worker exit by itself, which is when a leak checker does its work.
+  for (const Worker *worker = pool.idle; worker; worker = worker->next_idle)
+    (void)shutdown(worker->socket, SHUT_WR);
+  uint64_t asked_at = clock_nanoseconds();
   for (Worker *worker = NULL; (worker = take_idle());) {
-    // A closed socket lets it exit by itself, which is when a leak checker does its work.
-    file_close(&worker->socket);
-    if (waitpid(worker->pid, NULL, 0) == worker->pid)
-      worker->pid = 0;
+    await_exit(worker, asked_at);
     worker_discard(worker);
   }
   worker_command_free(&pool.command);

@@ -1,4 +1,4 @@
-// Worker processes, and the idle ones that wait for a task. Any thread may call these.
+// Worker processes, and the idle ones that wait for a task. Any thread may take one.
 #pragma once
 
 #include "analysis/base/protocol.h"
@@ -18,7 +18,7 @@ typedef struct Worker {
 
 // Starts one for each of `options->workers`, so that the first job does not wait for LLVM to load.
 MUST_CHECK bool workers_start(const Options *options, const WorkerFolders *folders, Error *error);
-// Ends the idle ones.
+// Ends the idle ones, by force if they take over five seconds. No other thread may use the pool.
 void workers_stop(void);
 
 // An idle worker or a new one, with a clean cursor. Hand it to worker_release or worker_discard.
