@@ -2,6 +2,8 @@
 
 #include "daemon/store/records.h"
 
+#include <xxhash.h>
+
 enum { SLOT_COUNT = 256, LONGEST_REPLY = 8 * KIB };
 
 typedef struct {
@@ -13,12 +15,8 @@ typedef struct {
 
 static Slot slots[SLOT_COUNT];
 
-// Ids are random, so a few of their letters spread them well.
 static Slot *slot_of(JobId id) {
-  size_t hash = 0;
-  for (size_t i = 0; i < 4; i++)
-    hash = hash * 37 + (unsigned char)id.text[i];
-  return &slots[hash % SLOT_COUNT];
+  return &slots[XXH3_64bits(id.text, strlen(id.text)) % SLOT_COUNT];
 }
 
 Text status_cache_find(JobId id, uint64_t epoch) {

@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 
 from harness.client import Client
+from harness.daemon import check_config
 from harness.inputs import tar, write_tree, zip_archive
 from harness.tools import BUILD, PATIENCE_SECONDS, run, wait_until
 from harness.workloads import endless_corpus
@@ -33,10 +34,6 @@ def bearer(token):
 
 def head(method, path, *headers):
     return "\r\n".join([f"{method} {path} HTTP/1.1", "Host: localhost", *headers, "", ""]).encode()
-
-
-def check_config(*flags):
-    return run(BUILD / "irstatd", "--check-config", "--state-dir", "unused", *flags, check=False)
 
 
 def refusal(*flags):

@@ -6,9 +6,10 @@ import pytest
 
 from harness import workloads
 from harness.cluster import Cluster
+from harness.daemon import check_config
 from harness.inputs import tar
 from harness.service import service
-from harness.tools import BUILD, run, wait_until
+from harness.tools import BUILD, wait_until
 
 MODULE = b"define void @f() {\n  ret void\n}\n"
 
@@ -33,7 +34,7 @@ def logged(daemon, pattern):
     ("--nats URL --nats-cert client.pem", "--nats-key"),
 ])
 def test_wrong_settings_are_refused(flags, cause):
-    done = run(BUILD / "irstatd", "--check-config", *flags.split(), check=False)
+    done = check_config(*flags.split())
     assert done.returncode == 2 and cause in done.stderr.decode()
 
 

@@ -1,15 +1,8 @@
 """The config file, as people write one."""
 
-import subprocess
-
 import pytest
 
-from harness.tools import BUILD
-
-
-def check(path):
-    return subprocess.run([BUILD / "irstatd", "--config", path, "--check-config"],
-                          capture_output=True, text=True)
+from harness.daemon import check_config
 
 
 @pytest.mark.parametrize("template", [
@@ -41,12 +34,12 @@ def test_a_setting_is_read_whole(start_daemon, tmp_path, template):
 def test_a_mistake_is_refused_with_its_line(tmp_path, line, cause):
     config = tmp_path / "irstatd.conf"
     config.write_bytes(b"state-dir = /srv/irstatd\n" + line + b"\n")
-    refused = check(config)
+    refused = check_config("--config", config)
     assert refused.returncode == 2
-    assert f"{config}:2: " in refused.stderr and cause in refused.stderr
+    assert f"{config}:2: " in refused.stderr.decode() and cause in refused.stderr.decode()
 
 
 def test_a_config_that_cannot_be_read_is_refused(tmp_path):
     for path in tmp_path, tmp_path / "missing":
-        refused = check(path)
-        assert refused.returncode == 2 and f"cannot read {path}" in refused.stderr
+        refused = check_config("--config", path)
+        assert refused.returncode == 2 and f"cannot read {path}" in refused.stderr.decode()

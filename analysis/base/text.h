@@ -10,7 +10,9 @@ typedef struct {
   size_t size;
 } Text;
 
-#define TEXT(literal) ((Text){"" literal, sizeof(literal) - 1})
+// A static table needs the first form, since a compound literal is no constant.
+#define TEXT_INITIALIZER(literal) {"" literal, sizeof(literal) - 1}
+#define TEXT(literal) ((Text)TEXT_INITIALIZER(literal))
 // The arguments for "%.*s" in a message, cut so that the rest of the message still fits.
 #define TEXT_ARGS(text) (int)smaller((text).size, 300), (text).size ? (text).data : ""
 

@@ -5,7 +5,7 @@
 
 #include <ctype.h>
 
-#define MAGIC(literal, content) {{literal, sizeof(literal) - 1}, content}
+#define MAGIC(literal, content) {TEXT_INITIALIZER(literal), content}
 
 static const struct {
   Text magic;

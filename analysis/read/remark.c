@@ -1,14 +1,12 @@
 #include "analysis/read/remark.h"
 
-#define TAG(word) {word, sizeof(word) - 1}
-
 static const Text tags[REMARK_TYPE_COUNT] = {
-    [REMARK_PASSED] = TAG("Passed"),
-    [REMARK_MISSED] = TAG("Missed"),
-    [REMARK_ANALYSIS] = TAG("Analysis"),
-    [REMARK_ANALYSIS_FP_COMMUTE] = TAG("AnalysisFPCommute"),
-    [REMARK_ANALYSIS_ALIASING] = TAG("AnalysisAliasing"),
-    [REMARK_FAILURE] = TAG("Failure"),
+    [REMARK_PASSED] = TEXT_INITIALIZER("Passed"),
+    [REMARK_MISSED] = TEXT_INITIALIZER("Missed"),
+    [REMARK_ANALYSIS] = TEXT_INITIALIZER("Analysis"),
+    [REMARK_ANALYSIS_FP_COMMUTE] = TEXT_INITIALIZER("AnalysisFPCommute"),
+    [REMARK_ANALYSIS_ALIASING] = TEXT_INITIALIZER("AnalysisAliasing"),
+    [REMARK_FAILURE] = TEXT_INITIALIZER("Failure"),
 };
 
 RemarkType remark_type_tagged(Text tag) {

@@ -1,5 +1,6 @@
 #include "daemon/http/exchange.h"
 
+#include "analysis/base/clock.h"
 #include "analysis/base/file.h"
 #include "daemon/http/request_report.h"
 #include "daemon/http/response.h"
@@ -20,7 +21,7 @@ Exchange *exchange_open(Exchanges *all, struct MHD_Connection *connection, const
   exchange->connection = connection;
   exchange->method = method;
   exchange->path = path;
-  exchange->arrived = uv_hrtime();
+  exchange->arrived = clock_nanoseconds();
   exchange->unread_body = upload_is_announced(&exchange->request);
   (void)uv_timer_init(all->loop, &exchange->timer); // It cannot fail.
   exchange->timer.data = exchange;

@@ -61,7 +61,7 @@ typedef struct Exchange {
   const char *path;   // As sent.
   const Route *route; // NULL until one has matched.
   Pairs captures;
-  uint64_t arrived; // By uv_hrtime.
+  uint64_t arrived; // By clock_nanoseconds.
 
   Action next;
   Reply reply;

@@ -1,5 +1,6 @@
 #include "daemon/http/request_report.h"
 
+#include "analysis/base/clock.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
 
@@ -83,7 +84,7 @@ static void log_request(const Exchange *exchange, unsigned status, uint64_t micr
 void request_report(const Exchange *exchange, bool delivered) {
   unsigned status =
       exchange->next.kind == ACTION_REPLY ? exchange->reply.status : STATUS_CLIENT_LEFT;
-  uint64_t microseconds = (uv_hrtime() - exchange->arrived) / 1000;
+  uint64_t microseconds = (clock_nanoseconds() - exchange->arrived) / 1000;
   RouteFigures *figures = figures_of(exchange->route);
   if (figures && status < STATUS_LIMIT) {
     figures->by_status[status]++;

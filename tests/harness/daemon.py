@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from .client import Client
-from .tools import BUILD, PATIENCE_SECONDS, TOP, wait_until
+from .tools import BUILD, PATIENCE_SECONDS, TOP, run, wait_until
 
 LISTENING = re.compile(r"listening on https?://([^\s:]+):(\d+)\D")
 
@@ -19,6 +19,10 @@ SANITIZER_OPTIONS = ("handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigil
 SANITIZER_FINDING = re.compile(
     r"runtime error: |WARNING: ThreadSanitizer: |ERROR: \w+Sanitizer: "
     r"(?!out of memory|allocator is out of memory|requested allocation size)")
+
+
+def check_config(*flags: object) -> subprocess.CompletedProcess[bytes]:
+    return run(BUILD / "irstatd", "--check-config", "--state-dir", "unused", *flags, check=False)
 
 
 class Daemon(Client):

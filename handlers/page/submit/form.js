@@ -1,6 +1,6 @@
 // The form that starts a job. With ?input=ID it takes that job's inputs.
 import {catalogue, requestJson, withQuery} from '../api.js';
-import {el, errorState, field, fill, notice} from '../dom.js';
+import {el, errorState, field, fill, notice, select} from '../dom.js';
 import {formatDuration, formatSize} from '../format.js';
 import {labelsAsText, parseLabels} from '../labels.js';
 import {guessKinds} from './picking.js';
@@ -73,8 +73,7 @@ function corpusFilters() {
     el('div', {class: 'columns'},
       field('Projects whose name holds', el('input', {name: 'project_filter', spellcheck: 'false'})),
       field('At most this many projects', el('input', {name: 'max_projects', type: 'number', min: '1'})),
-      field('Language', el('select', {name: 'language_filter'},
-        languages.map(([value, text]) => el('option', {value}, text))))));
+      field('Language', select(languages, '', {name: 'language_filter'}))));
 }
 
 /** @type {import('../router.js').View} */
