@@ -173,9 +173,8 @@ json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, con
 }
 
 json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error) {
-  return json_build(error, "{s:s, s:{s:i, s:i}, s:[], s:o, s:b}", "task", "map", "resume", "units",
-                    0, "bytes", 0, "fatal", "cache",
-                    cache_serves(job, options) ? json_true() : json_null(), "answers",
+  return json_build(error, "{s:s, s:{s:i, s:i}, s:[], s:b, s:b}", "task", "map", "resume", "units",
+                    0, "bytes", 0, "fatal", "cache", cache_serves(job, options), "answers",
                     cache_keeps_answers(job, options));
 }
 

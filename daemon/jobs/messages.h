@@ -19,8 +19,8 @@ MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan,
 // The worker writes the shard's parcel to `output`, which must be in the job's PLACE_WORK.
 MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
                                 const char *output, const Options *options, Error *error);
-// The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is true or null:
-// the runner replaces true with its folder, or null.
+// The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is a boolean,
+// which the runner replaces with its folder or null.
 MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error);
 // Sets "corpus_roots" to this machine's.
 MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error *error);

@@ -111,15 +111,24 @@ static bool walk(Gathering *gathering, Error *error) {
   for (;;) {
     Tally *tally = gathering->open[cursor->depth];
     bitstream_count_records(cursor, tally->common, COMMON_CODES);
-    BitstreamEntry entry = bitstream_next(cursor);
-    if (entry == ENTRY_STOP)
+    switch (bitstream_next(cursor)) {
+    case ENTRY_STOP:
       return bitstream_check(cursor, error);
-    if (entry == ENTRY_ABBREVIATION)
+    case ENTRY_ABBREVIATION:
       tally->block.abbreviations++;
-    else if (entry == ENTRY_BLOCK_END)
+      break;
+    case ENTRY_BLOCK_END:
       charge_bits(gathering, tally);
-    else if (!(entry == ENTRY_BLOCK ? enter_block : count_record)(gathering, tally, error))
-      return false;
+      break;
+    case ENTRY_BLOCK:
+      if (!enter_block(gathering, tally, error))
+        return false;
+      break;
+    case ENTRY_RECORD:
+      if (!count_record(gathering, tally, error))
+        return false;
+      break;
+    }
   }
 }
 
