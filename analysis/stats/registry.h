@@ -15,7 +15,7 @@ MUST_CHECK const Analysis *analysis_named(const char *name, Error *error);
 // The columns of the map step's rows and of the stored result, for a table or a file.
 Schema analysis_mapped_columns(const Analysis *analysis);
 Schema analysis_result_columns(const Analysis *analysis);
-// "bitcode", "bitstream" or "remarks".
+// "bitcode", "bitstream", "remarks" or "profile".
 const char *analysis_input_name(const Analysis *analysis);
 
 static inline bool analysis_reads(const Analysis *analysis, InputKind kind) {
