@@ -88,9 +88,10 @@ static bool read_rules(Gate *gate, Request *request, Error *error) {
   if (!needs)
     return FAIL_WITHIN(error, "the rules");
   // The filters are copied, since admission adds to the request's own.
-  gate->wanted = json_build(error, "{s:o, s:o, s:{}, s:O}", "analyses", needs, "filters",
-                            json_copy(json_object_get(given, "filters")), "labels", "cache",
-                            json_object_get(given, "cache"));
+  gate->wanted =
+      json_build(error, "{s:o, s:o, s:{}, s:O, s:O*}", "analyses", needs, "filters",
+                 json_copy(json_object_get(given, "filters")), "labels", "cache",
+                 json_object_get(given, "cache"), "verify", json_object_get(given, "verify"));
   return gate->wanted != NULL;
 }
 

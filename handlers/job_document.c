@@ -10,11 +10,9 @@ static json_t *input_counts(const JobStatus *status) {
   const struct {
     const char *name;
     uint64_t so_far;
-  } counts[] = {{"total", now->total},
-                {"succeeded", now->done.succeeded},
-                {"failed", now->done.failed},
-                {"skipped", now->skipped},
-                {"cached", now->done.cached}};
+  } counts[] = {{"total", now->total},        {"succeeded", now->done.succeeded},
+                {"failed", now->done.failed}, {"skipped", now->skipped},
+                {"cached", now->done.cached}, {"direct", now->done.direct}};
   SCOPED(json_release) json_t *document = json_object();
   for (size_t i = 0; i < COUNT_OF(counts); i++) {
     const char *name = counts[i].name;

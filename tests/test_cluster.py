@@ -266,7 +266,7 @@ def test_second_job_comes_from_the_cache(cluster, corpus, local):
     cluster.join()
     for _ in range(2):
         found = outcome(cluster.coordinator, cluster.coordinator.submit(TYPES, corpus_dir=corpus))
-    assert found == local | {"inputs": local["inputs"] | {"cached": MODULES}}
+    assert found == local | {"inputs": local["inputs"] | {"cached": MODULES, "direct": 0}}
 
 
 def test_coordinator_with_workers_needs_no_runner(new_cluster, corpus, local):

@@ -22,6 +22,7 @@ def run(daemon, types, source=None, **query):
     else:
         job = daemon.submit(types, source, **query)
     found = outcome(daemon, job)
+    del found["inputs"]["direct"]  # An input that is cached is not read at all.
     return found["inputs"].pop("cached"), found
 
 

@@ -73,7 +73,8 @@ def outcome_of(daemon, job):
     job = daemon.wait(job)
     tables = [daemon.get(f"{result['url']}.csv", partial=1).expect(200).body
               for result in job["results"].values()]
-    return job["state"], job["inputs"] | {"cached": 0}, job["warnings"], daemon.errors(job), tables
+    counts = job["inputs"] | {"cached": 0, "direct": 0}
+    return job["state"], counts, job["warnings"], daemon.errors(job), tables
 
 
 def kill_something(daemon, chance):

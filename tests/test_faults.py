@@ -34,6 +34,7 @@ def test_bad_bitcode_fails_alone(daemon, cases, tmp_path):
     neighbours = {name: good for name in ("a.bc", "b.bc", "d.bc", "z.bc")}
     job = daemon.run_job("module_properties", inputs.tar(bad | neighbours), cache=0)
     assert job["state"] == "partial"
+    assert job["inputs"].pop("direct") <= 5
     assert job["inputs"] == {"total": 8, "succeeded": 5, "failed": 3, "skipped": 0, "cached": 0}
     assert [(row["module"], row["code"]) for row in daemon.errors(job)] == list(CAUSES.items())
     rows = daemon.result(job, "module_properties", partial=1)

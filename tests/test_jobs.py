@@ -68,7 +68,8 @@ def test_status_of_a_finished_job(daemon):
     assert job["state"] == "succeeded"
     assert job["types"] == ["properties", "instruction_distribution"]
     assert (job["labels"], job["warnings"]) == ({}, [])
-    assert job["inputs"] == {"total": 3, "succeeded": 2, "failed": 0, "skipped": 1, "cached": 0}
+    assert job["inputs"] == {"total": 3, "succeeded": 2, "failed": 0, "skipped": 1, "cached": 0,
+                             "direct": 0}
     assert int(job["llvm_version"].split(".")[0]) >= 19
     times = [datetime.fromisoformat(job[f"{event}_at"])
              for event in ("created", "started", "finished")]

@@ -44,6 +44,7 @@ def test_stored_directory_opens_whole(start_daemon, fixture):
     for earlier in then["ended"]:
         now = stores.replies_about(daemon, earlier["job"])
         assert now["tables"] == earlier["tables"]
+        earlier["job"]["inputs"].setdefault("direct", 0)
         assert {name: now["job"][name] for name in earlier["job"]} == earlier["job"]
     assert daemon.analyze("properties", input="latest:branch=main")[0]["function"] == "good"
     assert daemon.wait(then["unfinished"])["state"] == "succeeded"

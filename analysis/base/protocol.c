@@ -52,3 +52,9 @@ json_t *message_receive(int socket, Error *error) {
     return NULL;
   return json_parse((Text){text, size}, error);
 }
+
+json_t *input_counts_to_json(InputCounts counts) {
+  return json_pack("{s:I, s:I, s:I, s:I}", "succeeded", (json_int_t)counts.succeeded, "failed",
+                   (json_int_t)counts.failed, "cached", (json_int_t)counts.cached, "direct",
+                   (json_int_t)counts.direct);
+}

@@ -9,7 +9,7 @@
 
 #include <stdatomic.h>
 
-enum { PROTOCOL_VERSION = 1, WORKER_SOCKET = 3, WORKER_CURSOR = 4 };
+enum { PROTOCOL_VERSION = 2, WORKER_SOCKET = 3, WORKER_CURSOR = 4 };
 
 // All the bytes, or ERROR_UNAVAILABLE.
 MUST_CHECK bool socket_send(int socket, Text bytes, Error *error);
@@ -23,13 +23,18 @@ typedef struct {
   uint64_t succeeded;
   uint64_t failed;
   uint64_t cached;
+  uint64_t direct;
 } InputCounts;
 
 static inline void input_counts_add(InputCounts *sum, InputCounts more) {
   sum->succeeded += more.succeeded;
   sum->failed += more.failed;
   sum->cached += more.cached;
+  sum->direct += more.direct;
 }
+
+// An object with a member for each count. NULL when out of memory, which json_pack passes on.
+json_t *input_counts_to_json(InputCounts counts);
 
 // Memory that the two share. The worker notes what it is doing at no system call's cost, so that
 // the daemon can time each step and, after a death, knows which step to blame and where to go on.

@@ -9,11 +9,17 @@
 #include "analysis/stats/mapping.h"
 #include "analysis/table/schema.h"
 
+// What stands for the `cost` of a direct analysis on bitcode, in a job that does not use LLVM.
+enum { COST_OF_READING_DIRECTLY = 4 };
+
 // The plan step: which inputs the analysis wants, and with what settings.
 typedef struct {
   InputKinds reads;
   // Roughly the nanoseconds that mapping takes per byte of input. It sizes the shards.
   unsigned cost;
+  // Set where the analysis can do without LLVM's module. `cost` is still that of going through
+  // LLVM.
+  bool direct;
   // Optional. Turns the arguments into the `settings` of the other steps. It also runs when a job
   // is submitted, so a failure here refuses the request before any input is read.
   bool (*prepare)(const Arguments *arguments, Arena *arena, const void **settings, Error *error);

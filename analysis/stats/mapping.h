@@ -10,6 +10,9 @@ typedef struct {
   const Input *input;
   const void *settings;
   Arena *arena; // Freed when the map step returns.
+  // The job has verify=1, or another of its analyses needs LLVM's module of this input. A direct
+  // analysis should then take that module too, so that the input is read once.
+  bool uses_llvm;
 } Mapping;
 
 // A value for each mapped column, ORIGIN_COLUMNS left out. The row is copied.
@@ -23,6 +26,8 @@ void map_damage(Mapping *mapping, const Error *damage);
 void map_warning(Mapping *mapping, const char *format, ...) PRINTF_LIKE(2);
 // Adds to a named count over all the inputs, which finish_tally reads.
 void map_tally(Mapping *mapping, const char *name, int64_t count);
+// Says that the direct reader served this input, for the job's `inputs.direct`.
+void map_read_directly(Mapping *mapping);
 
 // Runs `work` under a time limit of its own. If it fails, crashes or passes a limit, that function
 // alone is listed as failed, and its rows are dropped. After a crash the worker maps the input

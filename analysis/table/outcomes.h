@@ -5,14 +5,22 @@
 #include "analysis/table/row_file.h"
 
 // The hash is null for anything but IR that loaded. The key is null unless a coordinator may cache
-// the unit's frames under it. Each row has a frame of its own.
-enum { OUTCOME_CONTINUES, OUTCOME_HASH, OUTCOME_VERDICTS, OUTCOME_KEY, OUTCOME_WIDTH };
+// the unit's frames under it. OUTCOME_DIRECT says that the direct reader served the unit. Each row
+// has a frame of its own.
+enum {
+  OUTCOME_CONTINUES,
+  OUTCOME_HASH,
+  OUTCOME_VERDICTS,
+  OUTCOME_KEY,
+  OUTCOME_DIRECT,
+  OUTCOME_WIDTH
+};
 extern const Schema outcome_schema;
 // OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
 // counts.
 enum { VERDICT_UNREAD, VERDICT_CACHED, VERDICT_SUCCEEDED, VERDICT_FAILED };
 // How an input with these verdicts counts in the job.
-InputCounts verdicts_count(Text verdicts);
+InputCounts verdicts_count(Text verdicts, bool read_directly);
 
 // Counts a shard's inputs as its map task did. It fails unless the whole shard is undamaged.
 MUST_CHECK bool outcomes_count(Section shard, InputCounts *counts, Error *error);

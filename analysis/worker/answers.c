@@ -9,7 +9,7 @@
 #include <time.h>
 
 // Raise this when the form of an answer or of its key changes.
-#define ANSWER_FORMAT "answer 1"
+#define ANSWER_FORMAT "answer 2"
 
 // Some file systems keep whole seconds, and FAT only every second one.
 enum { COARSEST_TIME_STEP = 2 };
@@ -86,6 +86,7 @@ static bool write_cached_outcome(RowWriter *answer, Value *outcome, Error *error
       cached[i] = VERDICT_CACHED;
   outcome[OUTCOME_VERDICTS] = value_text((Text){cached, verdicts.size});
   outcome[OUTCOME_KEY] = value_null();
+  outcome[OUTCOME_DIRECT] = value_integer(false);
   row_writer_row(answer, CHANNEL_OUTCOMES, outcome_schema, outcome);
   return true;
 }

@@ -9,10 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool digest_settings(const Analysis *analysis, const Arguments *arguments, Digest *digest,
-                     Error *error) {
+bool digest_settings(const Analysis *analysis, const Arguments *arguments, bool verify,
+                     Digest *digest, Error *error) {
+  bool unverified = analysis->plan.direct && !verify;
   Text identity[] = {TEXT(PACKAGE_VERSION), text_of(linked_llvm_version()), text_of(analysis->name),
-                     KEY_OF(analysis->version)};
+                     KEY_OF(analysis->version), KEY_OF(unverified)};
   if (!digest_parts(identity, COUNT_OF(identity), digest, error))
     return false;
   for (size_t i = 0; i < arguments->count; i++) {

@@ -6,8 +6,9 @@
 #include "analysis/stats/analysis.h"
 #include "analysis/table/row_file.h"
 
-// The analysis, its version and arguments, and the versions of irstatd and LLVM.
-MUST_CHECK bool digest_settings(const Analysis *analysis, const Arguments *arguments,
+// The analysis, its version and arguments, and the versions of irstatd and LLVM. `verify` counts
+// only for a direct analysis: the others do the same work with it and without.
+MUST_CHECK bool digest_settings(const Analysis *analysis, const Arguments *arguments, bool verify,
                                 Digest *digest, Error *error);
 // The bytes, but not their name.
 MUST_CHECK bool digest_input(const Input *input, Digest *digest, Error *error);

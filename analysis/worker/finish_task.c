@@ -92,11 +92,9 @@ static json_t *make_reply(const Finisher *finisher, Error *error) {
     if (!json_put(results, finisher->job.analyses[i].analysis->name,
                   result_to_json(&finisher->results[i]), error))
       return NULL;
-  const InputCounts *inputs = &finisher->inputs;
   const StoredTable *errors = &finisher->errors;
-  return json_build(error, "{s:{s:I, s:I, s:I}, s:o, s:{s:I, s:I, s:I}, s:O}", "inputs",
-                    "succeeded", (json_int_t)inputs->succeeded, "failed",
-                    (json_int_t)inputs->failed, "cached", (json_int_t)inputs->cached, "warnings",
+  return json_build(error, "{s:o, s:o, s:{s:I, s:I, s:I}, s:O}", "inputs",
+                    input_counts_to_json(finisher->inputs), "warnings",
                     warnings_to_json(&finisher->warnings), "errors", "offset",
                     (json_int_t)errors->offset, "size", (json_int_t)errors->size, "rows",
                     (json_int_t)errors->rows, "results", results);

@@ -12,6 +12,7 @@ typedef ARRAY(Text) Values;
 bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
   const json_t *list = json_object_get(document, "analyses");
   job->count = json_array_size(list);
+  job->verify = json_is_true(json_object_get(document, "verify"));
   if (job->count == 0)
     return FAIL(error, ERROR_INTERNAL, "the task's job has no analyses");
   job->analyses = ARENA_NEW(arena, JobAnalysis, job->count, error);
@@ -28,6 +29,17 @@ bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
       return false;
   }
   return true;
+}
+
+bool job_uses_llvm(const Job *job, InputKind kind) {
+  for (size_t i = 0; i < job->count; i++) {
+    const Analysis *analysis = job->analyses[i].analysis;
+    // The bitstream analyses read bitcode too, but never as IR.
+    bool reads_ir = (analysis->plan.reads & READS_IR) == READS_IR && (KIND_BIT(kind) & READS_IR);
+    if (reads_ir && !analysis->plan.direct)
+      return true;
+  }
+  return job->verify;
 }
 
 static bool add_value(Values *values, Text value, Arena *arena, Error *error) {
@@ -97,15 +109,17 @@ static bool read_arguments(const JobAnalysis *entry, Arena *arena, Arguments *ar
 typedef struct {
   JobAnalysis *entry;
   Arena *arena;
+  bool verify;
 } Preparation;
 
 static bool prepare(void *context, Error *error) {
   JobAnalysis *entry = ((Preparation *)context)->entry;
   Arena *arena = ((Preparation *)context)->arena;
+  bool verify = ((Preparation *)context)->verify;
   const Plan *plan = &entry->analysis->plan;
   Arguments *arguments = ARENA_NEW(arena, Arguments, 1, error);
   return arguments && read_arguments(entry, arena, arguments, error) &&
-         digest_settings(entry->analysis, arguments, &entry->digest, error) &&
+         digest_settings(entry->analysis, arguments, verify, &entry->digest, error) &&
          (!plan->prepare || plan->prepare(arguments, arena, &entry->settings, error));
 }
 
@@ -113,7 +127,7 @@ bool job_prepare(Job *job, Arena *arena, Error *error) {
   for (size_t i = 0; i < job->count; i++) {
     const char *name = job->analyses[i].analysis->name;
     if (!step_run(step_id(step_id(0, TEXT("prepare")), text_of(name)), "reading the parameters",
-                  prepare, &(Preparation){&job->analyses[i], arena}, error))
+                  prepare, &(Preparation){&job->analyses[i], arena, job->verify}, error))
       return FAIL_WITHIN(error, "%s", name);
   }
   return true;
@@ -125,7 +139,7 @@ bool job_digest(Job *job, Error *error) {
     JobAnalysis *entry = &job->analyses[i];
     Arguments arguments = {0};
     if (!read_arguments(entry, &arena, &arguments, error) ||
-        !digest_settings(entry->analysis, &arguments, &entry->digest, error))
+        !digest_settings(entry->analysis, &arguments, job->verify, &entry->digest, error))
       return FAIL_WITHIN(error, "%s", entry->analysis->name);
   }
   return true;

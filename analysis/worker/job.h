@@ -19,10 +19,13 @@ typedef struct {
 typedef struct {
   JobAnalysis *analyses;
   size_t count;
+  bool verify;
 } Job;
 
 // `document` is the "job" of a task or of a parcel, and must outlive the job.
 MUST_CHECK bool job_read(const json_t *document, Arena *arena, Job *job, Error *error);
+// Whether an input of this kind goes through LLVM's reader, though a direct analysis reads it.
+bool job_uses_llvm(const Job *job, InputKind kind);
 // Reads the arguments, and runs each plan.prepare. The error starts with the analysis's name.
 MUST_CHECK bool job_prepare(Job *job, Arena *arena, Error *error);
 // Only sets the digests, which for a tokenizer is far less work.

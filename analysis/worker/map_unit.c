@@ -28,6 +28,7 @@ typedef struct {
   Input input;
   Digest digest;    // Of the input, where the job uses the cache.
   bool saw_failure; // In any of its MapRuns.
+  bool read_directly;
   Made *made;
   Arena arena; // Holds the input, and what is made from it.
 } UnitRun;
@@ -90,6 +91,10 @@ void map_warning(Mapping *mapping, const char *format, ...) {
 
 void map_tally(Mapping *mapping, const char *name, int64_t count) {
   write_note(run_of(mapping), name, value_integer(count));
+}
+
+void map_read_directly(Mapping *mapping) {
+  run_of(mapping)->unit->read_directly = true;
 }
 
 // Runs a step whose failure replaces all that it wrote.
@@ -171,7 +176,8 @@ static bool call_map(void *context, Error *error) {
 
 static void run_analysis(UnitRun *unit, size_t number) {
   const JobAnalysis *entry = &unit->job->analyses[number];
-  MapRun run = {.mapping = {&unit->input, entry->settings, &(Arena){0}},
+  MapRun run = {.mapping = {&unit->input, entry->settings, &(Arena){0},
+                            job_uses_llvm(unit->job, unit->input.kind)},
                 .unit = unit,
                 .analysis = entry->analysis,
                 .channel = CHANNEL_ROWS + (Channel)number,
@@ -245,11 +251,11 @@ bool map_unit(const Job *job, const Unit *unit, const Digest *key, Cache *cache,
   } else {
     run_analyses(&run);
   }
-  *counts = verdicts_count((Text){verdicts, job->count});
+  *counts = verdicts_count((Text){verdicts, job->count}, run.read_directly);
   bool has_key = key && !counts->failed && !run.saw_failure;
-  Value outcome[OUTCOME_WIDTH] = {value_integer(unit->continues), run.hash,
-                                  value_text((Text){verdicts, job->count}),
-                                  has_key ? value_text(KEY_OF(*key)) : value_null()};
+  Value outcome[OUTCOME_WIDTH] = {
+      value_integer(unit->continues), run.hash, value_text((Text){verdicts, job->count}),
+      has_key ? value_text(KEY_OF(*key)) : value_null(), value_integer(run.read_directly)};
   row_writer_row(writer, CHANNEL_OUTCOMES, outcome_schema, outcome);
   row_writer_mark(writer);
   return error_check(&writer->failure, error) && buffer_check(&writer->pending, error);

@@ -48,13 +48,20 @@ static bool fail_without_inputs(const Planner *planner, Error *error) {
               listing->skipped, listing->skipped == 1 ? "file was" : "files were", explanation);
 }
 
+static unsigned cost_per_byte(const Job *job, const Analysis *analysis, InputKind kind) {
+  if (!analysis_reads(analysis, kind))
+    return 0;
+  bool direct = analysis->plan.direct && kind == KIND_BITCODE && !job_uses_llvm(job, kind);
+  return direct ? COST_OF_READING_DIRECTLY : analysis->plan.cost;
+}
+
 static bool list_inputs(void *context, Error *error) {
   Planner *planner = context;
   for (size_t i = 0; i < planner->job.count; i++) {
     const Analysis *analysis = planner->job.analyses[i].analysis;
     planner->request.wanted |= analysis->plan.reads;
     for (InputKind kind = 0; kind < KIND_COUNT; kind++)
-      planner->cost_per_byte[kind] += analysis_reads(analysis, kind) ? analysis->plan.cost : 0;
+      planner->cost_per_byte[kind] += cost_per_byte(&planner->job, analysis, kind);
   }
   return listing_make(&planner->request, &planner->listing, error) &&
          (planner->listing.units.count > 0 || fail_without_inputs(planner, error));

@@ -15,6 +15,7 @@ typedef struct {
   ShardReader reader;
   uint64_t inputs; // How many have begun.
   char *verdicts;  // Of the newest input, over its pieces so far.
+  bool direct;     // Whether all of those pieces were read directly.
   ARRAY(Fingerprint) fingerprints;
   Buffer message;
 } Survey;
@@ -34,7 +35,7 @@ static void count_newest_input(Survey *survey) {
   if (survey->inputs == 0)
     return;
   input_counts_add(&finisher->inputs,
-                   verdicts_count((Text){survey->verdicts, finisher->job.count}));
+                   verdicts_count((Text){survey->verdicts, finisher->job.count}, survey->direct));
   for (size_t i = 0; i < finisher->job.count; i++) {
     finisher->results[i].succeeded_inputs +=
         survey->verdicts[i] == VERDICT_SUCCEEDED || survey->verdicts[i] == VERDICT_CACHED;
@@ -62,7 +63,9 @@ static bool add_outcome(Survey *survey, Text *payload, Error *error) {
   if (!row[OUTCOME_CONTINUES].integer) {
     count_newest_input(survey);
     survey->inputs++;
+    survey->direct = true;
   }
+  survey->direct &= row[OUTCOME_DIRECT].integer != 0;
   const char *verdicts = row[OUTCOME_VERDICTS].text.data;
   for (size_t i = 0; i < count; i++)
     if (verdicts[i] > survey->verdicts[i])

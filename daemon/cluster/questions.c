@@ -117,24 +117,17 @@ bool serve_parcel(const Question *question, Text *reply, Error *error) {
   return true;
 }
 
-static void show_counts(Ticket *ticket, InputCounts counts) {
-  Task *task = &ticket->running->turn.task;
-  task->succeeded = counts.succeeded;
-  task->failed = counts.failed;
-  task->cached = counts.cached;
-}
-
 static bool note_progress(const Question *question) {
   TICKETS_LOCKED;
   Ticket *ticket = NULL;
   if (!attempt_hear_of(attempt_in(question), &ticket))
     return false;
   InputCounts counts = {number_in(question, "succeeded"), number_in(question, "failed"),
-                        number_in(question, "cached")};
+                        number_in(question, "cached"), number_in(question, "direct")};
   // A second attempt starts from nothing, and the job's progress must not go back.
-  const Task *shown = &ticket->running->turn.task;
+  Task *shown = &ticket->running->turn.task;
   if (counts.succeeded + counts.failed > shown->succeeded + shown->failed)
-    show_counts(ticket, counts);
+    task_set_counts(shown, counts);
   return true;
 }
 
@@ -174,7 +167,7 @@ static bool deliver(Text id, InputCounts counts) {
   Attempt *attempt = attempt_hear_of(id, &ticket);
   if (!attempt)
     return false;
-  show_counts(ticket, counts);
+  task_set_counts(&ticket->running->turn.task, counts);
   ticket->running->nanoseconds += clock_nanoseconds() - attempt->claimed_at;
   ticket->rows = file_take(&attempt->rows);
   roster_note_shard(attempt->runner);

@@ -41,11 +41,21 @@ static struct Checkpoint checkpoint_of(const Worker *worker) {
   return worker->cursor->checkpoints[worker->cursor->current % 2];
 }
 
+InputCounts task_counts(const Task *task) {
+  return (InputCounts){task->succeeded, task->failed, task->cached, task->direct};
+}
+
+void task_set_counts(Task *task, InputCounts counts) {
+  task->succeeded = counts.succeeded;
+  task->failed = counts.failed;
+  task->cached = counts.cached;
+  task->direct = counts.direct;
+}
+
 static InputCounts publish_progress(Run *run, const Worker *worker) {
   InputCounts counts = checkpoint_of(worker).counts;
-  run->task->succeeded = counts.succeeded += run->earlier.succeeded;
-  run->task->failed = counts.failed += run->earlier.failed;
-  run->task->cached = counts.cached += run->earlier.cached;
+  input_counts_add(&counts, run->earlier);
+  task_set_counts(run->task, counts);
   return counts;
 }
 

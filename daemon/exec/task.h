@@ -11,8 +11,11 @@ typedef struct {
   // Optional. Once it is true, the worker is killed and the task fails as ERROR_CANCELLED.
   const atomic_bool *stop;
   // A map task's inputs so far, for other threads to read.
-  _Atomic uint64_t succeeded, failed, cached;
+  _Atomic uint64_t succeeded, failed, cached, direct;
 } Task;
+
+InputCounts task_counts(const Task *task);
+void task_set_counts(Task *task, InputCounts counts);
 
 // It blocks, so it belongs on a pool thread. Returns the reply.
 MUST_CHECK json_t *task_run(Task *task, const Options *limits, Error *error);

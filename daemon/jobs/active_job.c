@@ -86,12 +86,6 @@ void job_interrupt(ActiveJob *job, const Error *cause) {
     settle_trouble(job);
 }
 
-static void add_counts(InputCounts *counts, const Task *task) {
-  counts->succeeded += task->succeeded;
-  counts->failed += task->failed;
-  counts->cached += task->cached;
-}
-
 static void advance(ActiveJob *job, const Turn *turn) {
   if (job_state_has_ended(turn->job.state)) {
     record_free(&job->record);
@@ -112,7 +106,7 @@ void job_end_turn(RunningTurn *running) {
   LIST_REMOVE(running, link);
   job->turn_count--;
   job->service += running->nanoseconds;
-  add_counts(&job->counts, &running->turn.task);
+  input_counts_add(&job->counts, task_counts(&running->turn.task));
   input_counts_add(&job->counts, running->turn.kept);
   job->kept_inputs += running->turn.kept.succeeded + running->turn.kept.failed;
   if (running->succeeded)
@@ -135,7 +129,7 @@ void job_describe(const ActiveJob *job, JobStatus *status) {
   Progress progress = {inputs + skipped, skipped, job->counts, .eta_seconds = -1};
   const RunningTurn *running = NULL;
   LIST_FOREACH(running, &job->turns, link) {
-    add_counts(&progress.done, &running->turn.task);
+    input_counts_add(&progress.done, task_counts(&running->turn.task));
   }
   uint64_t done = smaller(progress.done.succeeded + progress.done.failed, inputs);
   if (done > job->kept_inputs)

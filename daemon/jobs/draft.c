@@ -9,9 +9,9 @@
 
 enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
 
-static const char *const job_parameters[] = {"type",           "corpus_dir",      "input",
-                                             "filename",       "cache",           "max_projects",
-                                             "project_filter", "language_filter", NULL};
+static const char *const job_parameters[] = {
+    "type",         "corpus_dir",     "input",           "filename", "cache",
+    "max_projects", "project_filter", "language_filter", "verify",   NULL};
 
 void draft_free(Draft *draft) {
   json_release(&draft->given);
@@ -195,6 +195,12 @@ static bool put_filters(const Draft *draft, json_t *filters, Error *error) {
          (!language || json_put(filters, "language_filter", json_string(language), error));
 }
 
+// A flag that is not given keeps its value.
+static bool read_flag(const Draft *draft, const char *name, bool *flag, Error *error) {
+  const char *given = draft_value(draft, name);
+  return !given || parse_flag(name, text_of(given), flag, error);
+}
+
 json_t *draft_request(const Draft *draft, Error *error) {
   SCOPED(json_release) json_t *analyses = requested_analyses(draft, error);
   if (!analyses)
@@ -206,12 +212,13 @@ json_t *draft_request(const Draft *draft, Error *error) {
       return NULL;
   }
   SCOPED(json_release) json_t *filters = json_object();
-  const char *cache = draft_value(draft, "cache");
   bool use_cache = true;
-  if (!put_filters(draft, filters, error) ||
-      (cache && !parse_flag("cache", text_of(cache), &use_cache, error)))
+  bool verify = false;
+  if (!put_filters(draft, filters, error) || !read_flag(draft, "cache", &use_cache, error) ||
+      !read_flag(draft, "verify", &verify, error))
     return NULL;
-  return json_build(error, "{s:O, s:O, s:o, s:b}", "analyses", analyses, "filters", filters,
+  // `verify` is left out unless it is set, so that stored requests keep their fingerprints.
+  return json_build(error, "{s:O, s:O, s:o, s:b, s:o*}", "analyses", analyses, "filters", filters,
                     "labels", draft->labels ? json_incref(draft->labels) : json_object(), "cache",
-                    use_cache);
+                    use_cache, "verify", verify ? json_true() : NULL);
 }

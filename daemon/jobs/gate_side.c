@@ -112,13 +112,18 @@ static bool has_filters(const json_t *request, const json_t *wanted) {
   return true;
 }
 
+static bool has_verification(const json_t *request, const json_t *wanted) {
+  return json_object_get(request, "verify") || !json_object_get(wanted, "verify");
+}
+
 static bool held_results_serve(const GateSide *side, const json_t *wanted) {
   const JobRecord *job = &side->held;
   Error cause;
   return check_ran_its_course(job, &cause) &&
          (side->holds_results || json_object_get(job->outcome, "error")) &&
          strcmp(json_string_at(job->outcome, "made_by"), catalogue_maker()) == 0 &&
-         has_analyses(job->request, wanted) && has_filters(job->request, wanted);
+         has_analyses(job->request, wanted) && has_filters(job->request, wanted) &&
+         has_verification(job->request, wanted);
 }
 
 bool gate_side_provide(GateSide *side, const json_t *wanted, const Options *options, Error *error) {

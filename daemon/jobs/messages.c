@@ -52,7 +52,10 @@ static bool locate_extents(json_t *values, JobId id, Place place, Error *error) 
 static json_t *job_message(const char *task, const JobRecord *job, json_t *members, Error *error) {
   SCOPED(json_release) json_t *message = members;
   json_t *analyses = json_deep_copy(json_object_get(job->request, "analyses"));
-  if (!json_put(message, "job", json_pack("{s:o}", "analyses", analyses), error) ||
+  if (!json_put(message, "job",
+                json_pack("{s:o, s:O*}", "analyses", analyses, "verify",
+                          json_object_get(job->request, "verify")),
+                error) ||
       !json_put(message, "task", json_string(task), error))
     return NULL;
   JSON_EACH(analysis, analyses) {

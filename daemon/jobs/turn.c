@@ -148,10 +148,8 @@ static bool run_abort(Turn *turn, Error *error) {
   InputCounts counts = turn->counts;
   if (!cancelled)
     counts = (InputCounts){.failed = (uint64_t)json_integer_at(turn->plan, "inputs")};
-  turn->job.outcome =
-      json_build(error, "{s:{s:I, s:I, s:I}, s:[], s:o}", "inputs", "succeeded",
-                 (json_int_t)counts.succeeded, "failed", (json_int_t)counts.failed, "cached",
-                 (json_int_t)counts.cached, "warnings", "error", json_of_error(&turn->cause));
+  turn->job.outcome = json_build(error, "{s:o, s:[], s:o}", "inputs", input_counts_to_json(counts),
+                                 "warnings", "error", json_of_error(&turn->cause));
   return turn->job.outcome && conclude(turn, cancelled ? JOB_CANCELLED : JOB_FAILED, error);
 }
 

@@ -14,7 +14,8 @@ import {el} from './dom.js';
  * @typedef {{url: string, state: string, rows: number | null, error?: Cause}} Result
  * @typedef {{id: string, state: string, types: string[], labels: Record<string, string>,
  *   pinned: boolean, created_at: string, started_at: string | null, finished_at: string | null,
- *   inputs: {total: number, succeeded: number, failed: number, skipped: number, cached: number},
+ *   inputs: {total: number, succeeded: number, failed: number, skipped: number, cached: number,
+ *     direct: number},
  *   eta_seconds: number | null, waiting_for?: string, warnings: string[], error?: Cause,
  *   llvm_version: string, results: Record<string, Result>, verdict?: string}} Job
  * @typedef {URLSearchParams | Record<string, string | number | string[] | null | undefined>} Query

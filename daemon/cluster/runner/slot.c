@@ -13,7 +13,7 @@ static void set_ticket(Slot *slot, natsMsg *ticket) {
   pthread_mutex_lock(&slot->lock);
   slot->ticket = ticket;
   slot->attempt = (LinkName){0};
-  slot->task.succeeded = slot->task.failed = slot->task.cached = 0;
+  task_set_counts(&slot->task, (InputCounts){0});
   slot->stale = slot->stop = false;
   // Read last, so that a stop which comes meanwhile is not undone.
   if (*slot->stopping)
@@ -31,10 +31,10 @@ static bool set_attempt(Slot *slot, const char *id, Error *error) {
 }
 
 static json_t *progress_of(const Slot *slot, Error *error) {
-  const Task *task = &slot->task;
-  return json_build(error, "{s:s, s:I, s:I, s:I}", "attempt", slot->attempt.text, "succeeded",
-                    (json_int_t)task->succeeded, "failed", (json_int_t)task->failed, "cached",
-                    (json_int_t)task->cached);
+  SCOPED(json_release) json_t *progress = input_counts_to_json(task_counts(&slot->task));
+  return json_put(progress, "attempt", json_string(slot->attempt.text), error)
+             ? json_incref(progress)
+             : NULL;
 }
 
 static json_t *claim(Slot *slot, Error *error) {
