@@ -85,11 +85,15 @@ static void leave_block(Bitstream *cursor) {
   cursor->block = cursor->enclosing[--cursor->depth];
 }
 
-static bool add_abbreviation(Bitstream *cursor, const Abbreviation *abbreviation) {
-  if (cursor->abbreviations.count < MAX_OPEN_ABBREVIATIONS)
-    return ARRAY_PUSH(&cursor->abbreviations, abbreviation, &cursor->error);
-  bitstream_fail(cursor, "over %d abbreviations are in use at once", MAX_OPEN_ABBREVIATIONS);
-  return false;
+static void add_abbreviations(Bitstream *cursor, const Abbreviation *const *added, size_t count) {
+  size_t before = cursor->abbreviations.count;
+  if (before + count > MAX_OPEN_ABBREVIATIONS) {
+    bitstream_fail(cursor, "over %d abbreviations are in use at once", MAX_OPEN_ABBREVIATIONS);
+  } else if (count && ARRAY_RESERVE(&cursor->abbreviations, before + count, &cursor->error)) {
+    memcpy((void *)(cursor->abbreviations.items + before), (const void *)added,
+           count * sizeof *added);
+    cursor->abbreviations.count += count;
+  }
 }
 
 static void define_abbreviation(Bitstream *cursor) {
@@ -97,7 +101,7 @@ static void define_abbreviation(Bitstream *cursor) {
   if (abbreviation && cursor->block.id == BLOCK_INFO)
     block_info_take_abbreviation(cursor, abbreviation);
   else if (abbreviation)
-    add_abbreviation(cursor, abbreviation);
+    add_abbreviations(cursor, &abbreviation, 1);
 }
 
 static inline bool is_record_id(const Bitstream *cursor, uint32_t id) {
@@ -173,11 +177,9 @@ void bitstream_enter_block(Bitstream *cursor) {
   cursor->block = block;
   if (block.id == BLOCK_INFO)
     block_info_free(&cursor->info);
-  for (size_t i = 0; i < cursor->info.abbreviations.count; i++) {
-    const InheritedAbbreviation *inherited = &cursor->info.abbreviations.items[i];
-    if (inherited->block_id == block.id && !add_abbreviation(cursor, inherited->abbreviation))
-      return;
-  }
+  const Inheritance *inheritance = block_info_inheritance(&cursor->info, block.id);
+  if (inheritance)
+    add_abbreviations(cursor, inheritance->abbreviations.items, inheritance->abbreviations.count);
 }
 
 static void jump_over_block(Bitstream *cursor) {

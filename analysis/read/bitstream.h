@@ -57,15 +57,17 @@ typedef struct {
   size_t first_abbreviation; // Where its own begin in the cursor's `abbreviations`.
 } BitstreamBlock;
 
+// The abbreviations that every block with this id starts with.
 typedef struct {
   uint32_t block_id;
-  const Abbreviation *abbreviation;
-} InheritedAbbreviation;
+  ARRAY(const Abbreviation *) abbreviations;
+} Inheritance;
 
 // What the latest BLOCKINFO block says of other blocks.
 typedef struct {
-  ARRAY(InheritedAbbreviation) abbreviations;
-  Interner named; // The blocks and records that have `names`.
+  ARRAY(Inheritance) inheritances;
+  size_t abbreviation_count; // In all of them.
+  Interner named;            // The blocks and records that have `names`.
   ARRAY(Text) names;
   Arena arena;
   bool has_subject;

@@ -76,6 +76,19 @@ static void plan_strides(Abbreviation *abbreviation, Stride *strides) {
   abbreviation->last_fixed_bits = fixed_bits;
 }
 
+static void plan_shortcuts(Abbreviation *abbreviation, Shortcut *shortcuts) {
+  for (size_t i = 0; i < abbreviation->scalar_count; i++) {
+    const Field *field = &abbreviation->scalars[i];
+    uint32_t mask = (uint32_t)(((uint64_t)1 << field->width) - 1);
+    shortcuts[i] = (Shortcut){field->literal, mask, 0, field->width};
+    if (field->kind == FIELD_VARIABLE)
+      shortcuts[i].unusual = mask ^ mask >> 1;
+    else if (field->kind == FIELD_CHAR6)
+      shortcuts[i] = (Shortcut){.literal = 1, .unusual = 1}; // A character always needs its table.
+  }
+  abbreviation->shortcuts = shortcuts;
+}
+
 static const Abbreviation *compile(Bitstream *cursor, const Field *fields, size_t count) {
   cursor->compiled_fields += count;
   if (cursor->compiled_fields > MAX_COMPILED_FIELDS) {
@@ -85,11 +98,13 @@ static const Abbreviation *compile(Bitstream *cursor, const Field *fields, size_
   Abbreviation *abbreviation = ARENA_NEW(&cursor->arena, Abbreviation, 1, &cursor->error);
   Field *kept = ARENA_NEW(&cursor->arena, Field, count, &cursor->error);
   Stride *strides = ARENA_NEW(&cursor->arena, Stride, count, &cursor->error);
-  if (!abbreviation || !kept || !strides)
+  Shortcut *shortcuts = ARENA_NEW(&cursor->arena, Shortcut, count, &cursor->error);
+  if (!abbreviation || !kept || !strides || !shortcuts)
     return NULL;
   memcpy(kept, fields, count * sizeof *fields);
   arrange(abbreviation, kept, count);
   plan_strides(abbreviation, strides);
+  plan_shortcuts(abbreviation, shortcuts);
   return ARRAY_PUSH(&cursor->compiled, abbreviation, &cursor->error) ? abbreviation : NULL;
 }
 

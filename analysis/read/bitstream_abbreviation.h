@@ -28,6 +28,16 @@ typedef struct {
   uint16_t count; // More than one only for RUN_WIDTH.
 } Stride;
 
+// A scalar in a form that needs no branch on its kind. Its value is `literal` joined with its bits
+// under `mask`. If that has an `unusual` bit, as when a second chunk follows, its Field must read
+// it.
+typedef struct {
+  uint64_t literal;
+  uint32_t mask;
+  uint32_t unusual;
+  uint32_t width;
+} Shortcut;
+
 // Nearly all runs of variable-width numbers have chunks of this width.
 enum { RUN_WIDTH = 6 };
 
@@ -46,6 +56,8 @@ struct Abbreviation {
   const Stride *strides;
   size_t stride_count;
   uint32_t last_fixed_bits;
+
+  const Shortcut *shortcuts; // The scalars once more, compiled for reading.
 };
 
 // Reads a definition, whose id the cursor has just passed. NULL if the cursor fails.

@@ -17,6 +17,15 @@ typedef struct {
 // How many of the bits that bits_peek gives are sure to come from the stream.
 enum { BITS_PEEKED = 57 };
 
+// This is out of line so that the loops around bits_peek stay small.
+__attribute__((cold, noinline, pure, unused)) static uint64_t
+bits_last_word(const char *data, size_t size, uint64_t offset) {
+  uint64_t word = 0;
+  for (size_t end = size; end > offset; end--)
+    word = word << 8 | (unsigned char)data[end - 1];
+  return word;
+}
+
 static inline uint64_t bits_peek(const Bits *bits) {
   uint64_t offset = bits->position / 8;
   uint64_t word = 0;
@@ -24,8 +33,7 @@ static inline uint64_t bits_peek(const Bits *bits) {
     memcpy(&word, bits->data + offset, sizeof word);
     word = le64toh(word);
   } else {
-    for (size_t end = bits->size; end > offset; end--)
-      word = word << 8 | (unsigned char)bits->data[end - 1];
+    word = bits_last_word(bits->data, bits->size, offset);
   }
   return word >> (bits->position % 8);
 }

@@ -1,6 +1,6 @@
 #include "analysis/read/bitstream_info.h"
 
-// Entering a block looks at every inherited abbreviation, so their number bounds its time.
+// The number of inherited abbreviations bounds the time that entering a block takes.
 enum { MAX_INHERITED = 1024, MAX_NAMES = 1 << 16 };
 
 typedef struct {
@@ -10,7 +10,9 @@ typedef struct {
 } NameKey;
 
 void block_info_free(BlockInfo *info) {
-  array_free(&info->abbreviations);
+  for (size_t i = 0; i < info->inheritances.count; i++)
+    array_free(&info->inheritances.items[i].abbreviations);
+  array_free(&info->inheritances);
   interner_free(&info->named);
   array_free(&info->names);
   arena_free(&info->arena);
@@ -65,13 +67,20 @@ void block_info_take_record(Bitstream *cursor) {
 
 void block_info_take_abbreviation(Bitstream *cursor, const Abbreviation *abbreviation) {
   BlockInfo *info = &cursor->info;
-  size_t count = info->abbreviations.count;
-  if (count == MAX_INHERITED)
+  if (info->abbreviation_count == MAX_INHERITED) {
     bitstream_fail(cursor, "BLOCKINFO defines over %d abbreviations", MAX_INHERITED);
-  else if (require_subject(cursor) &&
-           ARRAY_RESERVE(&info->abbreviations, count + 1, &cursor->error))
-    info->abbreviations.items[info->abbreviations.count++] =
-        (InheritedAbbreviation){info->subject, abbreviation};
+    return;
+  }
+  if (!require_subject(cursor))
+    return;
+  Inheritance *inheritance = block_info_inheritance(info, info->subject);
+  if (!inheritance) {
+    if (!ARRAY_PUSH(&info->inheritances, (Inheritance){.block_id = info->subject}, &cursor->error))
+      return;
+    inheritance = &info->inheritances.items[info->inheritances.count - 1];
+  }
+  if (ARRAY_PUSH(&inheritance->abbreviations, abbreviation, &cursor->error))
+    info->abbreviation_count++;
 }
 
 static Text find_name(const BlockInfo *info, NameKey key) {

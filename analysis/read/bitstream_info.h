@@ -11,6 +11,14 @@ void block_info_free(BlockInfo *info);
 void block_info_take_record(Bitstream *cursor);
 void block_info_take_abbreviation(Bitstream *cursor, const Abbreviation *abbreviation);
 
+// NULL if BLOCKINFO gives that block no abbreviations.
+static inline Inheritance *block_info_inheritance(const BlockInfo *info, uint32_t block_id) {
+  for (size_t i = 0; i < info->inheritances.count; i++)
+    if (info->inheritances.items[i].block_id == block_id)
+      return &info->inheritances.items[i];
+  return NULL;
+}
+
 // Empty if BLOCKINFO gives no name.
 Text block_info_block_name(const BlockInfo *info, uint32_t block_id);
 Text block_info_record_name(const BlockInfo *info, uint32_t block_id, uint32_t code);

@@ -1,4 +1,4 @@
-// Skips and reads the records of a bitstream. Skipping is where statistics spend their time.
+// Skips and reads the records of a bitstream. This is where statistics spend their time.
 #include "analysis/read/bitstream_abbreviation.h"
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
@@ -154,33 +154,91 @@ void bitstream_count_records(Bitstream *cursor, RecordCounts *by_code, size_t co
   cursor->bits.position = start;
 }
 
-// Appends `count` operands: one for each field, or with `step` 0 all of the same field.
-static bool read_operands(Bitstream *cursor, const Field *fields, size_t step, size_t count) {
-  if (!ARRAY_RESERVE(&cursor->operands, cursor->operands.count + count, &cursor->error))
-    return false;
-  for (size_t i = 0; i < count; i++)
-    cursor->operands.items[cursor->operands.count++] =
-        read_scalar(&cursor->bits, &fields[i * step]);
-  return true;
+// Closes the gaps that the lanes' top bits leave, by joining neighbours into ever wider groups.
+static ALWAYS_INLINE uint64_t pack_lanes(uint64_t word) {
+  word = (word & 0x01F01F01F01F) | (word & 0x7C07C07C07C0) >> 1;
+  word = (word & 0x0003FF0003FF) | (word & 0x3FF0003FF000) >> 2;
+  return (word & 0xFFFFF) | (word & 0xFFFFF000000) >> 4;
+}
+
+// Reads `count` numbers of RUN_WIDTH. Each peek serves all those that end in its first eight lanes,
+// and no branch depends on how many chunks a number has.
+static ALWAYS_INLINE void read_run(Bits *bits, uint64_t *values, size_t count) {
+  const uint64_t *end = values + count;
+  while (values != end) {
+    uint64_t word = bits_peek(bits);
+    uint64_t digits = pack_lanes(word);
+    // These mark the highest bit of each number.
+    uint64_t tops = pack_lanes(~word >> 1 & LANE_ONES << (RUN_WIDTH - 2));
+    if (__builtin_expect(!tops, 0)) {
+      *values++ = bits_variable(bits, RUN_WIDTH);
+      continue;
+    }
+    unsigned taken = 0;
+    do {
+      *values++ = (digits & (tops ^ (tops - 1))) >> taken;
+      taken = (unsigned)__builtin_ctzll(tops) + 1;
+      tops &= tops - 1;
+    } while (tops && values != end);
+    bits->position += taken + taken / (RUN_WIDTH - 1);
+  }
+}
+
+static ALWAYS_INLINE void read_array(Bits *bits, Field element, uint64_t *values, size_t count) {
+  if (element.kind == FIELD_VARIABLE && element.width == RUN_WIDTH)
+    read_run(bits, values, count);
+  else if (element.kind == FIELD_FIXED)
+    for (size_t i = 0; i < count; i++)
+      values[i] = bits_fixed(bits, element.width);
+  else
+    for (size_t i = 0; i < count; i++)
+      values[i] = read_scalar(bits, &element);
+}
+
+static ALWAYS_INLINE void read_scalars(Bits *bits, const Abbreviation *layout, uint64_t *values,
+                                       size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    const Shortcut *shortcut = &layout->shortcuts[i];
+    uint64_t value = (bits_peek(bits) & shortcut->mask) | shortcut->literal;
+    if (value & shortcut->unusual)
+      value = read_scalar(bits, &layout->scalars[i]);
+    else
+      bits->position += shortcut->width;
+    values[i] = value;
+  }
+}
+
+static ALWAYS_INLINE BitstreamRecord read_laid_out(Bitstream *cursor, const Abbreviation *layout) {
+  Bits bits = cursor->bits; // A copy stays in registers.
+  uint64_t code = read_scalar(&bits, &layout->code);
+  const size_t scalar_count = layout->scalar_count;
+  if (!ARRAY_RESERVE(&cursor->operands, scalar_count, &cursor->error))
+    return (BitstreamRecord){0};
+  uint64_t *operands = cursor->operands.items;
+  read_scalars(&bits, layout, operands, scalar_count);
+  size_t count = scalar_count;
+  Text blob = {0};
+  if (layout->tail == TAIL_ARRAY) {
+    count += read_count(&bits, layout->element.width, cursor->block.end);
+    if (!ARRAY_RESERVE(&cursor->operands, count, &cursor->error))
+      return (BitstreamRecord){0};
+    operands = cursor->operands.items;
+    if (count > scalar_count)
+      read_array(&bits, layout->element, operands + scalar_count, count - scalar_count);
+  } else if (layout->tail == TAIL_BLOB) {
+    blob = read_blob(&bits, cursor->block.end);
+  }
+  cursor->bits.position = bits.position;
+  if (!check_record(cursor, layout, code))
+    return (BitstreamRecord){0};
+  bool has_array = layout->tail == TAIL_ARRAY;
+  return (BitstreamRecord){(uint32_t)code, operands, count, blob, has_array, scalar_count};
 }
 
 BitstreamRecord bitstream_read_record(Bitstream *cursor) {
-  const Abbreviation *layout =
-      cursor->abbreviation_id == ID_UNABBREVIATED ? &unabbreviated_layout : defined_layout(cursor);
-  Bits *bits = &cursor->bits;
-  uint64_t code = read_scalar(bits, &layout->code);
-  Text blob = {0};
-  cursor->operands.count = 0;
-  bool stored = read_operands(cursor, layout->scalars, 1, layout->scalar_count);
-  if (stored && layout->tail == TAIL_ARRAY)
-    stored = read_operands(cursor, &layout->element, 0,
-                           read_count(bits, layout->element.width, cursor->block.end));
-  else if (layout->tail == TAIL_BLOB)
-    blob = read_blob(bits, cursor->block.end);
-  if (!stored || !check_record(cursor, layout, code))
-    return (BitstreamRecord){0};
-  return (BitstreamRecord){(uint32_t)code, cursor->operands.items,     cursor->operands.count,
-                           blob,           layout->tail == TAIL_ARRAY, layout->scalar_count};
+  if (cursor->abbreviation_id == ID_UNABBREVIATED)
+    return read_laid_out(cursor, &unabbreviated_layout);
+  return read_laid_out(cursor, defined_layout(cursor));
 }
 
 bool bitstream_record_text(const BitstreamRecord *record, size_t first, Arena *arena, Text *text,

@@ -1,6 +1,7 @@
 #include "analysis/read/remark_bitstream_quick.h"
 
 #include "analysis/read/bitstream_abbreviation.h"
+#include "analysis/read/bitstream_info.h"
 
 // LLVM defines an abbreviation for each record, in the order of their codes.
 enum { ID_HEADER = ID_FIRST_DEFINED, ID_LOCATION, ID_HOTNESS, ID_LOCATED_ARGUMENT, ID_ARGUMENT };
@@ -19,8 +20,8 @@ static int letter_of(const Field *field) {
 }
 
 static bool is_usual(const Abbreviation *layout, size_t number) {
-  const char *letters = number < COUNT_OF(usual_layouts) ? usual_layouts[number] : NULL;
-  if (!letters || layout->tail != TAIL_NONE || layout->code.kind != FIELD_LITERAL ||
+  const char *letters = usual_layouts[number];
+  if (layout->tail != TAIL_NONE || layout->code.kind != FIELD_LITERAL ||
       layout->code.literal != RECORD_REMARK_HEADER + number ||
       layout->scalar_count != strlen(letters))
     return false;
@@ -32,18 +33,16 @@ static bool is_usual(const Abbreviation *layout, size_t number) {
 }
 
 void remark_quick_prepare(const Bitstream *cursor, RemarkTables *tables) {
-  size_t number = 0;
-  for (size_t i = 0; i < cursor->info.abbreviations.count; i++) {
-    const InheritedAbbreviation *inherited = &cursor->info.abbreviations.items[i];
-    if (inherited->block_id != BLOCK_REMARK)
-      continue;
-    if (!is_usual(inherited->abbreviation, number))
+  const Inheritance *inheritance = block_info_inheritance(&cursor->info, BLOCK_REMARK);
+  if (!inheritance || inheritance->abbreviations.count != COUNT_OF(usual_layouts))
+    return;
+  const Abbreviation *const *layouts = inheritance->abbreviations.items;
+  for (size_t number = 0; number < COUNT_OF(usual_layouts); number++)
+    if (!is_usual(layouts[number], number))
       return;
-    if (number++ == 0)
-      for (size_t field = 0; field < COUNT_OF(tables->header_widths); field++)
-        tables->header_widths[field] = inherited->abbreviation->scalars[field + 1].width;
-  }
-  tables->has_usual_layouts = number == COUNT_OF(usual_layouts);
+  for (size_t field = 0; field < COUNT_OF(tables->header_widths); field++)
+    tables->header_widths[field] = layouts[0]->scalars[field + 1].width;
+  tables->has_usual_layouts = true;
 }
 
 #define ALWAYS_INLINE inline __attribute__((always_inline))
