@@ -21,15 +21,23 @@ enum {
 };
 
 typedef struct {
+  size_t number;
+  size_t end; // Its units lie between the previous shard's end and this.
+  uint64_t cost;
+} Shard;
+
+typedef struct {
   Job job;
   ListingRequest request;
   Listing listing;
   uint64_t workers;
   uint64_t cost_per_byte[KIND_COUNT];
+  ARRAY(Shard) shards;
 } Planner;
 
 static void planner_free(Planner *planner) {
   listing_free(&planner->listing);
+  array_free(&planner->shards);
 }
 
 static bool fail_without_inputs(const Planner *planner, Error *error) {
@@ -78,15 +86,46 @@ static uint64_t unit_cost(const Planner *planner, size_t index) {
 }
 
 // Shards shrink with the work that remains, so that the workers end at about the same time.
-static size_t shard_end(const Planner *planner, size_t begin, uint64_t *remaining) {
-  uint64_t wanted = larger(*remaining / larger(planner->workers, 1) / 2, SMALLEST_SHARD_COST);
+static Shard next_shard(const Planner *planner, size_t begin, uint64_t remaining) {
+  uint64_t wanted = larger(remaining / larger(planner->workers, 1) / 2, SMALLEST_SHARD_COST);
   size_t last = smaller(planner->listing.units.count, begin + LARGEST_SHARD_UNITS);
-  uint64_t cost = unit_cost(planner, begin);
-  size_t end = begin + 1;
-  while (end < last && cost < wanted && cost + unit_cost(planner, end) <= LARGEST_SHARD_COST)
-    cost += unit_cost(planner, end++);
-  *remaining -= cost;
-  return end;
+  Shard shard = {planner->shards.count, begin + 1, unit_cost(planner, begin)};
+  for (; shard.end < last; shard.end++) {
+    uint64_t more = unit_cost(planner, shard.end);
+    // A unit joins only if that brings the shard nearer to the wanted cost.
+    if (shard.cost + more / 2 > wanted || shard.cost + more > LARGEST_SHARD_COST)
+      break;
+    shard.cost += more;
+  }
+  return shard;
+}
+
+static bool cut_shards(Planner *planner, uint64_t remaining, Error *error) {
+  for (size_t begin = 0; begin < planner->listing.units.count;) {
+    Shard shard = next_shard(planner, begin, remaining);
+    if (!ARRAY_PUSH(&planner->shards, shard, error))
+      return false;
+    begin = shard.end;
+    remaining -= shard.cost;
+  }
+  return true;
+}
+
+static int compare_costliest_first(const void *left, const void *right) {
+  const Shard *a = left;
+  const Shard *b = right;
+  if (a->cost != b->cost)
+    return a->cost > b->cost ? -1 : 1;
+  return (a->number > b->number) - (a->number < b->number);
+}
+
+// A large module that started last would leave the other workers idle while it is read.
+static bool order_shards(Planner *planner, json_t *order, Error *error) {
+  ARRAY_SORT(&planner->shards, compare_costliest_first);
+  for (size_t i = 0; i < planner->shards.count; i++)
+    if (!json_push(order, json_integer((json_int_t)planner->shards.items[i].number), error))
+      return false;
+  return true;
 }
 
 static json_t *describe_shard(Section section, Error *error) {
@@ -99,13 +138,12 @@ static json_t *describe_shard(Section section, Error *error) {
   return json_build(error, "[I, I, s]", (json_int_t)section.offset, (json_int_t)section.size, hash);
 }
 
-static bool write_shards(const Planner *planner, uint64_t cost, int file, json_t *shards,
-                         Error *error) {
+static bool write_shards(const Planner *planner, int file, json_t *shards, Error *error) {
   SCOPED(row_writer_free) RowWriter writer = {0};
-  for (size_t next = 0; next < planner->listing.units.count;) {
+  for (size_t i = 0, next = 0; i < planner->shards.count; i++) {
     uint64_t offset = writer.flushed;
     row_writer_start(&writer, file, offset);
-    for (size_t end = shard_end(planner, next, &cost); next < end; next++)
+    for (; next < planner->shards.items[i].end; next++)
       unit_write(&writer, &planner->listing.units.items[next]);
     if (!row_writer_end(&writer, error))
       return false;
@@ -116,7 +154,7 @@ static bool write_shards(const Planner *planner, uint64_t cost, int file, json_t
   return true;
 }
 
-static json_t *write_plan(const Planner *planner, int file, Error *error) {
+static json_t *write_plan(Planner *planner, int file, Error *error) {
   const Listing *listing = &planner->listing;
   uint64_t inputs = 0;
   uint64_t cost = 0;
@@ -129,13 +167,15 @@ static json_t *write_plan(const Planner *planner, int file, Error *error) {
     if (!json_push(warnings, json_bytes(text_of(listing->warnings.items[i])), error))
       return NULL;
   SCOPED(json_release) json_t *shards = json_array();
-  if (!write_shards(planner, cost, file, shards, error))
+  SCOPED(json_release) json_t *order = json_array();
+  if (!cut_shards(planner, cost, error) || !write_shards(planner, file, shards, error) ||
+      !order_shards(planner, order, error))
     return NULL;
-  return json_build(error, "{s:I, s:I, s:O, s:o, s:I, s:I, s:O}", "inputs", (json_int_t)inputs,
+  return json_build(error, "{s:I, s:I, s:O, s:o, s:I, s:I, s:O, s:O}", "inputs", (json_int_t)inputs,
                     "skipped", (json_int_t)listing->skipped, "warnings", warnings, "own_project",
                     listing->own_project ? json_bytes(text_of(listing->own_project)) : json_null(),
                     "newest_change", (json_int_t)listing->newest_change, "cost", (json_int_t)cost,
-                    "shards", shards);
+                    "shards", shards, "order", order);
 }
 
 json_t *plan_task(const json_t *task, Arena *arena, Error *error) {

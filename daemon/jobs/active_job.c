@@ -14,6 +14,12 @@ static size_t shard_count(const ActiveJob *job) {
   return json_array_size(json_object_get(job->plan, "shards"));
 }
 
+// Whatever the plan says here, shard_path refuses a number that is no shard's.
+static size_t next_shard(const ActiveJob *job) {
+  const json_t *order = json_object_get(job->plan, "order");
+  return (size_t)json_integer_value(json_array_get(order, job->shards_started));
+}
+
 bool job_has_turn_ready(const ActiveJob *job, uint64_t now) {
   if (job->stop || now < job->resume_at)
     return false;
@@ -42,7 +48,7 @@ RunningTurn *job_begin_turn(ActiveJob *job, const Options *options) {
                          .job = current_record(job),
                          .started_at = &job->started_at,
                          .plan = json_incref(job->plan),
-                         .shard = job->shards_started,
+                         .shard = next_shard(job),
                          .counts = job->counts,
                          .cause = job->trouble,
                          .task.stop = &job->stop};
