@@ -1,5 +1,7 @@
 #include "analysis/base/protocol.h"
 
+#include "analysis/base/buffer.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 
@@ -37,9 +39,12 @@ bool message_send(int socket, const json_t *message, Error *error) {
     return false;
   Text text = text_of(printed);
   uint32_t size = (uint32_t)text.size;
-  return check_size(text.size, error) &&
-         socket_send(socket, (Text){(const char *)&size, sizeof size}, error) &&
-         socket_send(socket, text, error);
+  // Sent in two parts, it would wake the other process twice.
+  SCOPED(buffer_free) Buffer whole = {0};
+  buffer_append(&whole, (Text){(const char *)&size, sizeof size});
+  buffer_append(&whole, text);
+  return check_size(text.size, error) && buffer_check(&whole, error) &&
+         socket_send(socket, buffer_text(&whole), error);
 }
 
 json_t *message_receive(int socket, Error *error) {

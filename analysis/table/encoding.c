@@ -2,15 +2,22 @@
 
 enum { LONGEST_NUMBER = 10, MORE = 0x80 };
 
+// There must be room for LONGEST_NUMBER bytes. Returns the end of what was written.
+static inline char *put_number(char *out, uint64_t number) {
+  for (; number >= MORE; number >>= 7)
+    *out++ = (char)(number | MORE);
+  *out++ = (char)number;
+  return out;
+}
+
+static inline uint64_t zigzag(uint64_t integer) {
+  return integer << 1 ^ (0 - (integer >> 63));
+}
+
 static inline void encode_number(Buffer *buffer, uint64_t number) {
   char *out = buffer_reserve(buffer, LONGEST_NUMBER);
-  if (!out)
-    return;
-  size_t size = 0;
-  for (; number >= MORE; number >>= 7)
-    out[size++] = (char)(number | MORE);
-  out[size++] = (char)number;
-  buffer->size += size;
+  if (out)
+    buffer->size += (size_t)(put_number(out, number) - out);
 }
 
 void value_encode(Buffer *buffer, ColumnType type, const Value *value) {
@@ -19,16 +26,32 @@ void value_encode(Buffer *buffer, ColumnType type, const Value *value) {
   } else if (type_is_text(type)) {
     encode_number(buffer, value->text.size);
     buffer_append(buffer, value->text);
-  } else if (type == TYPE_INTEGER) {
-    encode_number(buffer, value->natural << 1 ^ (0 - (value->natural >> 63)));
   } else {
-    encode_number(buffer, value->natural);
+    encode_number(buffer, type == TYPE_INTEGER ? zigzag(value->natural) : value->natural);
   }
 }
 
+// Most cells of a wide table are integers. This writes a run of them after one check for room, and
+// returns how many there were.
+static size_t encode_integers(Buffer *buffer, const Column *columns, const Value *row,
+                              size_t count) {
+  char *start = buffer_reserve(buffer, LONGEST_NUMBER * count);
+  if (!start)
+    return 0;
+  char *end = start;
+  size_t i = 0;
+  for (; i < count && columns[i].type == TYPE_INTEGER && !row[i].is_null; i++)
+    end = put_number(end, zigzag(row[i].natural));
+  buffer->size += (size_t)(end - start);
+  return i;
+}
+
 void row_encode(Buffer *buffer, Schema schema, const Value *row) {
-  for (size_t i = 0; i < schema.count; i++)
+  for (size_t i = 0; i < schema.count; i++) {
+    if (schema.columns[i].type == TYPE_INTEGER)
+      i += encode_integers(buffer, schema.columns + i, row + i, schema.count - 1 - i);
     value_encode(buffer, schema.columns[i].type, &row[i]);
+  }
 }
 
 // Returns the number of bytes read, or 0.

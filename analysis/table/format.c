@@ -89,19 +89,34 @@ static void append_csv_header(Formatter *formatter, Buffer *out) {
   end_csv_line(out, start);
 }
 
-// Most cells of a wide table are counts of one digit. This writes a run of them, each with its
-// comma, after one check for room, and returns how many there were.
-static size_t append_digit_cells(const Column *columns, const Value *row, size_t count,
+// The numbers below 1,000, each with a comma.
+// clang-format off
+#define TEN(p) p "0,", p "1,", p "2,", p "3,", p "4,", p "5,", p "6,", p "7,", p "8,", p "9,"
+#define NINETY(p) TEN(p "1"), TEN(p "2"), TEN(p "3"), TEN(p "4"), TEN(p "5"), TEN(p "6"), \
+                  TEN(p "7"), TEN(p "8"), TEN(p "9")
+#define HUNDRED(p) TEN(p "0"), NINETY(p)
+enum { SMALL_CELL_SIZE = 4 };
+static const char small_cells[][SMALL_CELL_SIZE + 1] = {
+    TEN(""), NINETY(""), HUNDRED("1"), HUNDRED("2"), HUNDRED("3"), HUNDRED("4"), HUNDRED("5"),
+    HUNDRED("6"), HUNDRED("7"), HUNDRED("8"), HUNDRED("9")};
+// clang-format on
+
+// Most cells of a wide table are small counts. This writes a run of them after one check for room,
+// and returns how many there were. It copies as many bytes for each, since a branch on the number
+// of digits would often be mispredicted.
+static size_t append_small_cells(const Column *columns, const Value *row, size_t count,
                                  Buffer *out) {
-  char *end = buffer_reserve(out, 2 * count);
+  char *end = buffer_reserve(out, SMALL_CELL_SIZE * count);
+  size_t size = 0;
   size_t i = 0;
   for (; end && i < count && columns[i].type == TYPE_INTEGER && !row[i].is_null &&
-         row[i].natural < 10;
+         row[i].natural < COUNT_OF(small_cells);
        i++) {
-    end[2 * i] = (char)('0' + row[i].natural);
-    end[2 * i + 1] = ',';
+    uint64_t number = row[i].natural;
+    memcpy(end + size, small_cells[number], SMALL_CELL_SIZE);
+    size += 2 + (number >= 10) + (number >= 100);
   }
-  out->size += 2 * i;
+  out->size += size;
   return i;
 }
 
@@ -110,7 +125,7 @@ static void append_csv_row(Formatter *formatter, const Value *row, Buffer *out) 
   size_t count = formatter->schema.count;
   size_t start = out->size;
   for (size_t i = 0; i < count; i++) {
-    i += append_digit_cells(columns + i, row + i, count - 1 - i, out);
+    i += append_small_cells(columns + i, row + i, count - 1 - i, out);
     append_value(formatter, columns[i].type, &row[i], out);
     if (i + 1 < count)
       buffer_append_byte(out, ',');

@@ -9,6 +9,11 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
+// Every module is hashed whole. With this header, XXH3 takes the processor's widest vectors.
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>
+#endif
+
 // What map_shared has made, or has failed to make.
 typedef struct Made {
   struct Made *older;
