@@ -12,7 +12,7 @@ from harness.daemon import Daemon
 from . import rows
 from .measure import BENCHMARKS, CORES, Bench, Disagreement, Outcome
 
-LINE = "{:38} {:>9} {:>9} {:>9} {:>8} {:>8} {:>8}  {:13} {}"
+LINE = "{:38} {:>9} {:>9} {:>9} {:>8} {:>8}  {:7} {}"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,8 +32,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def print_outcome(name: str, outcome: Outcome) -> None:
     print(LINE.format(name, outcome.peer, outcome.daemon, outcome.ratio, outcome.floor,
-                      outcome.first_target, outcome.final_target, outcome.verdict,
-                      outcome.checked), flush=True)
+                      outcome.target, outcome.verdict, outcome.checked), flush=True)
 
 
 def main() -> int:
@@ -46,7 +45,7 @@ def main() -> int:
           f"A peer runs once per file under xargs -P{CORES}.\n"
           "The daemon is timed from the POST to the last byte of the CSV, with cache=0.\n"
           "The floor is the ratio of a program that only reads the same data.\n")
-    print_outcome("Row", Outcome("Checked", "Peer", "Daemon", "Ratio", "First", "Final", "Target",
+    print_outcome("Row", Outcome("Checked", "Peer", "Daemon", "Ratio", "Target", "Verdict",
                                  "Floor"))
     status = 0
     with Daemon("--corpus-root", corpus, "--workers", CORES) as daemon:

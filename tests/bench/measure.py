@@ -33,8 +33,7 @@ class Outcome:
     peer: str = ""
     daemon: str = ""
     ratio: str = ""
-    first_target: str = ""
-    final_target: str = ""
+    target: str = ""
     verdict: str = ""
     floor: str = ""
 
@@ -87,20 +86,33 @@ def benchmark(name: str) -> Callable[[Benchmark], Benchmark]:
     return lambda function: BENCHMARKS.setdefault(name, function)
 
 
-def speedup(checked: str, peer: float, daemon: float, first: int, final: int,
-            floor: float | None = None) -> Outcome:
-    """`floor` is the time of a program that only reads the same data."""
+def verdict(met: bool) -> str:
+    return "met" if met else "MISSED"
+
+
+def at_least(checked: str, peer: float, daemon: float, least: float | None,
+             floor: float | None = None) -> Outcome:
+    """For a row that is to be at least so many times as fast as its peer, if it has a target.
+
+    `floor` is the time of a program that only reads the same data.
+    """
     ratio = peer / daemon
-    verdict = "final met" if ratio >= final else "first met" if ratio >= first else "MISSED"
-    return Outcome(checked, f"{peer:.3f} s", f"{daemon:.3f} s", f"{ratio:.1f}x", f"{first}x",
-                   f"{final}x", verdict, f"{peer / floor:.1f}x" if floor else "")
+    target = (f"{least}x", verdict(ratio >= least)) if least else ("", "")
+    return Outcome(checked, f"{peer:.3f} s", f"{daemon:.3f} s", f"{ratio:.1f}x", *target,
+                   f"{peer / floor:.1f}x" if floor else "")
+
+
+def speedup(checked: str, peer: float, daemon: float, _first: int, final: int,
+            floor: float | None = None) -> Outcome:
+    """As at_least, for the rows that name two targets. Only the final one counts."""
+    return at_least(checked, peer, daemon, final, floor)
 
 
 def at_most(checked: str, base: float, measured: float, most: float) -> Outcome:
     """For a row whose time may be at most so many times another's."""
     ratio = measured / base
     return Outcome(checked, f"{base:.3f} s", f"{measured:.3f} s", f"{ratio:.2f}x", f"<={most}x",
-                   f"<={most}x", "final met" if ratio <= most else "MISSED")
+                   verdict(ratio <= most))
 
 
 @contextmanager

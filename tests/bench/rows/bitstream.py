@@ -5,8 +5,8 @@ from pathlib import Path
 from harness import oracles
 from harness.tools import BUILD, LLVM_BINDIR, TOP, run
 
-from ..measure import (Bench, CsvRow, Outcome, ask, benchmark, compiled, file_of, files_in,
-                       require_equal, speedup)
+from ..measure import (Bench, CsvRow, Outcome, ask, at_least, benchmark, compiled, file_of,
+                       files_in, require_equal)
 
 RecordKey = tuple[Path, int, str]
 
@@ -39,23 +39,23 @@ def time_record_walk(bench: Bench, path: Path) -> float:
         return bench.median_seconds(lambda: run(program, *files))
 
 
-def time_records(bench: Bench, path: Path, first: int, final: int) -> Outcome:
+def time_records(bench: Bench, path: Path, target: int) -> Outcome:
     checked = check_records(bench, path)
     peer = bench.time_peer([LLVM_BINDIR / "llvm-bcanalyzer"],
                            [[file] for file in files_in(path, "*.bc")])
     daemon = bench.time_daemon("bitstream_records", path)
-    return speedup(f"{checked}; the floor has one core", peer, daemon, first, final,
-                   time_record_walk(bench, path))
+    return at_least(f"{checked}; the floor has one core", peer, daemon, target,
+                    time_record_walk(bench, path))
 
 
 @benchmark("bitstream_records, postgres")
 def many_files(bench: Bench) -> Outcome:
-    return time_records(bench, bench.corpus / "bitcode/postgres", 50, 100)
+    return time_records(bench, bench.corpus / "bitcode/postgres", 130)
 
 
 @benchmark("bitstream_records, one file of 10 MB")
 def one_file(bench: Bench) -> Outcome:
-    return time_records(bench, bench.corpus / "large/amdgcn--amdhsa.bc", 4, 7)
+    return time_records(bench, bench.corpus / "large/amdgcn--amdhsa.bc", 7)
 
 
 @benchmark("bitstream_records, googletest")

@@ -4,7 +4,7 @@ import time
 
 from harness.daemon import Daemon
 
-from ..measure import CORES, Bench, Disagreement, Outcome, benchmark, speedup
+from ..measure import CORES, Bench, Disagreement, Outcome, benchmark, at_least
 
 
 def timed_run(daemon: Daemon, bench: Bench) -> tuple[float, bytes]:
@@ -22,4 +22,4 @@ def cached_again(bench: Bench) -> Outcome:
         second_seconds, second = timed_run(daemon, bench)
     if second != first:
         raise Disagreement("the cached result is not the first one")
-    return speedup(f"all {len(first):,} bytes", first_seconds, second_seconds, 30, 30)
+    return at_least(f"all {len(first):,} bytes", first_seconds, second_seconds, 30)

@@ -11,7 +11,7 @@ from harness import inputs
 from harness.cluster import Cluster
 from harness.daemon import Daemon
 
-from ..measure import CORES, Bench, Disagreement, Outcome, benchmark
+from ..measure import CORES, Bench, Disagreement, Outcome, benchmark, verdict
 from .optimizing import sample_of_postgres, scratch
 
 LEAST_SHARE = 0.85
@@ -45,8 +45,8 @@ def two_runners(bench: Bench) -> Outcome:
         local, remote = bench.time_daemon(analysis, folder), spread.time_daemon(analysis, folder)
     target = f"{LEAST_SHARE:.0%}"
     return Outcome(f"{len(rows):,} rows, against local workers", f"{local:.3f} s",
-                   f"{remote:.3f} s", f"{local / remote:.0%}", target, target,
-                   "final met" if local / remote >= LEAST_SHARE else "MISSED")
+                   f"{remote:.3f} s", f"{local / remote:.0%}", target,
+                   verdict(local / remote >= LEAST_SHARE))
 
 
 def empty_functions(count: int) -> str:

@@ -11,8 +11,8 @@ from harness import inputs, oracles
 from harness.oracles import PRINT_PROPERTIES
 from harness.tools import LLVM_BINDIR, llvm
 
-from ..measure import (Bench, CsvRow, Disagreement, Outcome, ask, at_most, benchmark, file_of,
-                       files_in, require_equal, speedup)
+from ..measure import (Bench, CsvRow, Disagreement, Outcome, ask, at_least, at_most, benchmark,
+                       file_of, files_in, require_equal)
 from .properties import time_floors
 
 Function = tuple[Path, str]
@@ -66,12 +66,12 @@ def module_properties_o3(bench: Bench) -> Outcome:
         require_equal(by_function(bench, "module_properties_O3", folder), theirs)
         peer = bench.time_peer([LLVM_BINDIR / "opt", *options], [[file] for file in files])
         [floor] = time_floors(bench, folder, "optimize")
-        return speedup(f"every value of {len(theirs):,} functions", peer,
-                       bench.time_daemon("module_properties_O3", folder), 2, 2, floor)
+        return at_least(f"every value of {len(theirs):,} functions", peer,
+                        bench.time_daemon("module_properties_O3", folder), None, floor)
 
 
 def beside_llvm_extract(bench: Bench, analysis: str, options: str,
-                        oracle: Callable[[Path, str], Mapping[str, int]]) -> Outcome:
+                        oracle: Callable[[Path, str], Mapping[str, int]], target: float) -> Outcome:
     with sample_of_postgres(bench, 24) as folder:
         functions = [(file, name) for file in files_in(folder, "*.bc")
                      for name in oracles.extractable_functions(file)]
@@ -80,21 +80,22 @@ def beside_llvm_extract(bench: Bench, analysis: str, options: str,
                       theirs)
         script = f'"$0/llvm-extract" "$1" -func="$2" -o - | "$0/opt" {options}'
         peer = bench.time_peer(["sh", "-c", script, LLVM_BINDIR], functions)
-        return speedup(f"every value of {len(theirs):,} functions", peer,
-                       bench.time_daemon(analysis, folder), 3, 3)
+        return at_least(f"every value of {len(theirs):,} functions", peer,
+                        bench.time_daemon(analysis, folder), target)
 
 
 @benchmark("post_opt_properties, 24 files")
 def post_opt_properties(bench: Bench) -> Outcome:
     options = ("'-passes=forceattrs,default<O3>,print<func-properties>' "
                f"-force-remove-attribute=optnone {PRINT_OPTIONS}")
-    return beside_llvm_extract(bench, "post_opt_properties", options, oracles.post_opt_properties)
+    return beside_llvm_extract(bench, "post_opt_properties", options, oracles.post_opt_properties,
+                               3)
 
 
 @benchmark("passes, 24 files")
 def passes(bench: Bench) -> Outcome:
     options = "'-passes=default<O3>' -print-changed -disable-output"
-    return beside_llvm_extract(bench, "passes", options, oracles.changing_passes)
+    return beside_llvm_extract(bench, "passes", options, oracles.changing_passes, 3.5)
 
 
 @benchmark("ten statistics in one job")

@@ -5,8 +5,7 @@ import statistics
 
 from harness.tools import TOP, run
 
-from ..measure import Bench, Outcome, benchmark, require_equal
-from .serving import verdict
+from ..measure import Bench, Outcome, benchmark, require_equal, verdict
 
 TARGET_SECONDS = 1
 
@@ -20,5 +19,4 @@ def first_rows(bench: Bench) -> Outcome:
     require_equal([("count", shown["count"])], {"count": f"1–50 of {rows}"})
     seconds, target = statistics.median(shown["seconds"]), f"{TARGET_SECONDS} s"
     return Outcome(f"it counts {rows}; cold browser cache", daemon=f"{seconds:.3f} s",
-                   first_target=target, final_target=target,
-                   verdict=verdict(seconds <= TARGET_SECONDS))
+                   target=target, verdict=verdict(seconds <= TARGET_SECONDS))

@@ -9,8 +9,8 @@ from harness import oracles
 from harness.daemon import Daemon
 from harness.tools import LLVM_BINDIR, llvm, run
 
-from ..measure import (CORES, Bench, Outcome, ask, at_most, benchmark, compiled, files_in,
-                       require_equal, speedup)
+from ..measure import (CORES, Bench, Outcome, ask, at_least, at_most, benchmark, compiled,
+                       files_in, require_equal)
 
 
 def time_line_scan(bench: Bench, files: list[Path], remarks: int) -> float:
@@ -25,7 +25,7 @@ def check_counts(bench: Bench, path: Path, theirs: Counter[str]) -> None:
     require_equal(((row["Function"], int(row["Count"])) for row in rows), theirs)
 
 
-def time_count(bench: Bench, path: Path, first: int, final: int, parser: str = "yaml") -> Outcome:
+def time_count(bench: Bench, path: Path, target: int, parser: str = "yaml") -> Outcome:
     files = files_in(path, f"*.{parser}")
     flags = (f"--parser={parser}", "--group-by=function")
     theirs: Counter[str] = Counter()
@@ -38,19 +38,19 @@ def time_count(bench: Bench, path: Path, first: int, final: int, parser: str = "
     daemon = bench.time_daemon("remark_count", path, group_by="function")
     checked = f"{theirs.total():,} remarks in {len(theirs):,} functions"
     if parser != "yaml":
-        return speedup(checked, peer, daemon, first, final)
-    return speedup(f"{checked}; the floor has one core", peer, daemon, first, final,
-                   time_line_scan(bench, files, theirs.total()))
+        return at_least(checked, peer, daemon, target)
+    return at_least(f"{checked}; the floor has one core", peer, daemon, target,
+                    time_line_scan(bench, files, theirs.total()))
 
 
 @benchmark("remark_count, a build")
 def many_files(bench: Bench) -> Outcome:
-    return time_count(bench, bench.corpus / "remarks/base", 8, 16)
+    return time_count(bench, bench.corpus / "remarks/base", 40)
 
 
 @benchmark("remark_count, one file of 173 MB")
 def one_file(bench: Bench) -> Outcome:
-    return time_count(bench, bench.corpus / "large/base.opt.yaml", 8, 25)
+    return time_count(bench, bench.corpus / "large/base.opt.yaml", 25)
 
 
 @benchmark("remark_count, that file as a bitstream")
@@ -59,7 +59,7 @@ def one_bitstream(bench: Bench) -> Outcome:
         copy = Path(folder) / "base.opt.bitstream"
         llvm("llvm-remarkutil", "yaml2bitstream", bench.corpus / "large/base.opt.yaml", "-o", copy)
         with Daemon("--corpus-root", folder, "--workers", CORES) as daemon:
-            return time_count(replace(bench, daemon=daemon), copy, 3, 3, "bitstream")
+            return time_count(replace(bench, daemon=daemon), copy, 10, "bitstream")
 
 
 def time_growing_file(bench: Bench, path: Path, functions: int) -> float:

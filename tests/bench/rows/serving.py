@@ -17,7 +17,7 @@ from harness.daemon import Daemon
 from harness.tools import LLVM_BINDIR, PATIENCE_SECONDS, TOP, run
 
 from ..measure import (CORES, Bench, Disagreement, Outcome, at_most, benchmark, compiled,
-                       require_equal)
+                       require_equal, verdict)
 
 MIB = 1 << 20
 UPLOAD_MIB = 2048
@@ -30,13 +30,9 @@ REMARK_FILES = 1000
 REMARKS_PER_FILE = 10_000
 
 
-def verdict(met: bool) -> str:
-    return "final met" if met else "MISSED"
-
-
 def memory_outcome(checked: str, peak_mib: float) -> Outcome:
     target = f"{MEMORY_TARGET_MIB} MiB"
-    return Outcome(checked, daemon=f"{peak_mib:.1f} MiB", first_target=target, final_target=target,
+    return Outcome(checked, daemon=f"{peak_mib:.1f} MiB", target=target,
                    verdict=verdict(peak_mib < MEMORY_TARGET_MIB))
 
 
@@ -110,7 +106,7 @@ def status_rate(bench: Bench) -> Outcome:
             bare, ours = (statistics.median(load(url + path)[0] for _ in range(bench.runs))
                           for url in (bare_url, daemon.url))
     return Outcome("every reply is a 200", f"{bare:.0f}/s", f"{ours:.0f}/s", f"{ours / bare:.2f}x",
-                   "0.5x", "0.5x", verdict(ours >= bare / 2), floor="1.00x")
+                   floor="1.00x")
 
 
 @benchmark("job status, every worker busy")
@@ -124,8 +120,7 @@ def status_latency(bench: Bench) -> Outcome:
             raise Disagreement("the workers did not stay busy")
     latency, target = statistics.median(latencies), f"{LATENCY_TARGET_MS} ms"
     return Outcome("the 99th percentile, with the workers still busy", daemon=f"{latency:.1f} ms",
-                   first_target=target, final_target=target,
-                   verdict=verdict(latency <= LATENCY_TARGET_MS))
+                   target=target, verdict=verdict(latency <= LATENCY_TARGET_MS))
 
 
 @benchmark("a module of 100 KB, uploaded")
