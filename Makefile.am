@@ -217,6 +217,7 @@ irstat_worker_SOURCES = \
 	analysis/ir/module_bytes.c \
 	analysis/ir/opcodes.c \
 	analysis/ir/optimize.c \
+	analysis/ir/pass_watch.cc \
 	analysis/ir/places.c \
 	analysis/ir/position_independence.c \
 	analysis/ir/structors.c \
@@ -372,6 +373,10 @@ irstatd_SOURCES += daemon/cluster/runner/ask.c \
 	daemon/cluster/runner/tickets.c
 irstatd_LDADD += $(NATS_LIBS)
 endif
+
+# LLVM's inline code must match the library's, which has no sanitizer and may have no RTTI. Debug
+# info for its headers would slow the build.
+%/pass_watch.o: override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
 
 if SENTENCEPIECE
 irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c

@@ -102,11 +102,14 @@ def test_post_opt_properties(daemon, module):
         name: oracles.post_opt_properties(module, name) for name in oracles.opcode_counts(module)}
 
 
-def test_passes(daemon, module):
-    expected = {name: oracles.changing_passes(module, name)
+@pytest.mark.parametrize("pipeline", [
+    "default<O3>",
+    "function(sroa,loop-mssa(licm,indvars,loop-deletion),invalidate<all>,verify),cgscc(inline)"])
+def test_passes(daemon, module, pipeline):
+    expected = {name: oracles.changing_passes(module, name, pipeline)
                 for name in oracles.opcode_counts(module)}
     nothing = {column: False for changes in expected.values() for column in changes}
-    assert by_function(daemon.analyze("passes", module)) == {
+    assert by_function(daemon.analyze("passes", module, pipeline=pipeline)) == {
         name: nothing | changes for name, changes in expected.items()}
 
 

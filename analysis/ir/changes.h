@@ -5,7 +5,5 @@
 
 // An IsolatedWork whose context is the pipeline. The answer has a line with each pass instance's
 // name, in the order of first runs, then an empty line, and then a '0' or '1' for each.
-//
-// -print-changed cannot be turned off again, which is harmless only in an isolated process.
 MUST_CHECK bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *answer,
                              Error *error);

@@ -46,18 +46,35 @@ static bool fail_on(LLVMErrorRef failure_to_parse, Error *error) {
   return false;
 }
 
-bool pipeline_run(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef machine,
-                  Buffer *printed, Error *error) {
+static LLVMErrorRef run_unwatched(LLVMModuleRef module, const char *pipeline,
+                                  LLVMTargetMachineRef machine) {
+  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
+  LLVMErrorRef refusal = LLVMRunPasses(module, pipeline, machine, options);
+  LLVMDisposePassBuilderOptions(options);
+  return refusal;
+}
+
+static bool run_guarded(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef machine,
+                        const PassWatcher *watcher, Buffer *printed, Error *error) {
   off_t start = lseek(STDERR_FILENO, 0, SEEK_END);
   struct rlimit limit;
   if (!files_forbid(&limit, error))
     return false;
-  LLVMPassBuilderOptionsRef options = LLVMCreatePassBuilderOptions();
-  LLVMErrorRef refusal = LLVMRunPasses(module, pipeline, machine, options);
-  LLVMDisposePassBuilderOptions(options);
+  LLVMErrorRef refusal = watcher ? pass_watch_run(module, pipeline, machine, watcher)
+                                 : run_unwatched(module, pipeline, machine);
   bool parsed = !refusal || fail_on(refusal, error);
   return files_allow(&limit, error) && parsed && take_printed(start, printed, error) &&
          module_check_diagnostics(module, ERROR_ANALYSIS_FAILED, "the pipeline failed", error);
+}
+
+bool pipeline_run(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef machine,
+                  Buffer *printed, Error *error) {
+  return run_guarded(module, pipeline, machine, NULL, printed, error);
+}
+
+bool pipeline_watch(LLVMModuleRef module, const char *pipeline, LLVMTargetMachineRef machine,
+                    const PassWatcher *watcher, Error *error) {
+  return run_guarded(module, pipeline, machine, watcher, NULL, error);
 }
 
 bool optimizer_target(LLVMModuleRef module, Arena *arena, LLVMTargetMachineRef *machine,

@@ -4,6 +4,7 @@
 
 #include "analysis/base/arena.h"
 #include "analysis/base/buffer.h"
+#include "analysis/ir/pass_watch.h"
 
 #include <llvm-c/TargetMachine.h>
 
@@ -15,6 +16,10 @@ MUST_CHECK bool optimizer_target(LLVMModuleRef module, Arena *arena, LLVMTargetM
 // As `opt -passes=PIPELINE`. `machine` may be NULL. So may `printed`, which gets what passes print.
 MUST_CHECK bool pipeline_run(LLVMModuleRef module, const char *pipeline,
                              LLVMTargetMachineRef machine, Buffer *printed, Error *error);
+// As pipeline_run, and tells `watcher` of each pass.
+MUST_CHECK bool pipeline_watch(LLVMModuleRef module, const char *pipeline,
+                               LLVMTargetMachineRef machine, const PassWatcher *watcher,
+                               Error *error);
 
 // As `llc -filetype=obj`. The caller frees the object.
 MUST_CHECK LLVMMemoryBufferRef object_emit(LLVMModuleRef module, LLVMTargetMachineRef machine,

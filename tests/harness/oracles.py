@@ -136,9 +136,9 @@ def post_opt_properties(module: Path, function: str) -> Counts:
     return parse_properties(llvm("opt", *PRINT_PROPERTIES, input=optimized).stderr)[function]
 
 
-def changing_passes(module: Path, function: str) -> dict[str, bool]:
+def changing_passes(module: Path, function: str, pipeline: str = "default<O3>") -> dict[str, bool]:
     """Whether each pass instance changed the extracted function, by -print-changed."""
-    printed = _text(llvm("opt", "-passes=default<O3>", "-print-changed", "-disable-output",
+    printed = _text(llvm("opt", f"-passes={pipeline}", "-print-changed", "-disable-output",
                          input=extract(module, function)).stderr)
     runs: Counter[str] = Counter()
     changed: dict[str, bool] = {}
