@@ -89,6 +89,20 @@ def object_for(function):
     return OBJECT.replace(b"\0inc\0a.c", b"\0%s\0a.c" % function.encode())
 
 
+def test_indexes_of_every_length(daemon, tmp_path):
+    # An index takes a chunk for each six bits, so these strings need up to four.
+    yaml = "".join(
+        f"--- !Passed\nPass: p\nName: n\nFunction: f{number}\nArgs:\n" +
+        "".join(f"  - k{number}_{i}: v{number}_{i}\n" for i in range(140)) +
+        f"  - k: v\n    DebugLoc: {{ File: {number}.c, Line: 4294967295, Column: 7 }}\n...\n"
+        for number in range(1000))
+    (tmp_path / "a.yaml").write_text(yaml)
+    llvm("llvm-remarkutil", "yaml2bitstream", tmp_path / "a.yaml", "-o", tmp_path / "a.bitstream")
+    ours, theirs = (daemon.post("/v1/analyze/remarks_yaml", tmp_path / name).expect(200).text
+                    for name in ("a.bitstream", "a.yaml"))
+    assert ours.splitlines() == theirs.splitlines() and "v999_139" in ours
+
+
 def test_the_case_folder(daemon):
     assert count(daemon, corpus_dir=VERSIONS) == ({"inc": 9}, {})
 

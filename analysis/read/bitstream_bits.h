@@ -8,6 +8,9 @@
 
 #include <endian.h>
 
+// One call that is not inlined would force its caller to keep the position in memory.
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
 typedef struct {
   const char *data;
   size_t size;
@@ -26,7 +29,7 @@ bits_last_word(const char *data, size_t size, uint64_t offset) {
   return word;
 }
 
-static inline uint64_t bits_peek(const Bits *bits) {
+static ALWAYS_INLINE uint64_t bits_peek(const Bits *bits) {
   uint64_t offset = bits->position / 8;
   uint64_t word = 0;
   if (__builtin_expect(offset + sizeof word <= bits->size, 1)) {
@@ -39,7 +42,7 @@ static inline uint64_t bits_peek(const Bits *bits) {
 }
 
 // `width` is at most 32.
-static inline uint32_t bits_fixed(Bits *bits, unsigned width) {
+static ALWAYS_INLINE uint32_t bits_fixed(Bits *bits, unsigned width) {
   uint64_t value = bits_peek(bits) & (((uint64_t)1 << width) - 1);
   bits->position += width;
   return (uint32_t)value;
@@ -47,7 +50,7 @@ static inline uint32_t bits_fixed(Bits *bits, unsigned width) {
 
 // Chunks of 2 to 32 bits, each with a top bit that says whether another follows. A number that
 // runs on past 64 bits moves `position` beyond any limit.
-static inline uint64_t bits_variable(Bits *bits, unsigned width) {
+static ALWAYS_INLINE uint64_t bits_variable(Bits *bits, unsigned width) {
   uint32_t more = (uint32_t)1 << (width - 1);
   uint32_t chunk = bits_fixed(bits, width);
   uint64_t value = chunk & (more - 1);

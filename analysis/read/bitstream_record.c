@@ -1,8 +1,6 @@
 // Skips and reads the records of a bitstream. This is where statistics spend their time.
 #include "analysis/read/bitstream_abbreviation.h"
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 static const Abbreviation unabbreviated_layout = {
     .code = {.kind = FIELD_VARIABLE, .width = RUN_WIDTH},
     .tail = TAIL_ARRAY,

@@ -22,6 +22,12 @@ enum {
 
 enum { REMARK_VERSION = 0 };
 
+// The first word of a remark block as LLVM writes it.
+enum {
+  REMARK_ID_WIDTH = 4,
+  REMARK_BLOCK_START = ID_ENTER_BLOCK | BLOCK_REMARK << 2 | REMARK_ID_WIDTH << 10
+};
+
 // LLVM 14 and 19 write the first version, and LLVM 22 the second.
 enum { CONTAINER_VERSION_0, CONTAINER_VERSION_1 };
 

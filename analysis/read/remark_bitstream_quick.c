@@ -5,8 +5,7 @@
 
 // LLVM defines an abbreviation for each record, in the order of their codes.
 enum { ID_HEADER = ID_FIRST_DEFINED, ID_LOCATION, ID_HOTNESS, ID_LOCATED_ARGUMENT, ID_ARGUMENT };
-enum { ID_WIDTH = 4, TYPE_WIDTH = 3, INDEX_WIDTH = 7, NUMBER_WIDTH = 32, HOTNESS_WIDTH = 8 };
-enum { BLOCK_START = ID_ENTER_BLOCK | BLOCK_REMARK << 2 | ID_WIDTH << 10 };
+enum { TYPE_WIDTH = 3, INDEX_WIDTH = 7, NUMBER_WIDTH = 32, HOTNESS_WIDTH = 8 };
 
 // A letter for each field: type, index, number, hotness, or v for any variable width.
 static const char *const usual_layouts[] = {"tvvv", "inn", "h", "iiinn", "ii"};
@@ -45,69 +44,109 @@ void remark_quick_prepare(const Bitstream *cursor, RemarkTables *tables) {
   tables->has_usual_layouts = true;
 }
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
+// The tables are copied here so that they stay in registers.
+typedef struct {
+  Bits bits;
+  uint64_t word; // What is left of the latest peek.
+  TableString *strings;
+  size_t string_count;
+} Reading;
 
-static ALWAYS_INLINE bool read_string(Bits *bits, unsigned width, RemarkTables *tables,
-                                      Text *text) {
-  uint64_t index = bits_variable(bits, width);
-  if (index >= tables->strings.count)
+static ALWAYS_INLINE uint32_t take_fixed(Reading *reading, unsigned width) {
+  uint64_t value = reading->word & (((uint64_t)1 << width) - 1);
+  reading->word >>= width;
+  reading->bits.position += width;
+  return (uint32_t)value;
+}
+
+static ALWAYS_INLINE uint32_t take_id(Reading *reading) {
+  reading->word = bits_peek(&reading->bits);
+  return take_fixed(reading, REMARK_ID_WIDTH);
+}
+
+static ALWAYS_INLINE bool look_up(const Reading *reading, uint64_t index, Text *text) {
+  if (index >= reading->string_count)
     return false;
-  tables->strings.items[index].is_used = true;
-  *text = tables->strings.items[index].text;
+  reading->strings[index].is_used = true;
+  *text = reading->strings[index].text;
   return true;
 }
 
-static ALWAYS_INLINE bool read_location(Bits *bits, RemarkTables *tables,
-                                        RemarkLocation *location) {
-  location->present = read_string(bits, INDEX_WIDTH, tables, &location->file);
-  location->line = bits_fixed(bits, NUMBER_WIDTH);
-  location->column = bits_fixed(bits, NUMBER_WIDTH);
+// One peek holds an id and two indexes of up to three chunks each, or one such and a number.
+// Remarks repeat their shapes, so these branches cost less than arithmetic that avoids them.
+static ALWAYS_INLINE bool take_string(Reading *reading, Text *text) {
+  const uint64_t more = 1 << (INDEX_WIDTH - 1);
+  const uint64_t digit = more - 1;
+  uint64_t word = reading->word;
+  uint64_t index = word & digit;
+  if (!(word & more)) {
+    take_fixed(reading, INDEX_WIDTH);
+  } else if (!(word & more << INDEX_WIDTH)) {
+    index |= word >> 1 & digit * more;
+    take_fixed(reading, 2 * INDEX_WIDTH);
+  } else if (!(word & more << 2 * INDEX_WIDTH)) {
+    index |= (word >> 1 & digit * more) | (word >> 2 & digit * more * more);
+    take_fixed(reading, 3 * INDEX_WIDTH);
+  } else {
+    index = bits_variable(&reading->bits, INDEX_WIDTH);
+    reading->word = bits_peek(&reading->bits);
+  }
+  return look_up(reading, index, text);
+}
+
+static ALWAYS_INLINE bool take_location(Reading *reading, RemarkLocation *location) {
+  reading->word = bits_peek(&reading->bits);
+  location->present = take_string(reading, &location->file);
+  location->line = take_fixed(reading, NUMBER_WIDTH);
+  location->column = bits_fixed(&reading->bits, NUMBER_WIDTH);
   return location->present;
 }
 
-static ALWAYS_INLINE bool read_header(Bits *bits, RemarkTables *tables, Remark *remark) {
-  if (bits_fixed(bits, ID_WIDTH) != ID_HEADER)
+static ALWAYS_INLINE bool take_header(Reading *reading, const unsigned *widths, Remark *remark) {
+  if (take_id(reading) != ID_HEADER)
     return false;
-  remark->type = (RemarkType)bits_fixed(bits, TYPE_WIDTH);
+  remark->type = (RemarkType)take_fixed(reading, TYPE_WIDTH);
   return remark->type != REMARK_UNKNOWN && remark->type < REMARK_TYPE_COUNT &&
-         read_string(bits, tables->header_widths[0], tables, &remark->name) &&
-         read_string(bits, tables->header_widths[1], tables, &remark->pass) &&
-         read_string(bits, tables->header_widths[2], tables, &remark->function);
+         look_up(reading, bits_variable(&reading->bits, widths[0]), &remark->name) &&
+         look_up(reading, bits_variable(&reading->bits, widths[1]), &remark->pass) &&
+         look_up(reading, bits_variable(&reading->bits, widths[2]), &remark->function);
 }
 
 size_t remark_quick_read(Bits bits, RemarkTables *tables, Remark *remark) {
-  if (!tables->has_usual_layouts || bits_fixed(&bits, 32) != BLOCK_START)
+  if (!tables->has_usual_layouts || bits_fixed(&bits, 32) != REMARK_BLOCK_START)
     return 0;
   uint64_t words = bits_fixed(&bits, 32);
   uint64_t end = bits.position + words * 32;
-  if (end / 8 > bits.size || !read_header(&bits, tables, remark))
+  Reading reading = {bits, 0, tables->strings.items, tables->strings.count};
+  if (end / 8 > bits.size || !take_header(&reading, tables->header_widths, remark))
     return 0;
-  uint32_t id = bits_fixed(&bits, ID_WIDTH);
+  uint32_t id = take_id(&reading);
   remark->location = (RemarkLocation){0};
   if (id == ID_LOCATION) {
-    if (!read_location(&bits, tables, &remark->location))
+    if (!take_location(&reading, &remark->location))
       return 0;
-    id = bits_fixed(&bits, ID_WIDTH);
+    id = take_id(&reading);
   }
   remark->has_hotness = id == ID_HOTNESS;
   remark->hotness = 0;
   if (remark->has_hotness) {
-    remark->hotness = bits_variable(&bits, HOTNESS_WIDTH);
-    id = bits_fixed(&bits, ID_WIDTH);
+    remark->hotness = bits_variable(&reading.bits, HOTNESS_WIDTH);
+    id = take_id(&reading);
   }
+  RemarkArgument *arguments = tables->arguments.items;
+  const size_t capacity = tables->arguments.capacity;
   size_t count = 0;
-  for (; id == ID_ARGUMENT || id == ID_LOCATED_ARGUMENT; id = bits_fixed(&bits, ID_WIDTH)) {
-    if (count == tables->arguments.capacity || bits.position > end)
+  for (; id == ID_ARGUMENT || id == ID_LOCATED_ARGUMENT; id = take_id(&reading)) {
+    if (count == capacity || reading.bits.position > end)
       return 0;
-    RemarkArgument *argument = &tables->arguments.items[count++];
-    argument->location = (RemarkLocation){0};
-    if (!read_string(&bits, INDEX_WIDTH, tables, &argument->key) ||
-        !read_string(&bits, INDEX_WIDTH, tables, &argument->value) ||
-        (id == ID_LOCATED_ARGUMENT && !read_location(&bits, tables, &argument->location)))
+    RemarkArgument *argument = &arguments[count++];
+    argument->location.present = false;
+    if (!take_string(&reading, &argument->key) || !take_string(&reading, &argument->value) ||
+        (id == ID_LOCATED_ARGUMENT && !take_location(&reading, &argument->location)))
       return 0;
   }
-  remark->arguments = tables->arguments.items;
+  remark->arguments = arguments;
   remark->argument_count = count;
-  bits_align_to_word(&bits);
-  return id == ID_END_BLOCK && bits.position == end ? end / 8 : 0;
+  bits_align_to_word(&reading.bits);
+  return id == ID_END_BLOCK && reading.bits.position == end ? end / 8 : 0;
 }

@@ -1,5 +1,5 @@
-// A reader of remark blocks that are whole and laid out as LLVM writes them, at twice the cursor's
-// speed. Whatever it accepts, the cursor reads alike.
+// A reader of remark blocks that are whole and laid out as LLVM writes them, faster than the
+// cursor. Whatever it accepts, the cursor reads alike.
 #pragma once
 
 #include "analysis/read/remark.h"

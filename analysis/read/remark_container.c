@@ -72,7 +72,7 @@ bool remark_container_open(Bitstream *cursor, Text stream, RemarkMeta *meta, Err
               meta->version, meta->type);
 }
 
-static uint32_t word_at(const Bitstream *cursor, uint64_t offset) {
+static inline uint32_t word_at(const Bitstream *cursor, uint64_t offset) {
   return bits_fixed(&(Bits){cursor->bits.data, cursor->bits.size, offset * 8}, 32);
 }
 
@@ -120,11 +120,27 @@ bool remark_container_recover(Bitstream *cursor, size_t start, Error *damage, Er
   return recover_from(cursor, from, damage, error);
 }
 
+// Passes the remark blocks whose header is as LLVM writes it and whose length fits, as the cursor
+// would, but faster. Gives the start of the last one, or else `latest_header`.
+static size_t pass_usual_remarks(Bitstream *cursor, size_t latest_header) {
+  size_t offset = cursor->bits.position / 8;
+  while (word_at(cursor, offset) == REMARK_BLOCK_START) {
+    uint64_t end = offset + BLOCK_HEADER + (uint64_t)word_at(cursor, offset + WORD) * WORD;
+    if (end >= cursor->bits.size)
+      break;
+    latest_header = offset;
+    offset = end;
+  }
+  bitstream_resume(cursor, offset);
+  return latest_header;
+}
+
 bool remark_container_find_strings(Bitstream *cursor, Text *strings, size_t *start, Error *error) {
   Error first_damage = {0};
   // A damaged length shows only where it leads, so the search starts over at the latest header.
   size_t latest_header = cursor->bits.position / 8 - WORD;
   while (cursor->bits.position < cursor->block.end) {
+    latest_header = pass_usual_remarks(cursor, latest_header);
     *start = cursor->bits.position / 8;
     if (is_block_header(word_at(cursor, *start)))
       latest_header = *start;

@@ -6,7 +6,7 @@
 #include <endian.h>
 
 // The widths of abbreviation ids.
-enum { TOP_ID_WIDTH = 2, INFO_ID_WIDTH = 2, META_ID_WIDTH = 3, REMARK_ID_WIDTH = 4 };
+enum { TOP_ID_WIDTH = 2, INFO_ID_WIDTH = 2, META_ID_WIDTH = 3 };
 
 // The abbreviation of one kind of record.
 typedef struct {

@@ -104,13 +104,12 @@ static bool is_same_text(Value a, Value b) {
   return !a.is_null && !b.is_null && text_equal(a.text, b.text);
 }
 
-bool key_sums_add_one(KeySums *sums, Value group, Text key, Error *error) {
+bool key_sums_add_one(KeySums *sums, Value group, Error *error) {
   sums->unlocated += group.is_null;
   // Remarks come in long runs of one function and file, which need no search.
   Value *cell = sums->cells.latest;
-  if (!cell || !is_same_text(cell[CELL_GROUP], group) ||
-      !is_same_text(cell[CELL_KEY], value_text(key)))
-    return add_cell(sums, group, value_text(key), (Halves){.low = 1}, error);
+  if (!cell || !is_same_text(cell[CELL_GROUP], group))
+    return add_cell(sums, group, value_text(TEXT(COUNT_KEY)), (Halves){.low = 1}, error);
   cell[CELL_LOW].integer++;
   return true;
 }

@@ -39,9 +39,13 @@ typedef struct {
 
 void key_sums_free(KeySums *sums);
 
-// Each takes one remark. `group` is text, or null for a remark that lacks the location it needs.
+// The key under which key_sums_add_one counts.
+#define COUNT_KEY "Count"
+
+// Each takes one remark, and one KeySums uses only one of them. `group` is text, or null for a
+// remark that lacks the location it needs.
 MUST_CHECK bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
                                        const Remark *remark, Error *error);
-MUST_CHECK bool key_sums_add_one(KeySums *sums, Value group, Text key, Error *error);
+MUST_CHECK bool key_sums_add_one(KeySums *sums, Value group, Error *error);
 
 void key_sums_map(Mapping *mapping, const KeySums *sums);

@@ -101,7 +101,7 @@ static bool count_remark(void *context, const Remark *remark, Error *error) {
   Value group = group_of(counter, remark);
   return settings->sums_arguments
              ? key_sums_add_arguments(&counter->sums, group, &settings->keys, remark, error)
-             : key_sums_add_one(&counter->sums, group, TEXT("Count"), error);
+             : key_sums_add_one(&counter->sums, group, error);
 }
 
 static bool map(Mapping *mapping, Error *error) {
@@ -122,7 +122,7 @@ static bool finish(Finishing *finishing, Error *error) {
     finish_warning(finishing, "args and rargs have no effect without count_by=arg");
   KeyLayout layout = {.group_column = &groupings[settings->grouping].column,
                       .sorts_rows = true,
-                      .first_key = settings->sums_arguments ? NULL : "Count",
+                      .first_key = settings->sums_arguments ? NULL : COUNT_KEY,
                       .choice = settings->sums_arguments ? &settings->keys : &(KeyChoice){0}};
   return finish_key_table(finishing, layout, error);
 }
