@@ -190,15 +190,30 @@ irstat_worker_SOURCES = \
 	analysis/input/tree.c \
 	analysis/input/unpacking.c \
 	analysis/input/walk.c \
+	analysis/census/body.c \
+	analysis/census/census.c \
+	analysis/census/dominators.c \
+	analysis/census/flow_graph.c \
+	analysis/census/loops.c \
+	analysis/census/module_census.c \
+	analysis/direct/calls.c \
+	analysis/direct/checks.c \
+	analysis/direct/computations.c \
+	analysis/direct/constants.c \
+	analysis/direct/control.c \
+	analysis/direct/direct.c \
+	analysis/direct/function.c \
+	analysis/direct/globals.c \
+	analysis/direct/intrinsics.c \
+	analysis/direct/memory.c \
+	analysis/direct/references.c \
+	analysis/direct/types.c \
 	analysis/ir/allocators.c \
-	analysis/ir/census.c \
 	analysis/ir/changes.c \
 	analysis/ir/child.c \
 	analysis/ir/debug_pruning.c \
 	analysis/ir/definitions.c \
-	analysis/ir/dominators.c \
 	analysis/ir/fingerprints.c \
-	analysis/ir/flow_graph.c \
 	analysis/ir/hashes.c \
 	analysis/ir/instrument.c \
 	analysis/ir/instrument_accesses.c \
@@ -209,9 +224,10 @@ irstat_worker_SOURCES = \
 	analysis/ir/instrument_heap.c \
 	analysis/ir/instrument_prepare.c \
 	analysis/ir/instrument_variables.c \
+	analysis/ir/intrinsic_upgrade.cc \
 	analysis/ir/isolation.c \
+	analysis/ir/llvm_census.c \
 	analysis/ir/locals.c \
-	analysis/ir/loops.c \
 	analysis/ir/lowering.c \
 	analysis/ir/module.c \
 	analysis/ir/module_bytes.c \
@@ -376,7 +392,7 @@ endif
 
 # LLVM's inline code must match the library's, which has no sanitizer and may have no RTTI. Debug
 # info for its headers would slow the build.
-%/pass_watch.o: override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
+%/pass_watch.o %/intrinsic_upgrade.o: override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
 
 if SENTENCEPIECE
 irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c

@@ -20,12 +20,14 @@ BUILT_ON: dict[str, list[str]] = {
     "analysis/table": ["analysis/base"],
     "analysis/read": ["analysis/base", "analysis/runtime"],
     "analysis/input": ["analysis/read"],
-    "analysis/ir": ["analysis/read", "analysis/table"],
+    "analysis/census": ["analysis/base"],
+    "analysis/ir": ["analysis/census", "analysis/read", "analysis/table"],
+    "analysis/direct": ["analysis/ir"],
     "analysis/compare": ["analysis/read", "analysis/table"],
     "analysis/stats": ["analysis/read", "analysis/table"],
     "analysis/stats/bitstream": ["analysis/stats"],
     "analysis/stats/remarks": ["analysis/stats"],
-    "analysis/stats/ir": ["analysis/stats", "analysis/ir"],
+    "analysis/stats/ir": ["analysis/stats", "analysis/direct"],
     "analysis/stats/profile": ["analysis/stats/ir"],
     "analysis/gate": ["analysis/compare", "analysis/stats"],
     "analysis/worker": ["analysis/gate", "analysis/input", "analysis/ir"],
@@ -46,7 +48,7 @@ LIBRARIES: dict[str, tuple[str, set[str]]] = {
     "SQLite": (r"<sqlite3|\bsqlite3_|\bSQLITE_", {"daemon/store"}),
     "libnats": (r"<nats|\b(nats|js)_?[A-Z]", {"daemon/cluster", "daemon/cluster/runner"}),
     "LLVM": (r"<llvm|\bLLVM[A-Z][a-z]",
-             {"analysis/ir", "analysis/stats/ir", "analysis/stats/profile"}),
+             {"analysis/ir", "analysis/direct", "analysis/stats/ir", "analysis/stats/profile"}),
 }
 
 

@@ -58,19 +58,11 @@ static LLVMContextRef create_context(Arena *arena, Error *error) {
   return arena_adopt(arena, context, release_context, error) ? context : NULL;
 }
 
-// Vendors that number their releases in their own way, as Apple does, do not start with "LLVM".
-static bool is_from_newer_llvm(Text producer) {
-  Text digits;
-  uint64_t major;
-  return text_consume(&producer, TEXT("LLVM")) && text_next(&producer, '.', &digits) &&
-         text_to_unsigned(digits, &major) && major > LLVM_VERSION_MAJOR;
-}
-
 // LLVM skips some records and flags that it does not know, so newer bitcode is not even tried.
 static bool check_producer(const Input *input, Arena *arena, Error *error) {
   ModuleIdentity identity = {0};
   bool whole = bitstream_identify(input->stream, input->begin, input->end, arena, &identity, error);
-  if (is_from_newer_llvm(identity.producer))
+  if (producer_llvm_version(identity.producer) > LLVM_VERSION_MAJOR)
     return FAIL(error, ERROR_UNSUPPORTED_VERSION,
                 "the bitcode is from %.*s, and this irstatd reads up to LLVM " LLVM_VERSION_STRING
                 "; build irstatd with a newer LLVM, or the module with an older compiler",

@@ -49,3 +49,11 @@ bool module_bytes(const Input *input, Arena *arena, Text *bytes, Error *error) {
   *bytes = (Text){joined, size};
   return true;
 }
+
+uint64_t producer_llvm_version(Text producer) {
+  Text digits;
+  uint64_t major = 0;
+  bool is_known = text_consume(&producer, TEXT("LLVM")) && text_next(&producer, '.', &digits) &&
+                  text_to_unsigned(digits, &major);
+  return is_known ? major : 0;
+}

@@ -1,45 +1,10 @@
-// Counts instructions by opcode. The list is LLVM 22's whichever LLVM is linked, so that tables
-// from different builds have the same columns.
+// From the opcodes of LLVM's C API to those that the tables have.
 #pragma once
 
 #include "analysis/base/error.h"
+#include "analysis/census/opcodes.h"
 
 #include <llvm-c/Types.h>
 
-// X(name in Instruction.def), in that file's order.
-// clang-format off
-#define OPCODES(X) \
-  X(Ret) X(Br) X(Switch) X(IndirectBr) X(Invoke) X(Resume) X(Unreachable) X(CleanupRet) \
-  X(CatchRet) X(CatchSwitch) X(CallBr) X(FNeg) X(Add) X(FAdd) X(Sub) X(FSub) X(Mul) X(FMul) \
-  X(UDiv) X(SDiv) X(FDiv) X(URem) X(SRem) X(FRem) X(Shl) X(LShr) X(AShr) X(And) X(Or) X(Xor) \
-  X(Alloca) X(Load) X(Store) X(GetElementPtr) X(Fence) X(AtomicCmpXchg) X(AtomicRMW) X(Trunc) \
-  X(ZExt) X(SExt) X(FPToUI) X(FPToSI) X(UIToFP) X(SIToFP) X(FPTrunc) X(FPExt) X(PtrToInt) \
-  X(PtrToAddr) X(IntToPtr) X(BitCast) X(AddrSpaceCast) X(CleanupPad) X(CatchPad) X(ICmp) X(FCmp) \
-  X(PHI) X(Call) X(Select) X(UserOp1) X(UserOp2) X(VAArg) X(ExtractElement) X(InsertElement) \
-  X(ShuffleVector) X(ExtractValue) X(InsertValue) X(LandingPad) X(Freeze)
-// clang-format on
-
-enum {
-#define X(name) OPCODE_##name,
-  OPCODES(X)
-#undef X
-      OPCODE_COUNT
-};
-
-typedef struct {
-  int64_t values[OPCODE_COUNT];
-} OpcodeCounts;
-
 // An opcode that is not in the list is an error, as leaving it out would falsify the counts.
 MUST_CHECK bool opcode_of(LLVMValueRef instruction, unsigned *opcode, Error *error);
-
-static inline bool opcode_is_cast(unsigned opcode) {
-  return opcode >= OPCODE_Trunc && opcode <= OPCODE_AddrSpaceCast;
-}
-
-static inline int64_t opcode_total(const OpcodeCounts *counts) {
-  int64_t total = 0;
-  for (size_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
-    total += counts->values[opcode];
-  return total;
-}

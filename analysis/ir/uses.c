@@ -4,17 +4,9 @@
 
 #include <llvm-c/Core.h>
 
-int64_t uses_in_module(LLVMValueRef function) {
-  LLVMLinkage linkage = LLVMGetLinkage(function);
-  int64_t uses = linkage != LLVMInternalLinkage && linkage != LLVMPrivateLinkage;
-  for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
-    uses++;
-  return uses;
-}
-
 typedef struct {
   LLVMValueRef function;
-  int64_t uses;
+  uint32_t uses;
   // Constants are unique, so one that names the function is one use however often it appears.
   Interner seen;
   ARRAY(LLVMValueRef) pending;
@@ -68,10 +60,12 @@ static bool may_use_itself(LLVMValueRef function) {
   return false;
 }
 
-bool uses_in_isolation(LLVMValueRef function, int64_t *uses, Error *error) {
+bool uses_count(LLVMValueRef function, Symbol *symbol, Error *error) {
   SCOPED(self_search_free) SelfSearch search = {.function = function};
   if (may_use_itself(function) && !search_function(&search, error))
     return false;
-  *uses = 1 + search.uses;
+  symbol->self_references = search.uses;
+  for (LLVMUseRef use = LLVMGetFirstUse(function); use; use = LLVMGetNextUse(use))
+    symbol->references++;
   return true;
 }

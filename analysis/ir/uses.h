@@ -1,12 +1,9 @@
-// The property `Uses`: the operands that name a function, plus 1 if other modules can name it too.
+// Counts the operands that name a function, by LLVM's use lists.
 #pragma once
 
-#include "analysis/base/error.h"
+#include "analysis/census/body.h"
 
 #include <llvm-c/Types.h>
 
-int64_t uses_in_module(LLVMValueRef function);
-
-// What is left after `llvm-extract -func`, which makes the function visible and drops all other
-// bodies, initializers and aliases: only its references to itself.
-MUST_CHECK bool uses_in_isolation(LLVMValueRef function, int64_t *uses, Error *error);
+// Sets the symbol's `references` and `self_references`.
+MUST_CHECK bool uses_count(LLVMValueRef function, Symbol *symbol, Error *error);

@@ -5,13 +5,10 @@ static const Column columns[] = {
     ORIGIN_COLUMNS, COLUMN("defined_function", SYMBOL, KEY, "The function; @N if it has no name")};
 
 static bool map(Mapping *mapping, Error *error) {
-  LLVMModuleRef module = shared_module(mapping, AS_GIVEN, error);
-  Definitions definitions;
-  if (!module || !definitions_list(module, mapping->arena, &definitions, error))
-    return false;
-  for (size_t i = 0; i < definitions.count; i++)
-    map_row(mapping, (Value[]){value_text(definitions.items[i].name)});
-  return true;
+  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
+  for (size_t i = 0; module && i < module->count; i++)
+    map_row(mapping, (Value[]){value_text(module->functions[i].name)});
+  return module != NULL;
 }
 
 ANALYSIS(defined_function_names) = {
@@ -19,6 +16,6 @@ ANALYSIS(defined_function_names) = {
     .version = 1,
     .help = "A row for each function that has a body",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map,
 };

@@ -39,17 +39,17 @@ static void map_copy(Mapping *mapping, Text function, const Digest *digest, int6
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
-  LLVMModuleRef own_copy = survey ? module_load(mapping->input, mapping->arena, error) : NULL;
+  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
+  LLVMModuleRef own_copy = module ? module_load(mapping->input, mapping->arena, error) : NULL;
   Fingerprints fingerprints;
   if (!own_copy || !fingerprints_take(own_copy, mapping->arena, &fingerprints, error))
     return false;
-  if (fingerprints.count != survey->definitions.count)
+  if (fingerprints.count != module->count)
     return FAIL(error, ERROR_ANALYSIS_FAILED, "LLVM printed the module in an unknown form");
   int64_t total = 0;
   for (size_t i = 0; i < fingerprints.count; i++) {
-    int64_t instructions = opcode_total(&survey->censuses[i].opcodes);
-    map_copy(mapping, survey->definitions.items[i].name, &fingerprints.functions[i], instructions);
+    int64_t instructions = opcode_total(&module->functions[i].census.opcodes);
+    map_copy(mapping, module->functions[i].name, &fingerprints.functions[i], instructions);
     total += instructions;
   }
   map_copy(mapping, TEXT(""), &fingerprints.module, total);

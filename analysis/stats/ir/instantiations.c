@@ -22,11 +22,11 @@ static const Column mapped_columns[] = {{.name = "generic"},
                                         {.name = "instructions", .type = TYPE_INTEGER}};
 
 static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
+  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
   SCOPED(interner_free) Interner seen = {0};
   SCOPED(buffer_free) Buffer generic = {0};
-  for (size_t i = 0; survey && i < survey->definitions.count; i++) {
-    Text symbol = survey->definitions.items[i].name;
+  for (size_t i = 0; module && i < module->count; i++) {
+    Text symbol = module->functions[i].name;
     XXH128_hash_t hash = XXH3_128bits(symbol.data, symbol.size);
     size_t known = seen.keys.count;
     size_t number = 0;
@@ -37,9 +37,9 @@ static bool map(Mapping *mapping, Error *error) {
       return false;
     map_row(mapping, (Value[]){value_text(buffer_text(&generic)), value_text(KEY_OF(hash)),
                                value_integer(number == known),
-                               value_integer(opcode_total(&survey->censuses[i].opcodes))});
+                               value_integer(opcode_total(&module->functions[i].census.opcodes))});
   }
-  return survey != NULL;
+  return module != NULL;
 }
 
 static bool finish(Finishing *finishing, Error *error) {
@@ -78,7 +78,7 @@ ANALYSIS(instantiations) = {
         "all the inputs, largest first",
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(mapped_columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map,
     .finish = finish,
 };

@@ -4,12 +4,12 @@
 static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), OPCODE_COLUMNS};
 
 static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
-  if (!survey)
+  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
+  if (!module)
     return false;
-  for (size_t index = 0; index < survey->definitions.count; index++)
-    map_function_opcodes(mapping, survey->definitions.items[index].name,
-                         &survey->censuses[index].opcodes);
+  for (size_t index = 0; index < module->count; index++)
+    map_function_opcodes(mapping, module->functions[index].name,
+                         &module->functions[index].census.opcodes);
   return true;
 }
 
@@ -18,6 +18,6 @@ ANALYSIS(instruction_distribution) = {
     .version = 1,
     .help = "The instructions of each function, counted by opcode",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map,
 };

@@ -8,6 +8,6 @@ ANALYSIS(module_instruction_distribution) = {
     .version = 1,
     .help = "The number of instructions of each opcode in each module",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map_module_opcodes,
 };

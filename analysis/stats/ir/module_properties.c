@@ -8,6 +8,6 @@ ANALYSIS(module_properties) = {
     .version = 1,
     .help = "LLVM's 49 properties of each function, as it stands in its module",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map_module_properties,
 };

@@ -1,5 +1,6 @@
 // The properties of each function after llvm-extract and the pipeline.
 #include "analysis/ir/llvm.h"
+#include "analysis/ir/llvm_census.h"
 #include "analysis/ir/optimize.h"
 #include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
@@ -17,7 +18,7 @@ static bool optimize_and_count(const Isolated *isolated, const void *pipeline, B
     Census census;
     if (LLVMIsDeclaration(function))
       continue;
-    if (!census_take(function, &census, error))
+    if (!llvm_function_census(function, &census, error))
       return false;
     buffer_append(answer, (Text){(const char *)&census.properties, sizeof census.properties});
     return true;

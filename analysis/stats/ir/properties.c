@@ -4,14 +4,12 @@
 static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
 static bool map(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, AS_GIVEN, error);
-  if (!survey)
+  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
+  if (!module)
     return false;
-  for (size_t index = 0; index < survey->definitions.count; index++) {
-    Properties properties;
-    if (!census_in_isolation(&survey->censuses[index], &properties, error))
-      return false;
-    map_function_properties(mapping, survey->definitions.items[index].name, &properties);
+  for (size_t index = 0; index < module->count; index++) {
+    Properties properties = census_in_isolation(&module->functions[index].census);
+    map_function_properties(mapping, module->functions[index].name, &properties);
   }
   return true;
 }
@@ -21,6 +19,6 @@ ANALYSIS(properties) = {
     .version = 1,
     .help = "LLVM's 49 properties of each function, as if it were alone in its module",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_READING_IR},
+    .plan = CENSUS_PLAN,
     .map = map,
 };

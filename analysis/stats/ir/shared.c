@@ -1,5 +1,7 @@
 #include "analysis/stats/ir/shared.h"
 
+#include "analysis/direct/direct.h"
+#include "analysis/ir/llvm_census.h"
 #include "analysis/ir/module.h"
 #include "analysis/ir/optimize.h"
 
@@ -29,23 +31,46 @@ static void *derive(Mapping *mapping, const Shared *shared, const char *pipeline
                                                  : NULL;
 }
 
-static void *make_survey(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+static void *make_census(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
   LLVMModuleRef module = shared_module(mapping, pipeline, error);
-  Survey *survey = module ? ARENA_NEW(arena, Survey, 1, error) : NULL;
-  if (!survey || !definitions_list(module, arena, &survey->definitions, error))
-    return NULL;
-  survey->censuses = ARENA_NEW(arena, Census, survey->definitions.count, error);
-  if (!survey->censuses)
-    return NULL;
-  for (size_t index = 0; index < survey->definitions.count; index++)
-    if (!census_take(survey->definitions.items[index].function, &survey->censuses[index], error))
-      return NULL;
-  return survey;
+  return module ? llvm_module_census(module, arena, error) : NULL;
 }
 
-const Survey *shared_survey(Mapping *mapping, const char *pipeline, Error *error) {
-  static const Shared survey = {"walking the module", make_survey};
-  return derive(mapping, &survey, pipeline, error);
+// A doubt is no failure, so it is shared as an attempt that has no census.
+typedef struct {
+  const ModuleCensus *census;
+} DirectAttempt;
+
+static void release_arena(void *arena) {
+  arena_free(arena);
+}
+
+static void *read_directly(Mapping *mapping, UNUSED const char *variant, Arena *arena,
+                           Error *error) {
+  DirectAttempt *attempt = ARENA_NEW(arena, DirectAttempt, 1, error);
+  Arena *own = attempt ? ARENA_NEW(arena, Arena, 1, error) : NULL;
+  if (!own || !arena_adopt(arena, own, release_arena, error))
+    return NULL;
+  Error doubt;
+  attempt->census = direct_module_census(mapping->input, own, &doubt);
+  if (!attempt->census)
+    arena_free(own);
+  return attempt;
+}
+
+const ModuleCensus *shared_census(Mapping *mapping, const char *pipeline, Error *error) {
+  static const Shared direct = {"reading the bitstream", read_directly};
+  static const Shared walk = {"walking the module", make_census};
+  if (!mapping->uses_llvm && !*pipeline && mapping->input->kind == KIND_BITCODE) {
+    const DirectAttempt *attempt = map_shared(mapping, &direct, AS_GIVEN, error);
+    if (!attempt)
+      return NULL;
+    if (attempt->census) {
+      map_read_directly(mapping);
+      return attempt->census;
+    }
+  }
+  return derive(mapping, &walk, pipeline, error);
 }
 
 static void *make_hashes(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {

@@ -1,7 +1,7 @@
 // The work that the IR analyses of one job do only once per input.
 #pragma once
 
-#include "analysis/ir/census.h"
+#include "analysis/census/module_census.h"
 #include "analysis/ir/hashes.h"
 #include "analysis/stats/analysis.h"
 
@@ -11,14 +11,13 @@ enum { COST_OF_READING_IR = 60, COST_OF_PRINTING_IR = 150 };
 // The pipeline that leaves the module unoptimized.
 #define AS_GIVEN ""
 
-typedef struct {
-  Definitions definitions;
-  Census *censuses; // One for each definition.
-} Survey;
+// The plan of an analysis that needs nothing but the census of the module as given.
+#define CENSUS_PLAN {.reads = READS_IR, .cost = COST_OF_READING_IR, .direct = true}
 
 // The input's module, verified, after the pipeline. Other analyses see it too, so do not change it.
 MUST_CHECK LLVMModuleRef shared_module(Mapping *mapping, const char *pipeline, Error *error);
-MUST_CHECK const Survey *shared_survey(Mapping *mapping, const char *pipeline, Error *error);
+// Taken by the direct reader where the job allows that and the reader is sure, and else by LLVM.
+MUST_CHECK const ModuleCensus *shared_census(Mapping *mapping, const char *pipeline, Error *error);
 MUST_CHECK const Hashes *shared_hashes(Mapping *mapping, const char *pipeline, Error *error);
 // The unoptimized module, as `llvm-dis -` prints it.
 MUST_CHECK const Text *shared_text(Mapping *mapping, Error *error);

@@ -17,11 +17,11 @@ void map_function_opcodes(Mapping *mapping, Text function, const OpcodeCounts *o
 }
 
 bool map_module_properties(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, pipeline_of(mapping), error);
-  for (size_t index = 0; survey && index < survey->definitions.count; index++)
-    map_function_properties(mapping, survey->definitions.items[index].name,
-                            &survey->censuses[index].properties);
-  return survey != NULL;
+  const ModuleCensus *module = shared_census(mapping, pipeline_of(mapping), error);
+  for (size_t index = 0; module && index < module->count; index++)
+    map_function_properties(mapping, module->functions[index].name,
+                            &module->functions[index].census.properties);
+  return module != NULL;
 }
 
 bool map_function_hashes(Mapping *mapping, Error *error) {
@@ -42,13 +42,13 @@ bool map_lowered_size(Mapping *mapping, Error *error) {
 }
 
 bool map_module_opcodes(Mapping *mapping, Error *error) {
-  const Survey *survey = shared_survey(mapping, pipeline_of(mapping), error);
-  if (!survey)
+  const ModuleCensus *module = shared_census(mapping, pipeline_of(mapping), error);
+  if (!module)
     return false;
   Value row[OPCODE_COUNT] = {0};
-  for (size_t index = 0; index < survey->definitions.count; index++)
+  for (size_t index = 0; index < module->count; index++)
     for (size_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
-      row[opcode].integer += survey->censuses[index].opcodes.values[opcode];
+      row[opcode].integer += module->functions[index].census.opcodes.values[opcode];
   map_row(mapping, row);
   return true;
 }

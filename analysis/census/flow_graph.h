@@ -3,12 +3,9 @@
 
 #include "analysis/base/array.h"
 
-#include <llvm-c/Types.h>
-
 #define NOT_REACHED UINT32_MAX
 
 typedef struct {
-  LLVMBasicBlockRef block;
   // Edges, not distinct blocks: two switch cases with one target count twice.
   uint32_t first_successor;
   uint32_t successor_count;
@@ -28,8 +25,10 @@ typedef struct {
 } FlowGraph;
 
 void flow_graph_free(FlowGraph *graph);
-// Fills an empty graph. The function has a body, and is verified.
-MUST_CHECK bool flow_graph_build(FlowGraph *graph, LLVMValueRef function, Error *error);
+// Adds the next block. Its edges are the `successors` that were pushed since the block before it.
+MUST_CHECK bool flow_graph_add_block(FlowGraph *graph, Error *error);
+// Counts the predecessors and searches from the entry, once all the blocks are in.
+MUST_CHECK bool flow_graph_finish(FlowGraph *graph, Error *error);
 
 static inline FlowNode *flow_successor(const FlowGraph *graph, const FlowNode *node,
                                        uint32_t edge) {

@@ -1,5 +1,5 @@
 // The algorithm is Lengauer and Tarjan's (1979), in its simple form with path compression.
-#include "analysis/ir/dominators.h"
+#include "analysis/census/dominators.h"
 
 #define NO_BLOCK UINT32_MAX
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/base/arena.h"
-#include "analysis/ir/flow_graph.h"
+#include "analysis/census/flow_graph.h"
 
 typedef struct {
   uint32_t first_predecessor;

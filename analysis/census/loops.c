@@ -1,8 +1,6 @@
 // Loops are found from the inside out. Each is then collapsed into its header, so that the loops
 // around it step over it, and no edge is followed twice however deep the nest is.
-#include "analysis/ir/loops.h"
-
-#include "analysis/ir/dominators.h"
+#include "analysis/census/loops.h"
 
 typedef struct {
   uint32_t merged_into; // The block itself, until a loop takes it in.
@@ -10,7 +8,7 @@ typedef struct {
 } Region;
 
 typedef struct {
-  Dominators dominators;
+  const Dominators *dominators;
   Region *regions;
   uint32_t *pending; // Regions of the current loop whose predecessors are still to be taken in.
   uint32_t pending_count;
@@ -38,7 +36,7 @@ static void take_in(LoopSearch *search, uint32_t header, uint32_t block) {
 
 // Does nothing to a block that no back edge leads to.
 static void collapse_loop(LoopSearch *search, uint32_t header) {
-  const Dominators *dominators = &search->dominators;
+  const Dominators *dominators = search->dominators;
   for (uint32_t edge = 0; edge < dominators->nodes[header].predecessor_count; edge++) {
     uint32_t latch = predecessor_of(dominators, header, edge);
     if (dominates(dominators, header, latch))
@@ -62,16 +60,17 @@ static bool has_backward_edge(const FlowGraph *graph) {
   return false;
 }
 
-bool loops_count(const FlowGraph *graph, LoopCounts *counts, Error *error) {
+bool loops_count(const FlowGraph *graph, const Dominators *dominators, LoopCounts *counts,
+                 Error *error) {
   *counts = (LoopCounts){0};
   if (!has_backward_edge(graph))
     return true;
   SCOPED(arena_free) Arena arena = {0};
   uint32_t count = graph->reachable_count;
-  LoopSearch search = {.regions = ARENA_NEW(&arena, Region, count, error),
+  LoopSearch search = {.dominators = dominators,
+                       .regions = ARENA_NEW(&arena, Region, count, error),
                        .pending = ARENA_NEW(&arena, uint32_t, count, error)};
-  if (!search.regions || !search.pending ||
-      !dominators_find(graph, &arena, &search.dominators, error))
+  if (!search.regions || !search.pending)
     return false;
 
   for (uint32_t block = 0; block < count; block++)

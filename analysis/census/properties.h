@@ -63,5 +63,5 @@ enum {
 };
 
 typedef struct {
-  int64_t values[PROPERTY_COUNT];
+  uint32_t values[PROPERTY_COUNT];
 } Properties;

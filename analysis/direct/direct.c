@@ -1,0 +1,224 @@
+// The top level of the stream, and the module's own block.
+#include "analysis/direct/direct.h"
+
+#include "analysis/direct/constants.h"
+#include "analysis/direct/function.h"
+#include "analysis/direct/globals.h"
+#include "analysis/direct/linked_llvm.h"
+#include "analysis/direct/references.h"
+#include "analysis/direct/types.h"
+#include "analysis/ir/module_bytes.h"
+
+enum {
+  MODULE_VERSION = 1,
+  MODULE_DATA_LAYOUT = 3,
+  MODULE_VARIABLE = 7,
+  MODULE_FUNCTION = 8,
+  MODULE_OLD_ALIAS = 9,
+  MODULE_ALIAS = 14,
+  MODULE_HASH = 17,
+  MODULE_IFUNC = 18,
+};
+
+// Names have been in a string table, and operands relative, since this version of the encoding.
+enum { SUPPORTED_ENCODING = 2 };
+
+const IrValue invalid_value = {.type = &invalid_type};
+
+void doubt(Reader *reader, const char *what) {
+  if (is_sure(reader))
+    error_set(reader->error, ERROR_BAD_BITCODE, "at byte %ju: %s",
+              (uintmax_t)reader->cursor.entry_start / 8, what);
+}
+
+static void reader_free(Reader *reader) {
+  bitstream_free(&reader->cursor);
+  arena_free(&reader->arena);
+  interner_free(&reader->type_identities);
+  interner_free(&reader->names);
+  interner_free(&reader->counted);
+  body_free(&reader->body);
+  void *arrays[] = {&reader->distinct_types,    &reader->types,   &reader->new_members,
+                    &reader->globals,           &reader->values,  &reader->compounds,
+                    &reader->compound_operands, &reader->pending, &reader->blocks,
+                    &reader->late_uses,         &reader->markers};
+  for (size_t index = 0; index < COUNT_OF(arrays); index++)
+    array_free(arrays[index]);
+}
+
+// An alloca that names no address space is in the one that the layout gives as "A5".
+static void read_data_layout(Reader *reader) {
+  Text layout;
+  if (!bitstream_record_text(&reader->record, 0, &reader->arena, &layout, reader->error))
+    return;
+  for (Text part; text_next(&layout, '-', &part);)
+    if (text_consume(&part, TEXT("A")))
+      require(reader, text_to_unsigned(part, &reader->alloca_space), "the data layout is unknown");
+}
+
+static void read_module_record(Reader *reader) {
+  switch (reader->record.code) {
+  case MODULE_VERSION:
+    require(reader, take(reader) == SUPPORTED_ENCODING, "the encoding is unknown");
+    break;
+  case MODULE_DATA_LAYOUT:
+    read_data_layout(reader);
+    break;
+  case MODULE_VARIABLE:
+    global_read(reader, GLOBAL_VARIABLE);
+    break;
+  case MODULE_FUNCTION:
+    global_read(reader, GLOBAL_FUNCTION);
+    break;
+  case MODULE_ALIAS:
+    global_read(reader, GLOBAL_ALIAS);
+    break;
+  case MODULE_IFUNC:
+    global_read(reader, GLOBAL_IFUNC);
+    break;
+  default:
+    require(reader, reader->record.code < MODULE_IFUNC && reader->record.code != MODULE_OLD_ALIAS,
+            "a record of the module is unknown");
+  }
+}
+
+// Reads up to the first function's block, and gives false if the module ends first.
+static bool read_tables(Reader *reader) {
+  Bitstream *cursor = &reader->cursor;
+  for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
+    if (entry == ENTRY_RECORD) {
+      read_module_record(reader);
+    } else if (cursor->next_block_id == BLOCK_FUNCTION) {
+      return true;
+    } else if (cursor->next_block_id == BLOCK_TYPES) {
+      bitstream_enter_block(cursor);
+      types_read(reader);
+    } else if (cursor->next_block_id == BLOCK_CONSTANTS) {
+      bitstream_enter_block(cursor);
+      constants_read(reader);
+    } else {
+      bitstream_skip_block(cursor);
+    }
+  }
+  return false;
+}
+
+// The same after a body. By then the tables are in use, and nothing may add to them.
+static bool skip_to_body(Reader *reader) {
+  for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
+    uint32_t id = reader->cursor.next_block_id;
+    if (entry == ENTRY_RECORD)
+      require(reader, reader->record.code == MODULE_HASH, "a record follows the functions");
+    else if (id == BLOCK_FUNCTION)
+      return true;
+    else if (require(reader, id != BLOCK_CONSTANTS && id != BLOCK_TYPES, "a block is out of place"))
+      bitstream_skip_block(&reader->cursor);
+  }
+  return false;
+}
+
+static ModuleCensus *start_census(Reader *reader) {
+  size_t bodies = 0;
+  for (size_t index = 0; index < reader->globals.count; index++)
+    bodies += reader->globals.items[index]->symbol.has_body;
+  return is_sure(reader) ? module_census_new(bodies, reader->results, reader->error) : NULL;
+}
+
+// The bodies come in the order of the functions' records. `at_body` says that one is next.
+static void read_bodies(Reader *reader, bool at_body, ModuleCensus *census) {
+  // Nameless variables, aliases and ifuncs are numbered before nameless functions.
+  size_t nameless = 0;
+  size_t global_count = reader->globals.count;
+  Global **globals = reader->globals.items;
+  for (size_t index = 0; index < global_count; index++)
+    nameless += globals[index]->kind != GLOBAL_FUNCTION && globals[index]->symbol.name.size == 0;
+
+  for (size_t index = 0; index < global_count; index++) {
+    Text name = globals[index]->symbol.name;
+    if (name.size == 0 && globals[index]->kind == GLOBAL_FUNCTION) {
+      const char *label = arena_printf(reader->results, reader->error, "@%zu", nameless++);
+      name = text_of(label ? label : "");
+    }
+    if (!globals[index]->symbol.has_body)
+      continue;
+    if (!require(reader, at_body, "a function's body is missing"))
+      return;
+    bitstream_enter_block(&reader->cursor);
+    function_read(reader, globals[index]);
+    if (!is_sure(reader) || !module_census_add(census, name, &reader->body, reader->error))
+      return;
+    at_body = skip_to_body(reader);
+  }
+  require(reader, !at_body, "a body has no function");
+}
+
+static ModuleCensus *read_module(Reader *reader) {
+  types_start(reader);
+  bool at_body = read_tables(reader);
+  globals_resolve(reader);
+  ModuleCensus *census = start_census(reader);
+  if (!census)
+    return NULL;
+  read_bodies(reader, at_body, census);
+  references_check_unused(reader, 0);
+  if (!is_sure(reader))
+    return NULL;
+  CountedFunction *counted = census->functions;
+  for (size_t index = 0; index < reader->globals.count; index++)
+    if (reader->globals.items[index]->symbol.has_body)
+      census_count_uses(&counted++->census, &reader->globals.items[index]->symbol);
+  return census;
+}
+
+// The producer's name, and then its epoch, which has been 0 since LLVM 3.8.
+static void read_identification(Reader *reader) {
+  Text producer = {0};
+  if (next_record(reader) &&
+      !bitstream_record_text(&reader->record, 0, &reader->arena, &producer, reader->error))
+    return;
+  uint64_t major = producer_llvm_version(producer);
+  require(reader, major >= OLDEST_PRODUCER && major <= NEWEST_PRODUCER, "the producer is unknown");
+  reader->producer = (unsigned)major;
+  require(reader, next_record(reader) && take(reader) == 0 && !next_record(reader),
+          "the epoch is unknown");
+}
+
+// Reads the blocks around the module, which has its names in one that follows it. Gives the byte at
+// which the module starts.
+static size_t read_surroundings(Reader *reader) {
+  Bitstream *cursor = &reader->cursor;
+  size_t module = 0;
+  while (next_entry(reader) == ENTRY_BLOCK) {
+    uint32_t id = cursor->next_block_id;
+    if (id == BLOCK_IDENTIFICATION && !module) {
+      bitstream_enter_block(cursor);
+      read_identification(reader);
+    } else if (id == BLOCK_STRING_TABLE && module && !reader->strings.data) {
+      bitstream_enter_block(cursor);
+      while (next_record(reader))
+        reader->strings = reader->record.blob;
+    } else {
+      if (id == BLOCK_MODULE && require(reader, !module, "there are several modules"))
+        module = cursor->entry_start / 8;
+      bitstream_skip_block(cursor);
+    }
+  }
+  require(reader, module && reader->producer && reader->strings.data, "a block is missing");
+  return module;
+}
+
+ModuleCensus *direct_module_census(const Input *input, Arena *arena, Error *error) {
+  Text bytes;
+  if (!module_bytes(input, arena, &bytes, error))
+    return NULL;
+  error->code = ERROR_NONE;
+  SCOPED(reader_free) Reader reader = {.error = error, .results = arena};
+  bitstream_open(&reader.cursor, bytes, 0, bytes.size);
+  size_t module = read_surroundings(&reader);
+  if (!is_sure(&reader))
+    return NULL;
+  bitstream_resume(&reader.cursor, module);
+  next_entry(&reader);
+  bitstream_enter_block(&reader.cursor);
+  return read_module(&reader);
+}

@@ -1,0 +1,184 @@
+#include "analysis/direct/function.h"
+
+#include "analysis/direct/checks.h"
+#include "analysis/direct/constants.h"
+#include "analysis/direct/instructions.h"
+#include "analysis/direct/operands.h"
+
+enum {
+  RECORD_BLOCK_COUNT = 1,
+  RECORD_CALL = 34,
+  RECORD_INVOKE = 13,
+  RECORD_BUNDLE = 55,
+  RECORD_CALL_BRANCH = 57
+};
+
+// The records that make instructions, by their codes. The gaps are forms from before LLVM 14.
+static void (*const instruction_readers[])(Reader *) = {
+    [2] = read_binary,
+    [3] = read_cast,
+    [6] = read_extract_element,
+    [7] = read_insert_element,
+    [8] = read_shuffle,
+    [10] = read_return,
+    [11] = read_branch,
+    [12] = read_switch,
+    [RECORD_INVOKE] = read_invoke,
+    [15] = read_unreachable,
+    [16] = read_phi,
+    [19] = read_alloca,
+    [20] = read_load,
+    [23] = read_variadic_argument,
+    [26] = read_extract_value,
+    [27] = read_insert_value,
+    [28] = read_comparison,
+    [29] = read_select,
+    [31] = read_indirect_branch,
+    [RECORD_CALL] = read_call,
+    [36] = read_fence,
+    [39] = read_resume,
+    [41] = read_atomic_load,
+    [43] = read_gep,
+    [44] = read_store,
+    [45] = read_atomic_store,
+    [46] = read_compare_exchange,
+    [47] = read_landing_pad,
+    [48] = read_cleanup_return,
+    [49] = read_catch_return,
+    [50] = read_catch_pad,
+    [51] = read_cleanup_pad,
+    [52] = read_catch_switch,
+    [RECORD_BUNDLE] = read_operand_bundle,
+    [56] = read_negation,
+    [RECORD_CALL_BRANCH] = read_call_branch,
+    [58] = read_freeze,
+    [59] = read_atomic_update,
+};
+
+// Whether a record is one of those that change no count. Its length tells it from an instruction
+// whose code was damaged.
+static bool is_annotation(const BitstreamRecord *record) {
+  switch (record->code) {
+  case 33: // The same debug location again.
+    return record->count == 0;
+  case 35: // A debug location, which LLVM 21 made longer.
+    return record->count == 5 || record->count == 7;
+  case 60: // The functions that take the addresses of this one's blocks.
+    return record->count > 0;
+  case 61: // The debug records of a value, a declaration, a plain value and a declared value.
+  case 62:
+  case 64:
+  case 66:
+    return record->count == 4;
+  case 63: // The debug record of an assignment.
+    return record->count == 7;
+  case 65: // The debug record of a label.
+    return record->count == 2;
+  default:
+    return false;
+  }
+}
+
+void end_instruction_as(Reader *reader, unsigned opcode, IrValue model) {
+  Body *body = &reader->body;
+  IrBlock *block = &reader->blocks.items[reader->block];
+  require(reader, fields_left(reader) == 0, "a record is too long");
+  Instruction *instruction = &reader->instruction;
+  instruction->operand_count = (uint32_t)body->operands.count - instruction->first_operand;
+  instruction->opcode = (uint8_t)opcode;
+  instruction->result = (uint8_t)model.type->class;
+  (void)ARRAY_PUSH(&body->instructions, *instruction, reader->error);
+  *instruction = (Instruction){.first_operand = (uint32_t)body->operands.count};
+
+  if (model.type->kind != IR_VOID) {
+    require(reader, type_has_values(model.type), "an instruction has a type with no values");
+    model.kind = OPERAND_INSTRUCTION;
+    model.block = reader->block;
+    add_value(reader, model);
+  }
+  if (!reader->is_past_phis && opcode != OPCODE_PHI) {
+    reader->is_past_phis = true;
+    block->first_opcode = (uint8_t)opcode;
+  }
+  if (opcode_is_terminator(opcode) && flow_graph_add_block(&body->graph, reader->error)) {
+    block->terminator = (uint8_t)opcode;
+    reader->block++;
+    reader->is_past_phis = false;
+  }
+}
+
+static void declare_blocks(Reader *reader) {
+  // Each block needs a terminator, and a record takes at least a few bits.
+  uint64_t count = take(reader);
+  uint64_t bits_left = reader->cursor.block.end - reader->cursor.bits.position;
+  if (!require(reader,
+               reader->blocks.count == 0 && count > 0 && count <= bits_left / 4 &&
+                   count < UINT32_MAX,
+               "a function's number of blocks is wrong") ||
+      !ARRAY_RESERVE(&reader->blocks, count, reader->error))
+    return;
+  memset(reader->blocks.items, 0, count * sizeof(IrBlock));
+  reader->blocks.count = count;
+}
+
+static void read_record(Reader *reader) {
+  uint32_t code = reader->record.code;
+  Body *body = &reader->body;
+  if (code >= COUNT_OF(instruction_readers) || !instruction_readers[code]) {
+    if (code == RECORD_BLOCK_COUNT)
+      declare_blocks(reader);
+    else
+      require(reader, is_annotation(&reader->record), "a record in a function is unknown");
+    return;
+  }
+  if (body->operands.count != reader->instruction.first_operand)
+    require(reader,
+            code == RECORD_CALL || code == RECORD_INVOKE || code == RECORD_CALL_BRANCH ||
+                code == RECORD_BUNDLE,
+            "a bundle has no call");
+  if (require(reader, reader->block < reader->blocks.count, "an instruction is in no block") &&
+      ARRAY_RESERVE(&body->operands, body->operands.count + reader->record.count, reader->error))
+    instruction_readers[code](reader);
+}
+
+static void start(Reader *reader, Global *function) {
+  reader->blocks.count = reader->late_uses.count = reader->markers.count = 0;
+  reader->block = 0;
+  reader->is_past_phis = false;
+  reader->instruction = (Instruction){0};
+  if (!body_start(&reader->body, &function->symbol, reader->error))
+    return;
+  references_start(reader, function);
+  for (size_t index = 1; index < function->content->member_count; index++) {
+    const IrType *type = function->content->members[index];
+    require(reader, type->kind > IR_TOKEN, "a parameter has a type that only intrinsics take");
+    add_value(reader, (IrValue){.type = type, .kind = OPERAND_ARGUMENT});
+  }
+}
+
+void function_read(Reader *reader, Global *function) {
+  size_t module_values = reader->values.count;
+  size_t module_compounds = reader->compounds.count;
+  size_t module_compound_operands = reader->compound_operands.count;
+  start(reader, function);
+  for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
+    if (entry == ENTRY_RECORD) {
+      read_record(reader);
+    } else if (reader->cursor.next_block_id == BLOCK_CONSTANTS) {
+      require(reader, reader->body.instructions.count == 0, "constants follow instructions");
+      bitstream_enter_block(&reader->cursor);
+      constants_read(reader);
+    } else {
+      bitstream_skip_block(&reader->cursor);
+    }
+  }
+  require(reader, reader->block == reader->blocks.count, "a block has no terminator");
+  if (!is_sure(reader) || !body_finish(&reader->body, reader->error))
+    return;
+  check_function(reader);
+  drop_stray_markers(reader);
+  references_check_unused(reader, module_compounds);
+  reader->values.count = module_values;
+  reader->compounds.count = module_compounds;
+  reader->compound_operands.count = module_compound_operands;
+}
