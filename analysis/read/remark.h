@@ -51,6 +51,7 @@ typedef struct {
   void (*on_damage)(void *context, const Error *damage);
   void (*on_warning)(void *context, const char *warning);
   void *context;
+  bool ignores_arguments; // A reader may then leave them out, once it has checked them.
 } RemarkSink;
 
 // The type of a YAML tag without its "!", such as "AnalysisAliasing"; else REMARK_UNKNOWN.

@@ -194,8 +194,10 @@ static void check_strings_are_used(Reader *reader, const RemarkMeta *meta) {
 bool remark_bitstream_read(const Input *input, const RemarkSink *sink, Error *error) {
   SCOPED(reader_free) Reader reader = {.sink = sink, .end = input->stream.size};
   RemarkMeta meta;
-  if (!remark_container_open(&reader.cursor, input->stream, &meta, error) ||
-      !load_strings(&reader, input, &meta, error) || !read_remarks(&reader, error))
+  if (!remark_container_open(&reader.cursor, input->stream, &meta, error))
+    return false;
+  reader.tables.drops_arguments = sink->ignores_arguments && meta.version != CONTAINER_VERSION_0;
+  if (!load_strings(&reader, input, &meta, error) || !read_remarks(&reader, error))
     return false;
   if (meta.version == CONTAINER_VERSION_0 && !reader.met_damage)
     check_strings_are_used(&reader, &meta);

@@ -50,6 +50,7 @@ typedef struct {
   uint64_t word; // What is left of the latest peek.
   TableString *strings;
   size_t string_count;
+  uint64_t end; // Of the block.
 } Reading;
 
 static ALWAYS_INLINE uint32_t take_fixed(Reading *reading, unsigned width) {
@@ -74,7 +75,7 @@ static ALWAYS_INLINE bool look_up(const Reading *reading, uint64_t index, Text *
 
 // One peek holds an id and two indexes of up to three chunks each, or one such and a number.
 // Remarks repeat their shapes, so these branches cost less than arithmetic that avoids them.
-static ALWAYS_INLINE bool take_string(Reading *reading, Text *text) {
+static ALWAYS_INLINE uint64_t take_index(Reading *reading) {
   const uint64_t more = 1 << (INDEX_WIDTH - 1);
   const uint64_t digit = more - 1;
   uint64_t word = reading->word;
@@ -91,7 +92,15 @@ static ALWAYS_INLINE bool take_string(Reading *reading, Text *text) {
     index = bits_variable(&reading->bits, INDEX_WIDTH);
     reading->word = bits_peek(&reading->bits);
   }
-  return look_up(reading, index, text);
+  return index;
+}
+
+static ALWAYS_INLINE bool take_string(Reading *reading, Text *text) {
+  return look_up(reading, take_index(reading), text);
+}
+
+static ALWAYS_INLINE bool pass_string(Reading *reading) {
+  return take_index(reading) < reading->string_count;
 }
 
 static ALWAYS_INLINE bool take_location(Reading *reading, RemarkLocation *location) {
@@ -112,12 +121,45 @@ static ALWAYS_INLINE bool take_header(Reading *reading, const unsigned *widths, 
          look_up(reading, bits_variable(&reading->bits, widths[2]), &remark->function);
 }
 
+// Both start after the id of the first argument, and are true if the block's end follows the last.
+static ALWAYS_INLINE bool take_arguments(Reading *reading, uint32_t id, RemarkTables *tables,
+                                         size_t *taken) {
+  RemarkArgument *arguments = tables->arguments.items;
+  const size_t capacity = tables->arguments.capacity;
+  size_t count = 0;
+  for (; id == ID_ARGUMENT || id == ID_LOCATED_ARGUMENT; id = take_id(reading)) {
+    if (count == capacity || reading->bits.position > reading->end)
+      return false;
+    RemarkArgument *argument = &arguments[count++];
+    argument->location.present = false;
+    if (!take_string(reading, &argument->key) || !take_string(reading, &argument->value) ||
+        (id == ID_LOCATED_ARGUMENT && !take_location(reading, &argument->location)))
+      return false;
+  }
+  *taken = count;
+  return id == ID_END_BLOCK;
+}
+
+static ALWAYS_INLINE bool pass_arguments(Reading *reading, uint32_t id) {
+  for (; id == ID_ARGUMENT || id == ID_LOCATED_ARGUMENT; id = take_id(reading)) {
+    if (reading->bits.position > reading->end || !pass_string(reading) || !pass_string(reading))
+      return false;
+    if (id == ID_ARGUMENT)
+      continue;
+    reading->word = bits_peek(&reading->bits);
+    if (!pass_string(reading))
+      return false;
+    reading->bits.position += (uint64_t)2 * NUMBER_WIDTH;
+  }
+  return id == ID_END_BLOCK;
+}
+
 size_t remark_quick_read(Bits bits, RemarkTables *tables, Remark *remark) {
   if (!tables->has_usual_layouts || bits_fixed(&bits, 32) != REMARK_BLOCK_START)
     return 0;
   uint64_t words = bits_fixed(&bits, 32);
   uint64_t end = bits.position + words * 32;
-  Reading reading = {bits, 0, tables->strings.items, tables->strings.count};
+  Reading reading = {bits, 0, tables->strings.items, tables->strings.count, end};
   if (end / 8 > bits.size || !take_header(&reading, tables->header_widths, remark))
     return 0;
   uint32_t id = take_id(&reading);
@@ -133,20 +175,11 @@ size_t remark_quick_read(Bits bits, RemarkTables *tables, Remark *remark) {
     remark->hotness = bits_variable(&reading.bits, HOTNESS_WIDTH);
     id = take_id(&reading);
   }
-  RemarkArgument *arguments = tables->arguments.items;
-  const size_t capacity = tables->arguments.capacity;
-  size_t count = 0;
-  for (; id == ID_ARGUMENT || id == ID_LOCATED_ARGUMENT; id = take_id(&reading)) {
-    if (count == capacity || reading.bits.position > end)
-      return 0;
-    RemarkArgument *argument = &arguments[count++];
-    argument->location.present = false;
-    if (!take_string(&reading, &argument->key) || !take_string(&reading, &argument->value) ||
-        (id == ID_LOCATED_ARGUMENT && !take_location(&reading, &argument->location)))
-      return 0;
-  }
-  remark->arguments = arguments;
-  remark->argument_count = count;
+  remark->arguments = tables->arguments.items;
+  remark->argument_count = 0;
+  if (!(tables->drops_arguments ? pass_arguments(&reading, id)
+                                : take_arguments(&reading, id, tables, &remark->argument_count)))
+    return 0;
   bits_align_to_word(&reading.bits);
-  return id == ID_END_BLOCK && reading.bits.position == end ? end / 8 : 0;
+  return reading.bits.position == end ? end / 8 : 0;
 }

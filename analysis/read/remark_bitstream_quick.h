@@ -14,6 +14,7 @@ typedef struct {
   ARRAY(TableString) strings;
   ARRAY(RemarkArgument) arguments; // Of the latest remark.
   bool has_usual_layouts;
+  bool drops_arguments;      // They are only checked, and their strings are not marked as used.
   unsigned header_widths[3]; // Of the name, pass and function.
 } RemarkTables;
 

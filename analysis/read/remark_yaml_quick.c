@@ -179,8 +179,17 @@ INLINE bool take_any_hotness(Reading *reading, Remark *remark) {
 }
 
 INLINE bool take_tag(Reading *reading, RemarkType *type) {
+  if (!take(reading, TEXT("--- !")))
+    return false;
+  // Nearly all remarks have one of these three tags.
+  *type = take(reading, TEXT("Missed\n"))     ? REMARK_MISSED
+          : take(reading, TEXT("Analysis\n")) ? REMARK_ANALYSIS
+          : take(reading, TEXT("Passed\n"))   ? REMARK_PASSED
+                                              : REMARK_UNKNOWN;
+  if (*type != REMARK_UNKNOWN)
+    return true;
   Text tag;
-  if (!take(reading, TEXT("--- !")) || !take_run(reading, STOP_AT_COLON, &tag))
+  if (!take_run(reading, STOP_AT_COLON, &tag))
     return false;
   *type = remark_type_tagged(tag);
   return *type != REMARK_UNKNOWN && take(reading, TEXT("\n"));

@@ -83,7 +83,7 @@ static void touch_warning(UNUSED void *context, const char *warning) {
   fuzz_touch(text_of(warning));
 }
 
-const RemarkSink fuzz_remark_sink = {touch_remark, check_damage, touch_warning, NULL};
+const RemarkSink fuzz_remark_sink = {touch_remark, check_damage, touch_warning, NULL, false};
 
 static void remove_directory(void) {
   unlink(scratch_path);

@@ -43,6 +43,7 @@ typedef struct {
   bool has_type;
   RemarkType type;
   const char *description; // "pass_name=inline, remark_type=missed", or NULL if it keeps all.
+  bool ignores_arguments;  // An analysis that never reads a remark's arguments may set this.
 } RemarkFilter;
 
 // For an analysis's `prepare`.

@@ -100,16 +100,13 @@ bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
   return add_cell(sums, group, value_null(), (Halves){0}, error);
 }
 
-static bool is_same_text(Value a, Value b) {
-  return !a.is_null && !b.is_null && text_equal(a.text, b.text);
-}
-
-bool key_sums_add_one(KeySums *sums, Value group, Error *error) {
-  sums->unlocated += group.is_null;
+bool key_sums_add_one(KeySums *sums, const Value *group, Error *error) {
+  sums->unlocated += group->is_null;
   // Remarks come in long runs of one function and file, which need no search.
   Value *cell = sums->cells.latest;
-  if (!cell || !is_same_text(cell[CELL_GROUP], group))
-    return add_cell(sums, group, value_text(TEXT(COUNT_KEY)), (Halves){.low = 1}, error);
+  if (!cell || group->is_null || cell[CELL_GROUP].is_null ||
+      !text_equal(cell[CELL_GROUP].text, group->text))
+    return add_cell(sums, *group, value_text(TEXT(COUNT_KEY)), (Halves){.low = 1}, error);
   cell[CELL_LOW].integer++;
   return true;
 }

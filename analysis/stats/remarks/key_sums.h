@@ -46,6 +46,6 @@ void key_sums_free(KeySums *sums);
 // remark that lacks the location it needs.
 MUST_CHECK bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
                                        const Remark *remark, Error *error);
-MUST_CHECK bool key_sums_add_one(KeySums *sums, Value group, Error *error);
+MUST_CHECK bool key_sums_add_one(KeySums *sums, const Value *group, Error *error);
 
 void key_sums_map(Mapping *mapping, const KeySums *sums);

@@ -63,9 +63,25 @@ static int compare_rows(const void *left, const void *right) {
   return (a->row > b->row) - (a->row < b->row);
 }
 
+// Sorting brings a row's cells together, so the rows need no search.
+static bool place_sorted_cells(Table *table, Error *error) {
+  groups_sort_by_keys(&table->cells);
+  PlacedCell placed = {0};
+  for (size_t i = 0; i < table->cells.rows.count; i++) {
+    const Value *cell = table->cells.rows.items[i];
+    if (cell[CELL_GROUP].is_null)
+      continue;
+    placed.row += placed.cell && !text_equal(placed.cell[CELL_GROUP].text, cell[CELL_GROUP].text);
+    placed.cell = cell;
+    if (!ARRAY_PUSH(&table->placed, placed, error))
+      return false;
+  }
+  return true;
+}
+
 static bool place_cells(Table *table, Error *error) {
   if (table->layout.sorts_rows)
-    groups_sort_by_keys(&table->cells);
+    return place_sorted_cells(table, error);
   for (size_t i = 0; i < table->cells.rows.count; i++) {
     PlacedCell placed = {.cell = table->cells.rows.items[i]};
     const Value *group = &placed.cell[CELL_GROUP];

@@ -63,8 +63,11 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   settings->sums_arguments = strcmp(argument_string(arguments, "count_by"), "arg") == 0;
   settings->keys = (KeyChoice){.text_parameter = "args", .pattern_parameter = "rargs"};
   *prepared = settings;
-  return key_choice_prepare(arguments, arena, &settings->keys, error) &&
-         remark_filter_prepare(arguments, arena, &settings->filter, error);
+  if (!key_choice_prepare(arguments, arena, &settings->keys, error) ||
+      !remark_filter_prepare(arguments, arena, &settings->filter, error))
+    return false;
+  settings->filter.ignores_arguments = !settings->sums_arguments;
+  return true;
 }
 
 typedef struct {
@@ -101,7 +104,7 @@ static bool count_remark(void *context, const Remark *remark, Error *error) {
   Value group = group_of(counter, remark);
   return settings->sums_arguments
              ? key_sums_add_arguments(&counter->sums, group, &settings->keys, remark, error)
-             : key_sums_add_one(&counter->sums, group, error);
+             : key_sums_add_one(&counter->sums, &group, error);
 }
 
 static bool map(Mapping *mapping, Error *error) {

@@ -50,7 +50,9 @@ static void on_warning(void *context, const char *warning) {
 bool remarks_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *visit, void *context,
                   Error *error) {
   Walk walk = {.mapping = mapping, .filter = filter, .visit = visit, .context = context};
-  RemarkSink sink = {on_remark, on_damage, on_warning, &walk};
+  bool ignores_arguments =
+      filter->ignores_arguments && filter->matchers[FILTER_ARGUMENT].source.size == 0;
+  RemarkSink sink = {on_remark, on_damage, on_warning, &walk, ignores_arguments};
   const Input *input = mapping->input;
   // An empty file whose object has strings for it is a bitstream that has lost its remarks.
   bool is_bitstream = input->kind == KIND_BITSTREAM_REMARKS || input->companion.size > 0;

@@ -50,12 +50,40 @@ static void read_module(Text stream) {
       fuzz_touch(bodies[i].name);
 }
 
+typedef struct {
+  size_t remarks;
+  size_t damages;
+} Seen;
+
+static bool see_remark(void *context, const Remark *remark, Error *error) {
+  ((Seen *)context)->remarks++;
+  return fuzz_remark_sink.on_remark(NULL, remark, error);
+}
+
+static void see_damage(void *context, const Error *damage) {
+  ((Seen *)context)->damages++;
+  fuzz_remark_sink.on_damage(NULL, damage);
+}
+
+static Seen read_remarks(Text stream, bool ignores_arguments) {
+  Seen seen = {0};
+  Error error = {0};
+  Input input = {.kind = KIND_BITSTREAM_REMARKS, .stream = stream, .end = stream.size};
+  RemarkSink sink = {see_remark, see_damage, fuzz_remark_sink.on_warning, &seen, ignores_arguments};
+  fuzz_outcome(remark_bitstream_read(&input, &sink, &error), &error);
+  return seen;
+}
+
+static void compare_remarks(Text stream) {
+  Seen whole = read_remarks(stream, false);
+  Seen without_arguments = read_remarks(stream, true);
+  REQUIRE(whole.remarks == without_arguments.remarks && whole.damages == without_arguments.damages);
+}
+
 static void run(Text stream) {
   walk(stream);
-  Error error = {0};
-  Input remarks = {.kind = KIND_BITSTREAM_REMARKS, .stream = stream, .end = stream.size};
   if (bitstream_type(stream) == STREAM_REMARKS)
-    fuzz_outcome(remark_bitstream_read(&remarks, &fuzz_remark_sink, &error), &error);
+    compare_remarks(stream);
   else if (bitstream_type(stream) == STREAM_BITCODE)
     read_module(stream);
 }
