@@ -202,11 +202,14 @@ irstat_worker_SOURCES = \
 	analysis/direct/constants.c \
 	analysis/direct/control.c \
 	analysis/direct/direct.c \
+	analysis/direct/expansion.c \
 	analysis/direct/function.c \
 	analysis/direct/globals.c \
 	analysis/direct/intrinsics.c \
 	analysis/direct/memory.c \
+	analysis/direct/operands.c \
 	analysis/direct/references.c \
+	analysis/direct/settling.c \
 	analysis/direct/types.c \
 	analysis/ir/allocators.c \
 	analysis/ir/changes.c \

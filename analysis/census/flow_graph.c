@@ -15,6 +15,34 @@ bool flow_graph_add_block(FlowGraph *graph, Error *error) {
   return ARRAY_PUSH(&graph->nodes, node, error);
 }
 
+// Fills an empty graph with the blocks of `old`, and a new one on the edge.
+static bool copy_with_split(const FlowGraph *old, uint32_t from, uint32_t to, FlowGraph *graph,
+                            Error *error) {
+  size_t split = 0;
+  for (uint32_t block = 0; block < old->nodes.count; block++) {
+    const FlowNode *node = &old->nodes.items[block];
+    if (block == to &&
+        !(ARRAY_PUSH(&graph->successors, to + 1, error) && flow_graph_add_block(graph, error)))
+      return false;
+    for (uint32_t edge = 0; edge < node->successor_count; edge++) {
+      uint32_t target = old->successors.items[node->first_successor + edge];
+      bool is_split = block == from && target == to;
+      split += is_split;
+      if (!ARRAY_PUSH(&graph->successors, target + (target >= to && !is_split), error))
+        return false;
+    }
+    if (!flow_graph_add_block(graph, error))
+      return false;
+  }
+  return split == 1 || FAIL(error, ERROR_ANALYSIS_FAILED, "two blocks have several edges");
+}
+
+bool flow_graph_split_edge(FlowGraph *graph, uint32_t from, uint32_t to, Error *error) {
+  SCOPED(flow_graph_free) FlowGraph old = *graph;
+  *graph = (FlowGraph){0};
+  return copy_with_split(&old, from, to, graph, error);
+}
+
 // The parent links serve as the stack, so depth costs nothing.
 static void search_from_entry(FlowGraph *graph) {
   FlowNode *entry = graph->nodes.items;

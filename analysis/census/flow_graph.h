@@ -27,6 +27,9 @@ typedef struct {
 void flow_graph_free(FlowGraph *graph);
 // Adds the next block. Its edges are the `successors` that were pushed since the block before it.
 MUST_CHECK bool flow_graph_add_block(FlowGraph *graph, Error *error);
+// Puts a new block on the one edge between two others. It takes the number of `to`, and the blocks
+// from there on move up. The graph must be finished again.
+MUST_CHECK bool flow_graph_split_edge(FlowGraph *graph, uint32_t from, uint32_t to, Error *error);
 // Counts the predecessors and searches from the entry, once all the blocks are in.
 MUST_CHECK bool flow_graph_finish(FlowGraph *graph, Error *error);
 

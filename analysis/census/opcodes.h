@@ -32,6 +32,12 @@ static inline bool opcode_is_terminator(unsigned opcode) {
   return opcode <= OPCODE_CallBr;
 }
 
+// Whether it starts a block that exceptions lead to.
+static inline bool opcode_is_pad(unsigned opcode) {
+  return opcode == OPCODE_LandingPad || opcode == OPCODE_CatchSwitch || opcode == OPCODE_CatchPad ||
+         opcode == OPCODE_CleanupPad;
+}
+
 static inline bool opcode_is_call(unsigned opcode) {
   return opcode == OPCODE_Call || opcode == OPCODE_Invoke || opcode == OPCODE_CallBr;
 }

@@ -20,13 +20,13 @@ static void take_metadata(Reader *reader) {
 void read_operand_bundle(Reader *reader) {
   take(reader); // The tag.
   while (has_field(reader)) {
-    if (reader->record.operands[reader->position] == BUNDLE_METADATA) {
+    if (*reader->field == BUNDLE_METADATA) {
       take(reader);
       take_metadata(reader);
       continue;
     }
     Use use = find_value(reader, take_value_number(reader), NULL);
-    const Global *global = global_of(reader, use.value);
+    const Global *global = global_of(reader, value_of(reader, use));
     // Objective-C's calls name an intrinsic here, where nothing else may take its address.
     if (global && global->calls == CALLS_INTRINSIC)
       add_operand(reader, OPERAND_GLOBAL, CLASS_POINTER);
@@ -35,95 +35,115 @@ void read_operand_bundle(Reader *reader) {
   }
 }
 
-// Gives the callee if it is a global.
-static const Global *take_callee(Reader *reader, const IrType *signature) {
-  Use callee = find_value(reader, take_value_number(reader), NULL);
-  require(reader, callee.type->kind == IR_POINTER, "a callee is not a pointer");
-  Global *global = global_of(reader, callee.value);
-  if (!global && callee.value->kind != OPERAND_ASSEMBLY) {
-    add_use(reader, callee);
-    return NULL;
-  }
-  add_operand(reader, callee.value->kind, CLASS_POINTER);
-  if (!global)
-    return NULL;
-  references_add_function(reader, global);
-  reader->instruction.callee = &global->symbol;
-  reader->instruction.calls_as_declared =
-      global->kind == GLOBAL_FUNCTION && global->content == signature;
-  require(reader, global->calls == CALLS_ORDINARY || reader->instruction.calls_as_declared,
-          "an intrinsic is called with another type than its own");
-  return global;
-}
-
 typedef struct {
-  const IrType *result;
+  const IrType *signature;
+  const Global *callee; // NULL unless it is a global.
+  OperandKind callee_kind;
   CallHandling handling;
-  Use last_argument;
+  uint32_t argument_count;
+  uint32_t last_argument; // The number of its value.
 } Call;
 
+static void take_callee(Reader *reader, Call *call) {
+  Use use = find_value(reader, take_value_number(reader), NULL);
+  require(reader, use.type->kind == IR_POINTER, "a callee is not a pointer");
+  const IrValue *value = value_of(reader, use);
+  Global *global = global_of(reader, value);
+  call->callee = global;
+  call->callee_kind = value->kind;
+  if (global || value->kind == OPERAND_ASSEMBLY)
+    add_operand(reader, value->kind, CLASS_POINTER);
+  else
+    add_use(reader, use);
+  if (!global)
+    return;
+  references_add_function(reader, global);
+  call->handling = global->calls;
+  require(reader, global->calls == CALLS_ORDINARY || global->content == call->signature,
+          "an intrinsic is called with another type than its own");
+}
+
 // Reads the rest of the record: the function's type, the callee and the arguments.
-static Call take_call(Reader *reader) {
+static bool take_call(Reader *reader, Call *call) {
   const IrType *signature = take_type(reader);
   if (!require(reader, signature->kind == IR_FUNCTION, "a call has no function's type"))
-    return (Call){.result = &invalid_type};
-  const Global *callee = take_callee(reader, signature);
-  Call call = {.result = signature->members[0],
-               .handling = callee ? callee->calls : CALLS_ORDINARY,
-               .last_argument.value = &invalid_value};
-  uint64_t literals = callee ? callee->literal_arguments : 0;
+    return false;
+  call->signature = signature;
+  take_callee(reader, call);
+  uint64_t literals = call->callee ? call->callee->literal_arguments : 0;
   size_t first = reader->body.operands.count;
   for (size_t index = 1; index < signature->member_count && is_sure(reader);
        index++, literals >>= 1) {
     if (signature->members[index]->kind == IR_METADATA) {
-      require(reader, call.handling != CALLS_ORDINARY, "metadata is passed to a plain function");
+      require(reader, call->handling != CALLS_ORDINARY, "metadata is passed to a plain function");
       take_metadata(reader);
       continue;
     }
-    call.last_argument = take_operand_of(reader, signature->members[index]);
-    OperandKind kind = call.last_argument.value->kind;
-    require(reader, !(literals & 1) || kind == OPERAND_INTEGER || kind == OPERAND_REAL,
-            "an intrinsic needs a literal, and has another value");
+    Use argument = take_operand_of(reader, signature->members[index]);
+    call->last_argument = argument.number;
+    if (literals & 1)
+      require(reader,
+              value_of(reader, argument)->kind == OPERAND_INTEGER ||
+                  value_of(reader, argument)->kind == OPERAND_REAL,
+              "an intrinsic needs a literal, and has another value");
   }
   while (signature->variant && has_field(reader))
     take_operand(reader);
-  reader->instruction.argument_count = (uint32_t)(reader->body.operands.count - first);
-  return call;
+  call->argument_count = (uint32_t)(reader->body.operands.count - first);
+  return is_sure(reader);
+}
+
+static void end_call(Reader *reader, unsigned opcode, const Call *call) {
+  const IrType *result = call->signature->members[0];
+  Instruction *instruction = end_instruction(reader, opcode, result);
+  if (!instruction)
+    return;
+  instruction->argument_count = call->argument_count;
+  if (call->callee) {
+    instruction->callee = &call->callee->symbol;
+    instruction->calls_as_declared =
+        call->callee->kind == GLOBAL_FUNCTION && call->callee->content == call->signature;
+  }
+  if (result->kind != IR_VOID)
+    set_form(reader, opcode == OPCODE_Invoke ? FORM_INVOKE : FORM_CALL, 0);
 }
 
 // The marker keeps its pointer, which is an instruction whenever the marker itself is kept.
-static void drop_size_of_marker(Reader *reader, Use pointer) {
+static void drop_size_of_marker(Reader *reader, Call *call) {
   Body *body = &reader->body;
-  require(reader, !pointer.value->names_function, "a function has a lifetime");
+  const IrValue *pointer = value_of(reader, (Use){.number = call->last_argument});
+  require(reader, !pointer->names_function && pointer->form != FORM_EXPANDED,
+          "a lifetime marker is on an unusual constant");
   body->operands.count--;
   body->operands.items[body->operands.count - 1] = (Operand){OPERAND_INSTRUCTION, CLASS_POINTER};
-  reader->instruction.argument_count--;
-  LifetimeMarker marker = {(uint32_t)body->instructions.count, pointer.number};
+  call->argument_count--;
+  LifetimeMarker marker = {(uint32_t)body->instructions.count, call->last_argument};
   (void)ARRAY_PUSH(&reader->markers, marker, reader->error);
 }
 
 void read_call(Reader *reader) {
-  bool has_bundles = reader->body.operands.count != reader->instruction.first_operand;
+  bool has_bundles = reader->body.operands.count != reader->first_operand;
   take(reader); // The attributes.
   uint64_t flags = take(reader);
   require(reader, flags & CALL_HAS_TYPE, "a call does not give its type");
   if (flags & CALL_HAS_MATH_FLAGS)
     take(reader);
-  Call call = take_call(reader);
-  require(reader, !(flags & CALL_HAS_MATH_FLAGS) || call.result->kind >= IR_REAL,
-          "a call has flags that do not suit it");
-  if (!is_sure(reader) || !require(reader, call.handling <= CALLS_INTRINSIC || !has_bundles,
-                                   "an old intrinsic has a bundle"))
+  Call call = {0};
+  if (!take_call(reader, &call))
     return;
+  require(reader,
+          !(flags & CALL_HAS_MATH_FLAGS) || type_takes_math_flags(call.signature->members[0]),
+          "a call has flags that do not suit it");
+  require(reader, call.handling <= CALLS_INTRINSIC || !has_bundles,
+          "an old intrinsic has a bundle");
   if (call.handling == CALLS_DEBUG) {
     require(reader, fields_left(reader) == 0, "a record is too long");
-    reader->body.operands.count = reader->instruction.first_operand;
-    reader->instruction = (Instruction){.first_operand = reader->instruction.first_operand};
+    reader->body.operands.count = reader->first_operand;
     return;
   }
   if (call.handling == CALLS_OLD_LIFETIME)
-    drop_size_of_marker(reader, call.last_argument);
-  end_instruction_as(reader, OPCODE_Call, (IrValue){.type = call.result, .form = FORM_CALL});
+    drop_size_of_marker(reader, &call);
+  end_call(reader, OPCODE_Call, &call);
 }
 
 void read_invoke(Reader *reader) {
@@ -132,10 +152,10 @@ void read_invoke(Reader *reader) {
   take_successor(reader);
   take_successor(reader);
   reader->blocks.items[reader->block].unwinds = true;
-  Call call = take_call(reader);
-  // Few intrinsics can be invoked, and only the verifier knows which.
-  require(reader, call.handling == CALLS_ORDINARY, "an intrinsic is invoked");
-  end_instruction_as(reader, OPCODE_Invoke, (IrValue){.type = call.result, .form = FORM_INVOKE});
+  Call call = {0};
+  if (take_call(reader, &call) &&
+      require(reader, call.handling <= CALLS_INTRINSIC, "an old intrinsic is invoked"))
+    end_call(reader, OPCODE_Invoke, &call);
 }
 
 void read_call_branch(Reader *reader) {
@@ -146,11 +166,10 @@ void read_call_branch(Reader *reader) {
   take_successor(reader);
   for (uint64_t targets = take(reader); targets > 0 && is_sure(reader); targets--)
     take_successor(reader);
-  size_t callee = reader->body.operands.count;
-  Call call = take_call(reader);
-  require(reader, is_sure(reader) && reader->body.operands.items[callee].kind == OPERAND_ASSEMBLY,
-          "a callbr is not of inline assembly");
-  end_instruction_as(reader, OPCODE_CallBr, (IrValue){.type = call.result, .form = FORM_CALL});
+  Call call = {0};
+  if (take_call(reader, &call) &&
+      require(reader, call.callee_kind == OPERAND_ASSEMBLY, "a callbr is not of inline assembly"))
+    end_call(reader, OPCODE_CallBr, &call);
 }
 
 static bool is_on_alloca(Reader *reader, uint32_t pointer) {

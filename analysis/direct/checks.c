@@ -15,7 +15,7 @@ static bool may_enter(const IrBlock *from, bool is_last_edge, const IrBlock *to)
     return is_funclet || (first == OPCODE_LandingPad && from->terminator == OPCODE_Invoke);
   if (from->terminator == OPCODE_CatchSwitch)
     return first == OPCODE_CatchPad;
-  return !is_funclet && first != OPCODE_LandingPad && first != OPCODE_CatchPad;
+  return !opcode_is_pad(first);
 }
 
 static void check_edges(Reader *reader) {

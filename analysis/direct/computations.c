@@ -2,26 +2,12 @@
 #include "analysis/direct/instructions.h"
 #include "analysis/direct/operands.h"
 
-enum { LAST_REAL_PREDICATE = 15, FIRST_INTEGER_PREDICATE = 32, LAST_INTEGER_PREDICATE = 41 };
-
 void read_binary(Reader *reader) {
-  // By the number in bitcode. 0 marks a gap, as `ret` is no arithmetic.
-  static const uint8_t on_integers[] = {
-      OPCODE_Add, OPCODE_Sub,  OPCODE_Mul,  OPCODE_UDiv, OPCODE_SDiv, OPCODE_URem, OPCODE_SRem,
-      OPCODE_Shl, OPCODE_LShr, OPCODE_AShr, OPCODE_And,  OPCODE_Or,   OPCODE_Xor};
-  static const uint8_t on_reals[COUNT_OF(on_integers)] = {OPCODE_FAdd, OPCODE_FSub, OPCODE_FMul,
-                                                          [4] = OPCODE_FDiv, [6] = OPCODE_FRem};
   const IrType *type = take_operand(reader).type;
   take_operand_of(reader, type);
-  uint64_t code = take(reader);
+  unsigned opcode = type_check_arithmetic(reader, take(reader), type);
   take_optional(reader, 0); // The flags.
-  unsigned opcode = 0;
-  if (code < COUNT_OF(on_integers) && type->scalar->kind == IR_INTEGER)
-    opcode = on_integers[code];
-  else if (code < COUNT_OF(on_reals) && type->scalar->kind == IR_REAL)
-    opcode = on_reals[code];
-  if (require(reader, opcode != 0, "arithmetic does not suit its type"))
-    end_instruction(reader, opcode, type);
+  end_instruction(reader, opcode, type);
 }
 
 void read_negation(Reader *reader) {
@@ -34,30 +20,20 @@ void read_negation(Reader *reader) {
 
 void read_cast(Reader *reader) {
   Use source = take_operand(reader);
-  IrValue result = {.type = take_type(reader)};
-  unsigned opcode = type_check_cast(reader, take(reader), source.type, result.type);
+  const IrType *type = take_type(reader);
+  unsigned opcode = type_check_cast(reader, take(reader), source.type, type);
   take_optional(reader, 0); // The flags.
-  if (source.type->kind == IR_POINTER && result.type->kind == IR_POINTER) {
-    result.form = FORM_POINTER_CAST;
-    result.link = source.number;
-  }
-  end_instruction_as(reader, opcode, result);
+  end_instruction(reader, opcode, type);
+  if (source.type->kind == IR_POINTER && type->kind == IR_POINTER)
+    set_form(reader, FORM_POINTER_CAST, source.number);
 }
 
 void read_comparison(Reader *reader) {
   const IrType *type = take_operand(reader).type;
   take_operand_of(reader, type);
-  uint64_t predicate = take(reader);
+  unsigned opcode = type_check_comparison(reader, take(reader), type);
   take_optional(reader, 0); // The flags.
-  IrKind kind = type->scalar->kind;
-  require(reader,
-          kind == IR_REAL
-              ? predicate <= LAST_REAL_PREDICATE
-              : (kind == IR_INTEGER || kind == IR_POINTER) &&
-                    predicate >= FIRST_INTEGER_PREDICATE && predicate <= LAST_INTEGER_PREDICATE,
-          "a comparison does not suit its type");
-  end_instruction(reader, kind == IR_REAL ? OPCODE_FCmp : OPCODE_ICmp,
-                  type_with_lanes_of(reader, type, reader->boolean_type));
+  end_instruction(reader, opcode, type_with_lanes_of(reader, type, reader->boolean_type));
 }
 
 void read_select(Reader *reader) {

@@ -46,11 +46,12 @@ void read_switch(Reader *reader) {
   take_operand_of(reader, type);
   take_successor(reader);
   while (has_field(reader)) {
-    const IrValue *label = value_at(reader, take(reader));
+    Use use = {type, take_32(reader)};
+    const IrValue *label = value_of(reader, use);
     require(reader, label->kind == OPERAND_INTEGER && label->type == type,
             "a case is not a literal of the switch's type");
     if (CASE_VALUES_ARE_OPERANDS)
-      add_known_operand(reader, label);
+      add_use(reader, use);
     take_successor(reader);
   }
   end_instruction(reader, OPCODE_Switch, reader->void_type);
@@ -77,10 +78,14 @@ static uint32_t take_incoming(Reader *reader, const IrType *type) {
   uint32_t number = field & 1 ? next + (field >> 1) : next - (field >> 1);
   uint32_t from = take_block(reader);
 
-  const IrValue *value = number < next ? &reader->values.items[number] : &invalid_value;
-  add_use(reader, (Use){type, value, number});
+  const IrValue *value = value_of(reader, add_use(reader, (Use){type, number}));
   if (value->type != type || !plainly_dominates(value, from))
     check_later(reader, (LateUse){type, number, from, reader->block});
+  if (reader->expansions.count) {
+    reader->expansions.count = 0;
+    (void)ARRAY_PUSH(&reader->edge_expansions, ((EdgeExpansion){from, reader->block, number}),
+                     reader->error);
+  }
 
   IrBlock *source = &reader->blocks.items[from];
   require(reader, source->last_phi != next + 1 || source->last_phi_value == number,
@@ -98,7 +103,7 @@ void read_phi(Reader *reader) {
   while (fields_left(reader) > 1 && is_sure(reader))
     sources += edge_print(take_incoming(reader, type));
   if (has_field(reader))
-    require(reader, take(reader) <= UINT8_MAX && type->scalar->kind != IR_INTEGER,
+    require(reader, take(reader) <= UINT8_MAX && type_takes_math_flags(type),
             "a phi has flags that do not suit it");
   IrBlock *block = &reader->blocks.items[reader->block];
   require(reader, block->phi_sources == 0 || block->phi_sources == sources,
@@ -114,7 +119,8 @@ static void require_personality(Reader *reader) {
 
 static void end_pad(Reader *reader, unsigned opcode, const IrType *type) {
   require_personality(reader);
-  require(reader, !reader->is_past_phis && reader->block != 0, "a pad is out of place");
+  require(reader, !reader->is_past_phis && reader->block != 0 && !reader->expansions.count,
+          "a pad is out of place");
   end_instruction(reader, opcode, type);
 }
 
@@ -127,7 +133,7 @@ void read_landing_pad(Reader *reader) {
     take(reader); // Whether it catches or filters, which LLVM tells by its type.
     Use clause = take_operand(reader);
     require(reader,
-            operand_is_constant(clause.value->kind) &&
+            operand_is_constant(value_of(reader, clause)->kind) &&
                 (clause.type->kind == IR_POINTER || clause.type->kind == IR_ARRAY),
             "a landing pad's clause is not valid");
   }

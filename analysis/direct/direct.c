@@ -23,7 +23,7 @@ enum {
 // Names have been in a string table, and operands relative, since this version of the encoding.
 enum { SUPPORTED_ENCODING = 2 };
 
-const IrValue invalid_value = {.type = &invalid_type};
+const IrValue invalid_value = {.type = &invalid_type, .kind = OPERAND_INSTRUCTION};
 
 void doubt(Reader *reader, const char *what) {
   if (is_sure(reader))
@@ -41,23 +41,29 @@ static void reader_free(Reader *reader) {
   void *arrays[] = {&reader->distinct_types,    &reader->types,   &reader->new_members,
                     &reader->globals,           &reader->values,  &reader->compounds,
                     &reader->compound_operands, &reader->pending, &reader->blocks,
-                    &reader->late_uses,         &reader->markers};
+                    &reader->late_uses,         &reader->markers, &reader->expansions,
+                    &reader->edge_expansions};
   for (size_t index = 0; index < COUNT_OF(arrays); index++)
     array_free(arrays[index]);
 }
 
+// The rest of the record.
+static Text take_text(Reader *reader) {
+  BitstreamRecord rest = {.operands = reader->field, .count = fields_left(reader)};
+  Text text;
+  return bitstream_record_text(&rest, 0, &reader->arena, &text, reader->error) ? text : TEXT("");
+}
+
 // An alloca that names no address space is in the one that the layout gives as "A5".
 static void read_data_layout(Reader *reader) {
-  Text layout;
-  if (!bitstream_record_text(&reader->record, 0, &reader->arena, &layout, reader->error))
-    return;
+  Text layout = take_text(reader);
   for (Text part; text_next(&layout, '-', &part);)
     if (text_consume(&part, TEXT("A")))
       require(reader, text_to_unsigned(part, &reader->alloca_space), "the data layout is unknown");
 }
 
 static void read_module_record(Reader *reader) {
-  switch (reader->record.code) {
+  switch (reader->code) {
   case MODULE_VERSION:
     require(reader, take(reader) == SUPPORTED_ENCODING, "the encoding is unknown");
     break;
@@ -77,7 +83,7 @@ static void read_module_record(Reader *reader) {
     global_read(reader, GLOBAL_IFUNC);
     break;
   default:
-    require(reader, reader->record.code < MODULE_IFUNC && reader->record.code != MODULE_OLD_ALIAS,
+    require(reader, reader->code < MODULE_IFUNC && reader->code != MODULE_OLD_ALIAS,
             "a record of the module is unknown");
   }
 }
@@ -108,7 +114,7 @@ static bool skip_to_body(Reader *reader) {
   for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
     uint32_t id = reader->cursor.next_block_id;
     if (entry == ENTRY_RECORD)
-      require(reader, reader->record.code == MODULE_HASH, "a record follows the functions");
+      require(reader, reader->code == MODULE_HASH, "a record follows the functions");
     else if (id == BLOCK_FUNCTION)
       return true;
     else if (require(reader, id != BLOCK_CONSTANTS && id != BLOCK_TYPES, "a block is out of place"))
@@ -172,15 +178,21 @@ static ModuleCensus *read_module(Reader *reader) {
 
 // The producer's name, and then its epoch, which has been 0 since LLVM 3.8.
 static void read_identification(Reader *reader) {
-  Text producer = {0};
-  if (next_record(reader) &&
-      !bitstream_record_text(&reader->record, 0, &reader->arena, &producer, reader->error))
-    return;
-  uint64_t major = producer_llvm_version(producer);
+  uint64_t major = next_record(reader) ? producer_llvm_version(take_text(reader)) : 0;
   require(reader, major >= OLDEST_PRODUCER && major <= NEWEST_PRODUCER, "the producer is unknown");
   reader->producer = (unsigned)major;
   require(reader, next_record(reader) && take(reader) == 0 && !next_record(reader),
           "the epoch is unknown");
+}
+
+static void read_string_table(Reader *reader) {
+  Bitstream *cursor = &reader->cursor;
+  BitstreamEntry entry = ENTRY_ABBREVIATION;
+  while (entry == ENTRY_ABBREVIATION)
+    entry = bitstream_next(cursor);
+  if (require(reader, entry == ENTRY_RECORD, "the string table has no record"))
+    reader->strings = bitstream_read_record(cursor).blob;
+  require(reader, !next_record(reader), "the string table has several records");
 }
 
 // Reads the blocks around the module, which has its names in one that follows it. Gives the byte at
@@ -195,8 +207,7 @@ static size_t read_surroundings(Reader *reader) {
       read_identification(reader);
     } else if (id == BLOCK_STRING_TABLE && module && !reader->strings.data) {
       bitstream_enter_block(cursor);
-      while (next_record(reader))
-        reader->strings = reader->record.blob;
+      read_string_table(reader);
     } else {
       if (id == BLOCK_MODULE && require(reader, !module, "there are several modules"))
         module = cursor->entry_start / 8;

@@ -2,6 +2,7 @@
 
 #include "analysis/direct/checks.h"
 #include "analysis/direct/constants.h"
+#include "analysis/direct/expansion.h"
 #include "analysis/direct/instructions.h"
 #include "analysis/direct/operands.h"
 
@@ -57,53 +58,25 @@ static void (*const instruction_readers[])(Reader *) = {
 
 // Whether a record is one of those that change no count. Its length tells it from an instruction
 // whose code was damaged.
-static bool is_annotation(const BitstreamRecord *record) {
-  switch (record->code) {
+static bool is_annotation(uint32_t code, size_t fields) {
+  switch (code) {
   case 33: // The same debug location again.
-    return record->count == 0;
+    return fields == 0;
   case 35: // A debug location, which LLVM 21 made longer.
-    return record->count == 5 || record->count == 7;
+    return fields == 5 || fields == 7;
   case 60: // The functions that take the addresses of this one's blocks.
-    return record->count > 0;
+    return fields > 0;
   case 61: // The debug records of a value, a declaration, a plain value and a declared value.
   case 62:
   case 64:
   case 66:
-    return record->count == 4;
+    return fields == 4;
   case 63: // The debug record of an assignment.
-    return record->count == 7;
+    return fields == 7;
   case 65: // The debug record of a label.
-    return record->count == 2;
+    return fields == 2;
   default:
     return false;
-  }
-}
-
-void end_instruction_as(Reader *reader, unsigned opcode, IrValue model) {
-  Body *body = &reader->body;
-  IrBlock *block = &reader->blocks.items[reader->block];
-  require(reader, fields_left(reader) == 0, "a record is too long");
-  Instruction *instruction = &reader->instruction;
-  instruction->operand_count = (uint32_t)body->operands.count - instruction->first_operand;
-  instruction->opcode = (uint8_t)opcode;
-  instruction->result = (uint8_t)model.type->class;
-  (void)ARRAY_PUSH(&body->instructions, *instruction, reader->error);
-  *instruction = (Instruction){.first_operand = (uint32_t)body->operands.count};
-
-  if (model.type->kind != IR_VOID) {
-    require(reader, type_has_values(model.type), "an instruction has a type with no values");
-    model.kind = OPERAND_INSTRUCTION;
-    model.block = reader->block;
-    add_value(reader, model);
-  }
-  if (!reader->is_past_phis && opcode != OPCODE_PHI) {
-    reader->is_past_phis = true;
-    block->first_opcode = (uint8_t)opcode;
-  }
-  if (opcode_is_terminator(opcode) && flow_graph_add_block(&body->graph, reader->error)) {
-    block->terminator = (uint8_t)opcode;
-    reader->block++;
-    reader->is_past_phis = false;
   }
 }
 
@@ -122,22 +95,23 @@ static void declare_blocks(Reader *reader) {
 }
 
 static void read_record(Reader *reader) {
-  uint32_t code = reader->record.code;
+  uint32_t code = reader->code;
   Body *body = &reader->body;
   if (code >= COUNT_OF(instruction_readers) || !instruction_readers[code]) {
     if (code == RECORD_BLOCK_COUNT)
       declare_blocks(reader);
     else
-      require(reader, is_annotation(&reader->record), "a record in a function is unknown");
+      require(reader, is_annotation(code, fields_left(reader)),
+              "a record in a function is unknown");
     return;
   }
-  if (body->operands.count != reader->instruction.first_operand)
+  if (body->operands.count != reader->first_operand)
     require(reader,
             code == RECORD_CALL || code == RECORD_INVOKE || code == RECORD_CALL_BRANCH ||
                 code == RECORD_BUNDLE,
             "a bundle has no call");
   if (require(reader, reader->block < reader->blocks.count, "an instruction is in no block") &&
-      ARRAY_RESERVE(&body->operands, body->operands.count + reader->record.count, reader->error))
+      ARRAY_RESERVE(&body->operands, body->operands.count + fields_left(reader), reader->error))
     instruction_readers[code](reader);
 }
 
@@ -145,7 +119,7 @@ static void start(Reader *reader, Global *function) {
   reader->blocks.count = reader->late_uses.count = reader->markers.count = 0;
   reader->block = 0;
   reader->is_past_phis = false;
-  reader->instruction = (Instruction){0};
+  reader->first_operand = 0;
   if (!body_start(&reader->body, &function->symbol, reader->error))
     return;
   references_start(reader, function);
@@ -177,6 +151,7 @@ void function_read(Reader *reader, Global *function) {
     return;
   check_function(reader);
   drop_stray_markers(reader);
+  expand_on_edges(reader);
   references_check_unused(reader, module_compounds);
   reader->values.count = module_values;
   reader->compounds.count = module_compounds;

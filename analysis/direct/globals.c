@@ -32,7 +32,7 @@ enum { ALIAS_SPACE, ALIAS_TARGET, ALIAS_LINKAGE };
 
 // A record may leave out its last fields where they are 0.
 static uint64_t field(const Reader *reader, size_t place) {
-  return place < fields_left(reader) ? reader->record.operands[reader->position + place] : 0;
+  return place < fields_left(reader) ? reader->field[place] : 0;
 }
 
 static Text take_name(Reader *reader) {

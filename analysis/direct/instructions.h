@@ -29,6 +29,8 @@ void read_fence(Reader *reader);
 void read_variadic_argument(Reader *reader);
 
 // control.c
+// Adds an edge from the current block, with its operand.
+void take_successor(Reader *reader);
 void read_return(Reader *reader);
 void read_branch(Reader *reader);
 void read_switch(Reader *reader);

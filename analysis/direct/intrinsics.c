@@ -139,6 +139,9 @@ void intrinsic_classify(Reader *reader, Global *function) {
   } else if (is_old_lifetime_marker(function)) {
     function->calls = CALLS_OLD_LIFETIME;
     function->literal_arguments = 1;
+  } else if (text_starts_with(function->symbol.name, TEXT("llvm.julia."))) {
+    // Julia's compiler has intrinsics of its own, which LLVM neither knows nor touches.
+    function->calls = CALLS_INTRINSIC;
   } else {
     const Answer *answer = answer_for(function);
     require(reader, answer->is_current, "an intrinsic is unknown, or is upgraded");

@@ -57,7 +57,8 @@ void read_alloca(Reader *reader) {
   require(reader, count->kind == IR_INTEGER && (take(reader) & ALLOCA_GIVES_ITS_CONTENT),
           "an alloca is not valid");
   const IrType *pointer = type_pointer(reader, take_optional(reader, reader->alloca_space));
-  end_instruction_as(reader, OPCODE_Alloca, (IrValue){.type = pointer, .form = FORM_ALLOCA});
+  end_instruction(reader, OPCODE_Alloca, pointer);
+  set_form(reader, FORM_ALLOCA, 0);
 }
 
 void read_gep(Reader *reader) {
@@ -65,21 +66,24 @@ void read_gep(Reader *reader) {
   const IrType *indexed = check_sized(reader, take_type(reader));
   Use base = take_operand(reader);
   require(reader, base.type->scalar->kind == IR_POINTER, "an address is not a pointer");
-  IrValue result = {.type = base.type, .form = FORM_POINTER_CAST, .link = base.number};
+  const IrType *type = base.type;
+  bool is_all_zero = true;
   for (bool is_first = true; has_field(reader); is_first = false) {
-    Use index = take_operand(reader);
-    require(reader, index.type->scalar->kind == IR_INTEGER, "an index is not an integer");
-    if (index.type->kind == IR_VECTOR) {
-      require(reader, result.type->kind != IR_VECTOR || have_same_lanes(result.type, index.type),
+    Use use = take_operand(reader);
+    const IrValue *index = value_of(reader, use);
+    require(reader, use.type->scalar->kind == IR_INTEGER, "an index is not an integer");
+    if (use.type->kind == IR_VECTOR) {
+      require(reader, type->kind != IR_VECTOR || have_same_lanes(type, use.type),
               "a getelementptr's vectors differ in length");
-      result.type = type_with_lanes_of(reader, index.type, base.type->scalar);
+      type = type_with_lanes_of(reader, use.type, base.type->scalar);
     }
-    if (index.value->form != FORM_NUMBER || index.value->link != 0)
-      result.form = FORM_PLAIN;
+    is_all_zero &= index->form == FORM_NUMBER && index->link == 0;
     if (!is_first)
-      indexed = type_indexed(reader, indexed, index.value);
+      indexed = type_indexed(reader, indexed, index);
   }
-  end_instruction_as(reader, OPCODE_GetElementPtr, result);
+  end_instruction(reader, OPCODE_GetElementPtr, type);
+  if (is_all_zero)
+    set_form(reader, FORM_POINTER_CAST, base.number);
 }
 
 static const IrType *take_load(Reader *reader) {

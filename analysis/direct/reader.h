@@ -53,6 +53,7 @@ typedef enum {
   FORM_NUMBER,       // An integer, or a vector of equal ones. `link` has it, up to UINT32_MAX.
   FORM_GLOBAL,       // `link` is its place in `globals`.
   FORM_COMPOUND,     // A constant that is made of others. `link` is its place in `compounds`.
+  FORM_EXPANDED,     // A compound that LLVM no longer has. Each use of it becomes instructions.
   FORM_ALLOCA,       //
   FORM_POINTER_CAST, // An instruction that gives the same address as the value `link`.
   FORM_CALL,         // The result of a call or callbr.
@@ -96,14 +97,16 @@ enum { PERSONALITY_OPERAND = 2 };
 
 typedef struct {
   uint32_t code;          // Of its record.
-  uint32_t opcode;        // Of a cast or a sum, or the flags of a getelementptr.
+  uint32_t operation;     // The record's number for a cast, for arithmetic or for a comparison.
+  uint32_t opcode;        // Of the instruction that does the same. It is set on settling.
   const IrType *source;   // What a getelementptr steps through.
   uint32_t first_operand; // In `compound_operands`.
   uint32_t operand_count;
   uint32_t operands_settled;
   enum { COMPOUND_READ, COMPOUND_SETTLING, COMPOUND_SETTLED } state;
   bool has_function_operand;
-  uint32_t last_user; // The `user_number` under which it was last reached, or 0.
+  uint64_t last_expansion; // The `expansion_number` under which it was last expanded, or 0.
+  uint32_t last_user;      // The `user_number` under which it was last reached, or 0.
 } Compound;
 
 // An operand that can be checked only when the whole function is known.
@@ -126,6 +129,13 @@ typedef struct {
   uint32_t last_phi_value; // and the value that it took from here.
 } IrBlock;
 
+// A phi's operand that is expanded. Its instructions go in a new block on the edge.
+typedef struct {
+  uint32_t from;
+  uint32_t to;
+  uint32_t value;
+} EdgeExpansion;
+
 typedef struct {
   uint32_t instruction;
   uint32_t pointer;
@@ -134,8 +144,10 @@ typedef struct {
 typedef struct {
   Bitstream cursor;
   Error *error;
-  BitstreamRecord record;
-  size_t position; // Of the next field in `record`.
+  // The current record: its code, and those of its fields that are still to be read.
+  uint32_t code;
+  const uint64_t *field;
+  const uint64_t *fields_end;
 
   // The module's tables.
   Arena *results; // Holds the globals, as the census points to their symbols.
@@ -165,9 +177,12 @@ typedef struct {
   // The function that is being read.
   Body body;
   ARRAY(IrBlock) blocks;
-  uint32_t block;          // The current one.
-  bool is_past_phis;       // Of the current block.
-  Instruction instruction; // The one that is being read.
+  uint32_t block;             // The current one.
+  bool is_past_phis;          // Of the current block.
+  uint32_t first_operand;     // Of the instruction that is being read.
+  ARRAY(uint32_t) expansions; // Those of its operands that LLVM turns into instructions.
+  ARRAY(EdgeExpansion) edge_expansions;
+  uint64_t expansion_number;
   ARRAY(LateUse) late_uses;
   ARRAY(LifetimeMarker) markers;
 } Reader;
@@ -196,8 +211,10 @@ static inline BitstreamEntry next_entry(Reader *reader) {
   while (entry == ENTRY_ABBREVIATION)
     entry = bitstream_next(&reader->cursor);
   if (entry == ENTRY_RECORD) {
-    reader->record = bitstream_read_record(&reader->cursor);
-    reader->position = 0;
+    BitstreamRecord record = bitstream_read_record(&reader->cursor);
+    reader->code = record.code;
+    reader->field = record.operands;
+    reader->fields_end = record.count ? record.operands + record.count : record.operands;
   }
   require(reader, reader->cursor.error.code == ERROR_NONE, "the bitstream is damaged");
   return is_sure(reader) && entry != ENTRY_BLOCK_END ? entry : ENTRY_STOP;
@@ -211,18 +228,18 @@ static inline bool next_record(Reader *reader) {
 }
 
 static inline size_t fields_left(const Reader *reader) {
-  return reader->record.count - reader->position;
+  return (size_t)(reader->fields_end - reader->field);
 }
 
 // For loops over the rest of a record.
 static inline bool has_field(const Reader *reader) {
-  return fields_left(reader) > 0 && is_sure(reader);
+  return reader->field != reader->fields_end && is_sure(reader);
 }
 
 static inline uint64_t take(Reader *reader) {
-  if (!require(reader, fields_left(reader) > 0, "a record is too short"))
+  if (!require(reader, reader->field != reader->fields_end, "a record is too short"))
     return 0;
-  return reader->record.operands[reader->position++];
+  return *reader->field++;
 }
 
 static inline uint64_t take_optional(Reader *reader, uint64_t fallback) {
@@ -249,9 +266,18 @@ static inline const IrValue *value_at(Reader *reader, uint64_t number) {
              : &invalid_value;
 }
 
+// Gives the next value's place, for the caller to fill. NULL after a doubt.
+static inline IrValue *new_value(Reader *reader) {
+  if (!require(reader, reader->values.count < INT32_MAX, "there are too many values") ||
+      !ARRAY_RESERVE(&reader->values, reader->values.count + 1, reader->error))
+    return NULL;
+  return &reader->values.items[reader->values.count++];
+}
+
 static inline void add_value(Reader *reader, IrValue value) {
-  if (require(reader, reader->values.count < INT32_MAX, "there are too many values"))
-    (void)ARRAY_PUSH(&reader->values, value, reader->error);
+  IrValue *place = new_value(reader);
+  if (place)
+    *place = value;
 }
 
 // NULL if the value is not a global.

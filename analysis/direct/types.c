@@ -174,7 +174,7 @@ static IrType *read_named_struct(Reader *reader, size_t number) {
   model.is_named = true;
   model.identity = number;
   fill_type(reader, type, &model);
-  type->is_sized &= reader->record.code != TYPE_RECORD_OPAQUE_STRUCT;
+  type->is_sized &= reader->code != TYPE_RECORD_OPAQUE_STRUCT;
   return type;
 }
 
@@ -187,7 +187,7 @@ static uint64_t real_bits(uint32_t code) {
 }
 
 static IrType *read_type(Reader *reader, size_t number) {
-  uint32_t code = reader->record.code;
+  uint32_t code = reader->code;
   switch (code) {
   case TYPE_RECORD_VOID:
     return intern(reader, (IrType){.kind = IR_VOID});
@@ -222,7 +222,7 @@ static IrType *read_type(Reader *reader, size_t number) {
     return read_named_struct(reader, number);
   case TYPE_RECORD_TARGET:
     // The table lists each target type once, so its number stands for its name and parameters.
-    reader->position = reader->record.count;
+    reader->field = reader->fields_end;
     return intern(reader, (IrType){.kind = IR_TARGET, .size = number});
   default:
     // That takes in x86_mmx, which LLVM turns into a vector.
@@ -245,9 +245,9 @@ static void size_table(Reader *reader) {
 void types_read(Reader *reader) {
   size_t number = 0;
   while (next_record(reader)) {
-    if (reader->record.code == TYPE_RECORD_COUNT) {
+    if (reader->code == TYPE_RECORD_COUNT) {
       size_table(reader);
-    } else if (reader->record.code != TYPE_RECORD_NAME &&
+    } else if (reader->code != TYPE_RECORD_NAME &&
                require(reader, number < reader->types.count, "the type table is too long")) {
       IrType *type = read_type(reader, number);
       IrType **slot = &reader->types.items[number++];
@@ -326,4 +326,30 @@ unsigned type_check_cast(Reader *reader, uint64_t code, const IrType *from, cons
               (change & casts[code].sizes) && have_same_lanes(from, to),
           "a cast does not suit its types");
   return casts[code].opcode;
+}
+
+unsigned type_check_arithmetic(Reader *reader, uint64_t code, const IrType *type) {
+  // 0 marks a gap, as `ret` is no arithmetic.
+  static const uint8_t on_integers[] = {
+      OPCODE_Add, OPCODE_Sub,  OPCODE_Mul,  OPCODE_UDiv, OPCODE_SDiv, OPCODE_URem, OPCODE_SRem,
+      OPCODE_Shl, OPCODE_LShr, OPCODE_AShr, OPCODE_And,  OPCODE_Or,   OPCODE_Xor};
+  static const uint8_t on_reals[COUNT_OF(on_integers)] = {OPCODE_FAdd, OPCODE_FSub, OPCODE_FMul,
+                                                          [4] = OPCODE_FDiv, [6] = OPCODE_FRem};
+  unsigned opcode = 0;
+  if (code < COUNT_OF(on_integers) && type->scalar->kind == IR_INTEGER)
+    opcode = on_integers[code];
+  else if (code < COUNT_OF(on_reals) && type->scalar->kind == IR_REAL)
+    opcode = on_reals[code];
+  return require(reader, opcode != 0, "arithmetic does not suit its type") ? opcode : OPCODE_Add;
+}
+
+unsigned type_check_comparison(Reader *reader, uint64_t code, const IrType *type) {
+  enum { LAST_ON_REALS = 15, FIRST_ON_INTEGERS = 32, LAST_ON_INTEGERS = 41 };
+  IrKind kind = type->scalar->kind;
+  require(reader,
+          kind == IR_REAL ? code <= LAST_ON_REALS
+                          : (kind == IR_INTEGER || kind == IR_POINTER) &&
+                                code >= FIRST_ON_INTEGERS && code <= LAST_ON_INTEGERS,
+          "a comparison does not suit its type");
+  return kind == IR_REAL ? OPCODE_FCmp : OPCODE_ICmp;
 }

@@ -29,11 +29,19 @@ const IrType *type_with_lanes_of(Reader *reader, const IrType *model, const IrTy
 const IrType *type_member(Reader *reader, const IrType *aggregate, uint64_t index);
 // What an index of a getelementptr leads to, but for the first one.
 const IrType *type_indexed(Reader *reader, const IrType *outer, const IrValue *index);
-// Checks a cast, and gives its opcode. `code` is the cast's number in bitcode.
+
+// These check an operation, and give its opcode. `code` is the operation's number in bitcode.
 unsigned type_check_cast(Reader *reader, uint64_t code, const IrType *from, const IrType *to);
+unsigned type_check_arithmetic(Reader *reader, uint64_t code, const IrType *type);
+unsigned type_check_comparison(Reader *reader, uint64_t code, const IrType *type);
 
 static inline bool type_has_values(const IrType *type) {
   return type->kind >= IR_TOKEN;
+}
+
+// Aggregates pass, though LLVM allows only some.
+static inline bool type_takes_math_flags(const IrType *type) {
+  return type->scalar->kind == IR_REAL || type->kind == IR_ARRAY || type->kind == IR_STRUCT;
 }
 
 static inline bool have_same_lanes(const IrType *a, const IrType *b) {
