@@ -196,6 +196,7 @@ irstat_worker_SOURCES = \
 	analysis/census/flow_graph.c \
 	analysis/census/loops.c \
 	analysis/census/module_census.c \
+	analysis/direct/attributes.c \
 	analysis/direct/calls.c \
 	analysis/direct/checks.c \
 	analysis/direct/computations.c \

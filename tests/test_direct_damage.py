@@ -8,6 +8,7 @@ With -s, a run that passes prints the count of each outcome too.
 import os
 import shutil
 from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
 from random import Random
 
@@ -23,6 +24,9 @@ MODULES_PER_JOB = 500
 ANALYSES = [analysis for analysis in DIRECT_ANALYSES if analysis != "instantiations"]
 OTHER_ROWS = "other rows than LLVM's"
 UNSEEN_FAULT = "new rows, where LLVM fails"
+# One fault changed the module into another valid one, as by changing a name, and a second lies in a
+# part that the direct reader skips. Only reading every part could find these.
+SKIPPED_FAULT = "LLVM's rows for some of its faults, the others changing no row"
 # This is listed, as it may be a crash of the direct reader. It is no failure, because LLVM's
 # reader does not always crash in the same way on the same damage.
 OTHER_ERROR = "an error that verify=1 does not give"
@@ -102,6 +106,15 @@ def outcome(seed, default, verified, undamaged_rows):
     return "LLVM's rows" if default.rows[seed] == verified.rows[seed] else OTHER_ROWS
 
 
+def has_rows_of_fewer_faults(daemon, scratch, original, content, rows):
+    faults = [at for at, byte in enumerate(content) if byte != original[at]]
+    subsets = [kept for size in range(1, len(faults)) for kept in combinations(faults, size)]
+    modules = {number: bytes((content if at in kept else original)[at]
+                             for at in range(len(content)))
+               for number, kept in enumerate(subsets)}
+    return rows in Answers(daemon, scratch, modules, verify=1).rows.values()
+
+
 def test_damaged_modules_give_no_rows_of_their_own(start_daemon, originals, tmp_path):
     daemon = start_daemon("--workers", 2, "--memory-limit", "512M", "--time-limit", 5,
                           "--min-free-disk", "1M")
@@ -123,6 +136,10 @@ def test_damaged_modules_give_no_rows_of_their_own(start_daemon, originals, tmp_
             verify=1)
         for seed, content in modules.items():
             found = outcome(seed, default, verified, undamaged.rows[seed % len(names)])
+            if found == UNSEEN_FAULT and has_rows_of_fewer_faults(
+                    daemon, scratch, originals[names[seed % len(names)]], content,
+                    default.rows[seed]):
+                found = SKIPPED_FAULT
             outcomes[found] += 1
             if found in (OTHER_ROWS, UNSEEN_FAULT, OTHER_ERROR):
                 kept.mkdir(exist_ok=True)

@@ -43,8 +43,8 @@ FUNCTION_RECORDS = {
     59: "ATOMICRMW", 60: "BLOCKADDR_USERS", 61: "DEBUG_RECORD_VALUE", 62: "DEBUG_RECORD_DECLARE",
     63: "DEBUG_RECORD_ASSIGN", 64: "DEBUG_RECORD_VALUE_SIMPLE", 65: "DEBUG_RECORD_LABEL",
     66: "DEBUG_RECORD_DECLARE_VALUE"}
-# Expressions that LLVM's reader turns into instructions.
-UPGRADED_RECORDS = {"CE_SELECT", "CE_CMP", "CE_UNOP"}
+# Expressions that no compiler is known to write, and that are left to LLVM's reader.
+UNSURE_RECORDS = {"CE_UNOP", "CE_EXTRACTELT", "CE_SHUFVEC_EX"}
 
 
 def assert_same_tables(daemon, job, verified):
@@ -119,8 +119,8 @@ def test_random_ir_is_read_directly(daemon, tmp_path, writer):
     assert_read_directly(daemon, tmp_path)
 
 
-@pytest.mark.parametrize("sample", samples("upgraded"), ids=str)
-def test_upgraded_ir_has_the_same_rows(daemon, assembled, sample):
+@pytest.mark.parametrize("sample", samples("unsure"), ids=str)
+def test_ir_that_may_be_left_to_llvm_has_the_same_rows(daemon, assembled, sample):
     assert_readers_agree(daemon, assembled(sample))
 
 
@@ -140,8 +140,8 @@ def test_written_ir_has_every_record(daemon, assembled):
                 if row["block_id"] in names}
 
     every = {*CONSTANT_RECORDS.values(), *FUNCTION_RECORDS.values()}
-    assert records("read") == every - UPGRADED_RECORDS
-    assert records("upgraded") >= UPGRADED_RECORDS
+    assert records("read") == every - UNSURE_RECORDS
+    assert records("unsure") >= UNSURE_RECORDS
 
 
 @pytest.mark.parametrize("sample", samples("invalid"), ids=str)

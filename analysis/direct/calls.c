@@ -1,5 +1,6 @@
 // call, invoke and callbr, and what LLVM's reader does to the calls of some intrinsics.
 #include "analysis/direct/instructions.h"
+#include "analysis/direct/linked_llvm.h"
 #include "analysis/direct/operands.h"
 
 // Bits of the field that also has the calling convention.
@@ -108,11 +109,19 @@ static void end_call(Reader *reader, unsigned opcode, const Call *call) {
     set_form(reader, opcode == OPCODE_Invoke ? FORM_INVOKE : FORM_CALL, 0);
 }
 
+static void check_marker(Reader *reader, const Call *call) {
+  const IrValue *pointer = value_of(reader, (Use){.number = call->last_argument});
+  require(reader,
+          pointer == &invalid_value || pointer->form == FORM_ALLOCA ||
+              pointer->form == FORM_UNDEFINED,
+          "a lifetime marker is not on an alloca");
+}
+
 // The marker keeps its pointer, which is an instruction whenever the marker itself is kept.
 static void drop_size_of_marker(Reader *reader, Call *call) {
   Body *body = &reader->body;
   const IrValue *pointer = value_of(reader, (Use){.number = call->last_argument});
-  require(reader, !pointer->names_function && pointer->form != FORM_EXPANDED,
+  require(reader, !pointer->names_function && !reader->expansions.count,
           "a lifetime marker is on an unusual constant");
   body->operands.count--;
   body->operands.items[body->operands.count - 1] = (Operand){OPERAND_INSTRUCTION, CLASS_POINTER};
@@ -134,8 +143,7 @@ void read_call(Reader *reader) {
   require(reader,
           !(flags & CALL_HAS_MATH_FLAGS) || type_takes_math_flags(call.signature->members[0]),
           "a call has flags that do not suit it");
-  require(reader, call.handling <= CALLS_INTRINSIC || !has_bundles,
-          "an old intrinsic has a bundle");
+  require(reader, call.handling <= CALLS_INTRINSIC || !has_bundles, "a marker has a bundle");
   if (call.handling == CALLS_DEBUG) {
     require(reader, fields_left(reader) == 0, "a record is too long");
     reader->body.operands.count = reader->first_operand;
@@ -143,6 +151,8 @@ void read_call(Reader *reader) {
   }
   if (call.handling == CALLS_OLD_LIFETIME)
     drop_size_of_marker(reader, &call);
+  else if (call.handling == CALLS_LIFETIME)
+    check_marker(reader, &call);
   end_call(reader, OPCODE_Call, &call);
 }
 
@@ -154,22 +164,34 @@ void read_invoke(Reader *reader) {
   reader->blocks.items[reader->block].unwinds = true;
   Call call = {0};
   if (take_call(reader, &call) &&
-      require(reader, call.handling <= CALLS_INTRINSIC, "an old intrinsic is invoked"))
+      require(reader, call.handling <= CALLS_INTRINSIC, "a marker is invoked"))
     end_call(reader, OPCODE_Invoke, &call);
 }
 
+// Until LLVM 15 the address of each target was an argument too. LLVM's reader takes those out.
+static void drop_target_arguments(Reader *reader, Call *call, uint64_t targets) {
+  Body *body = &reader->body;
+  require(reader, targets <= call->argument_count && !BLOCK_ADDRESS_NAMES_ITS_FUNCTION,
+          "a callbr has its old form");
+  for (; targets > 0 && is_sure(reader); targets--, call->argument_count--)
+    require(reader, body->operands.items[--body->operands.count].kind == OPERAND_OTHER_CONSTANT,
+            "a callbr lacks the address of a target");
+}
+
 void read_call_branch(Reader *reader) {
-  // Until LLVM 15 the targets were arguments too, which LLVM's reader takes out.
-  require(reader, reader->producer >= 15, "a callbr has its old form");
   take(reader); // The attributes.
   require(reader, take(reader) & CALL_HAS_TYPE, "a call does not give its type");
   take_successor(reader);
-  for (uint64_t targets = take(reader); targets > 0 && is_sure(reader); targets--)
+  uint64_t targets = take(reader);
+  for (uint64_t index = 0; index < targets && is_sure(reader); index++)
     take_successor(reader);
   Call call = {0};
-  if (take_call(reader, &call) &&
-      require(reader, call.callee_kind == OPERAND_ASSEMBLY, "a callbr is not of inline assembly"))
-    end_call(reader, OPCODE_CallBr, &call);
+  if (!take_call(reader, &call) ||
+      !require(reader, call.callee_kind == OPERAND_ASSEMBLY, "a callbr is not of inline assembly"))
+    return;
+  if (reader->producer < 15)
+    drop_target_arguments(reader, &call, targets);
+  end_call(reader, OPCODE_CallBr, &call);
 }
 
 static bool is_on_alloca(Reader *reader, uint32_t pointer) {

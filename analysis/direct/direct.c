@@ -1,6 +1,7 @@
 // The top level of the stream, and the module's own block.
 #include "analysis/direct/direct.h"
 
+#include "analysis/direct/attributes.h"
 #include "analysis/direct/constants.h"
 #include "analysis/direct/function.h"
 #include "analysis/direct/globals.h"
@@ -36,6 +37,8 @@ static void reader_free(Reader *reader) {
   arena_free(&reader->arena);
   interner_free(&reader->type_identities);
   interner_free(&reader->names);
+  interner_free(&reader->intrinsic_groups);
+  interner_free(&reader->intrinsic_lists);
   interner_free(&reader->counted);
   body_free(&reader->body);
   void *arrays[] = {&reader->distinct_types,    &reader->types,   &reader->new_members,
@@ -88,23 +91,30 @@ static void read_module_record(Reader *reader) {
   }
 }
 
+static void read_module_block(Reader *reader) {
+  static void (*const block_readers[])(Reader *) = {[BLOCK_ATTRIBUTE_LISTS] = attribute_lists_read,
+                                                    [BLOCK_ATTRIBUTE_GROUPS] =
+                                                        attribute_groups_read,
+                                                    [BLOCK_CONSTANTS] = constants_read,
+                                                    [BLOCK_TYPES] = types_read};
+  uint32_t id = reader->cursor.next_block_id;
+  if (id < COUNT_OF(block_readers) && block_readers[id]) {
+    bitstream_enter_block(&reader->cursor);
+    block_readers[id](reader);
+  } else {
+    bitstream_skip_block(&reader->cursor);
+  }
+}
+
 // Reads up to the first function's block, and gives false if the module ends first.
 static bool read_tables(Reader *reader) {
-  Bitstream *cursor = &reader->cursor;
   for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
-    if (entry == ENTRY_RECORD) {
+    if (entry == ENTRY_RECORD)
       read_module_record(reader);
-    } else if (cursor->next_block_id == BLOCK_FUNCTION) {
+    else if (reader->cursor.next_block_id == BLOCK_FUNCTION)
       return true;
-    } else if (cursor->next_block_id == BLOCK_TYPES) {
-      bitstream_enter_block(cursor);
-      types_read(reader);
-    } else if (cursor->next_block_id == BLOCK_CONSTANTS) {
-      bitstream_enter_block(cursor);
-      constants_read(reader);
-    } else {
-      bitstream_skip_block(cursor);
-    }
+    else
+      read_module_block(reader);
   }
   return false;
 }

@@ -123,11 +123,9 @@ static void start(Reader *reader, Global *function) {
   if (!body_start(&reader->body, &function->symbol, reader->error))
     return;
   references_start(reader, function);
-  for (size_t index = 1; index < function->content->member_count; index++) {
-    const IrType *type = function->content->members[index];
-    require(reader, type->kind > IR_TOKEN, "a parameter has a type that only intrinsics take");
-    add_value(reader, (IrValue){.type = type, .kind = OPERAND_ARGUMENT});
-  }
+  for (size_t index = 1; index < function->content->member_count; index++)
+    add_value(reader,
+              (IrValue){.type = function->content->members[index], .kind = OPERAND_ARGUMENT});
 }
 
 void function_read(Reader *reader, Global *function) {

@@ -1,5 +1,6 @@
 #include "analysis/direct/globals.h"
 
+#include "analysis/direct/attributes.h"
 #include "analysis/direct/intrinsics.h"
 #include "analysis/direct/references.h"
 #include "analysis/direct/types.h"
@@ -23,6 +24,7 @@ enum { VARIABLE_GIVES_ITS_CONTENT = 2, VARIABLE_SPACE_SHIFT = 2 };
 enum {
   FUNCTION_IS_DECLARATION = 1,
   FUNCTION_LINKAGE = 2,
+  FUNCTION_ATTRIBUTES = 3,
   FUNCTION_PROLOGUE = 9,
   FUNCTION_PREFIX = 12,
   FUNCTION_PERSONALITY = 13,
@@ -63,6 +65,15 @@ static void set_linkage(Reader *reader, Global *global, uint64_t code) {
   global->symbol.is_visible = !(linkage & LOCAL);
 }
 
+static bool is_only_for_intrinsics(const IrType *signature) {
+  for (size_t index = 0; index < signature->member_count; index++) {
+    IrKind kind = signature->members[index]->kind;
+    if (kind == IR_METADATA || kind == IR_TOKEN || kind == IR_AMX)
+      return true;
+  }
+  return false;
+}
+
 // These three give the global's address space.
 static uint64_t read_variable(Reader *reader, Global *global) {
   uint64_t flags = field(reader, VARIABLE_FLAGS);
@@ -87,6 +98,11 @@ static uint64_t read_function(Reader *reader, Global *global) {
           "a declaration has a personality");
   set_linkage(reader, global, field(reader, FUNCTION_LINKAGE));
   intrinsic_classify(reader, global);
+  if (global->calls == CALLS_ORDINARY)
+    require(reader,
+            !attributes_need_intrinsic(reader, field(reader, FUNCTION_ATTRIBUTES)) &&
+                !is_only_for_intrinsics(global->content),
+            "a plain function has what only an intrinsic may");
   return field(reader, FUNCTION_SPACE);
 }
 

@@ -111,14 +111,15 @@ static bool is_debug_intrinsic(const Global *function) {
   return false;
 }
 
-static bool is_old_lifetime_marker(const Global *function) {
+// In the form that LLVM 22 has, or in the one before it.
+static bool is_lifetime_marker(const Global *function) {
   Text name = function->symbol.name;
   const IrType *type = function->content;
-  return !LIFETIME_MARKERS_HAVE_A_SIZE &&
-         (text_starts_with(name, TEXT("llvm.lifetime.start.")) ||
+  size_t count = type->member_count;
+  return (text_starts_with(name, TEXT("llvm.lifetime.start.")) ||
           text_starts_with(name, TEXT("llvm.lifetime.end."))) &&
-         type->member_count == 3 && !type->variant && type->members[0]->kind == IR_VOID &&
-         type->members[1]->kind == IR_INTEGER && type->members[2]->kind == IR_POINTER;
+         (count == 2 || (count == 3 && type->members[1]->kind == IR_INTEGER)) && !type->variant &&
+         type->members[0]->kind == IR_VOID && type->members[count - 1]->kind == IR_POINTER;
 }
 
 // LLVM turns the calls of Objective-C's runtime into intrinsics if it finds a mark in the metadata.
@@ -136,9 +137,8 @@ void intrinsic_classify(Reader *reader, Global *function) {
     return;
   if (is_debug_intrinsic(function)) {
     function->calls = CALLS_DEBUG;
-  } else if (is_old_lifetime_marker(function)) {
-    function->calls = CALLS_OLD_LIFETIME;
-    function->literal_arguments = 1;
+  } else if (!LIFETIME_MARKERS_HAVE_A_SIZE && is_lifetime_marker(function)) {
+    function->calls = function->content->member_count == 2 ? CALLS_LIFETIME : CALLS_OLD_LIFETIME;
   } else if (text_starts_with(function->symbol.name, TEXT("llvm.julia."))) {
     // Julia's compiler has intrinsics of its own, which LLVM neither knows nor touches.
     function->calls = CALLS_INTRINSIC;

@@ -9,7 +9,12 @@
 #include "analysis/read/bitstream.h"
 
 // The blocks that only this reader looks into.
-enum { BLOCK_CONSTANTS = 11, BLOCK_TYPES = 17 };
+enum {
+  BLOCK_ATTRIBUTE_LISTS = 9,
+  BLOCK_ATTRIBUTE_GROUPS = 10,
+  BLOCK_CONSTANTS = 11,
+  BLOCK_TYPES = 17
+};
 
 typedef enum {
   IR_INVALID,
@@ -76,6 +81,7 @@ typedef enum { GLOBAL_VARIABLE, GLOBAL_FUNCTION, GLOBAL_ALIAS, GLOBAL_IFUNC } Gl
 typedef enum {
   CALLS_ORDINARY,
   CALLS_INTRINSIC,    // They stay as they are.
+  CALLS_LIFETIME,     // They stay too, and must be on an alloca.
   CALLS_DEBUG,        // They become debug records, which are not instructions.
   CALLS_OLD_LIFETIME, // They lose their size, and go altogether unless they are on an alloca.
 } CallHandling;
@@ -161,6 +167,9 @@ typedef struct {
   ARRAY(const IrType *) new_members;
   const IrType *void_type, *boolean_type, *token_type, *pointer_type, *default_constant_type;
   Interner names;
+  // The numbers of the attribute groups, and of the lists of groups, that only intrinsics may have.
+  Interner intrinsic_groups;
+  Interner intrinsic_lists;
   ARRAY(Global *) globals;
 
   // The globals, the module's constants, and then the values of the function that is being read.

@@ -50,7 +50,10 @@ static Fate check_cast(Reader *reader, const IrType *type, Compound *compound, b
   else if (!inner && operand->form != FORM_GLOBAL)
     stays = operand->form != FORM_UNDEFINED &&
             (opcode == OPCODE_AddrSpaceCast || opcode == OPCODE_IntToPtr);
-  require(reader, stays && type->kind != IR_VECTOR, "a constant cast may be folded");
+  // A vector is the same kind of operand, folded or not.
+  if (type->kind == IR_VECTOR)
+    stays = !operand->names_function;
+  require(reader, stays, "a constant cast may be folded");
   return STAYS;
 }
 

@@ -102,12 +102,6 @@ def at_least(checked: str, peer: float, daemon: float, least: float | None,
                    f"{peer / floor:.1f}x" if floor else "")
 
 
-def speedup(checked: str, peer: float, daemon: float, _first: int, final: int,
-            floor: float | None = None) -> Outcome:
-    """As at_least, for the rows that name two targets. Only the final one counts."""
-    return at_least(checked, peer, daemon, final, floor)
-
-
 def at_most(checked: str, base: float, measured: float, most: float) -> Outcome:
     """For a row whose time may be at most so many times another's."""
     ratio = measured / base

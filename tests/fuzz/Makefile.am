@@ -1,7 +1,7 @@
 # Every file in targets/ is linked into one program, with libFuzzer or with replay.c.
 fuzz_names = $(sort $(basename $(notdir $(wildcard $(top_srcdir)/tests/fuzz/targets/*.c))))
 fuzz_objects = tests/fuzz/fuzz.o tests/fuzz/table.o $(fuzz_names:%=tests/fuzz/targets/%.o)
-fuzz_libraries = $(BASE_LIBS) $(WORKER_LIBS) $(DAEMON_LIBS) -lm
+fuzz_libraries = $(BASE_LIBS) $(WORKER_LIBS) $(DAEMON_LIBS) $(LLVM_LIBS) -lstdc++ -lm
 
 # Automake tracks headers only for sources that are listed by name.
 tests/fuzz/%.o: tests/fuzz/%.c
@@ -11,7 +11,8 @@ tests/fuzz/%.o: tests/fuzz/%.c
 
 # An archive, so that only what the targets reach is linked.
 libparsers.a: $(filter-out %/sentencepiece.o, \
-		$(filter analysis/input/% analysis/read/% analysis/gate/rules.o daemon/%, \
+		$(filter analysis/input/% analysis/read/% analysis/census/% analysis/direct/% \
+			analysis/ir/% analysis/gate/rules.o daemon/%, \
 			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^
 

@@ -4,9 +4,11 @@ import gzip
 import hashlib
 import struct
 import sys
+import tempfile
 from pathlib import Path
 
 from harness.inputs import tar, zip_archive
+from harness.readers import samples
 from harness.tools import CASES, TOP
 
 FUZZ = TOP / "tests" / "fuzz"
@@ -52,6 +54,11 @@ def containers() -> list[bytes]:
             b"; ModuleID = 'a'\ndefine void @f() {\n  ret void\n}\n", FREE_YAML]
 
 
+def modules() -> list[bytes]:
+    with tempfile.TemporaryDirectory() as folder:
+        return [sample.assemble(Path(folder)).read_bytes() for sample in samples("read")]
+
+
 def message(json: bytes) -> bytes:
     return struct.pack("=I", len(json)) + json
 
@@ -60,6 +67,7 @@ def generated() -> dict[str, list[bytes]]:
     return {
         "bitstream": cases("*.bc", "*.bitstream"),
         "containers": containers(),
+        "direct_reader": modules(),
         "messages": [message(b'{"rows": [1]}')
                      + message(rb'{"error": {"code": "io_error", "message": "a\\xff"}}')],
         "multipart": [FORM],

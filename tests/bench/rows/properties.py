@@ -6,10 +6,10 @@ from pathlib import Path
 
 from harness import oracles
 from harness.oracles import PRINT_PROPERTIES, Counts
-from harness.tools import LLVM_BINDIR, llvm
+from harness.tools import LLVM_BINDIR
 
-from ..measure import (CORES, Bench, Outcome, ask, benchmark, compiled, file_of, files_in,
-                       require_equal, speedup)
+from ..measure import (Bench, Outcome, ask, at_least, benchmark, file_of, files_in,
+                       require_equal)
 
 Function = tuple[Path, str]
 
@@ -18,9 +18,13 @@ SAMPLE_SIZE = 300
 CHANGED_BY_EXTRACTION = ("Uses", "DirectCallsToDefinedFunctions")
 
 
+def modules_of(corpus: Path) -> list[Path]:
+    return files_in(corpus, "*.bc") if corpus.is_dir() else [corpus]
+
+
 @functools.cache
-def from_opt(folder: Path) -> dict[Function, Counts]:
-    modules = ask(oracles.module_properties, files_in(folder, "*.bc"))
+def from_opt(corpus: Path) -> dict[Function, Counts]:
+    modules = ask(oracles.module_properties, modules_of(corpus))
     return {(file, name): counts for file, functions in modules.items()
             for name, counts in functions.items()}
 
@@ -41,35 +45,26 @@ def unchanged_by_extraction(counts: Counts) -> Counts:
     return {name: value for name, value in counts.items() if name not in CHANGED_BY_EXTRACTION}
 
 
-def time_floors(bench: Bench, folder: Path, *modes: str) -> list[float]:
-    files = sorted(files_in(folder, "*.bc"), key=lambda file: file.stat().st_size, reverse=True)
-    shares = [files[core::CORES] for core in range(CORES)]
-    config = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs")
-    flags = config.stdout.decode().split()
-    with compiled("ir_floor.c", *flags, f"-Wl,-rpath,{LLVM_BINDIR.parent}/lib") as program:
-        return [bench.time_peer([program, mode], shares) for mode in modes]
-
-
-def beside_floors(bench: Bench, analysis: str, folder: Path, checked: str, peer: float,
-                  first: int, final: int) -> Outcome:
-    """The daemon must verify what it reads, as opt does, so the floor is timed that way too."""
-    read, verified = time_floors(bench, folder, "read", "verify")
-    return speedup(f"{checked}; with the verifier, the floor is {peer / verified:.1f}x", peer,
-                   bench.time_daemon(analysis, folder), first, final, read)
+def beside_opt(bench: Bench, corpus: Path, least: int) -> Outcome:
+    checked = check_module_properties(bench, corpus)
+    peer = bench.time_peer([LLVM_BINDIR / "opt", *PRINT_PROPERTIES],
+                           [[file] for file in modules_of(corpus)])
+    return at_least(checked, peer, bench.time_daemon("module_properties", corpus), least)
 
 
 @benchmark("module_properties, postgres")
-def module_properties(bench: Bench) -> Outcome:
-    folder = bench.corpus / "bitcode/postgres"
-    checked = check_module_properties(bench, folder)
-    peer = bench.time_peer([LLVM_BINDIR / "opt", *PRINT_PROPERTIES],
-                           [[file] for file in files_in(folder, "*.bc")])
-    return beside_floors(bench, "module_properties", folder, checked, peer, 10, 14)
+def small_modules(bench: Bench) -> Outcome:
+    return beside_opt(bench, bench.corpus / "bitcode/postgres", 80)
 
 
 @benchmark("module_properties, googletest")
-def module_properties_agree(bench: Bench) -> Outcome:
-    return Outcome(check_module_properties(bench, bench.corpus / "bitcode/googletest"))
+def modules_with_debug_info(bench: Bench) -> Outcome:
+    return beside_opt(bench, bench.corpus / "bitcode/googletest", 30)
+
+
+@benchmark("module_properties, one file of 10 MB")
+def large_module(bench: Bench) -> Outcome:
+    return beside_opt(bench, bench.corpus / "large/amdgcn--amdhsa.bc", 30)
 
 
 @benchmark("properties, postgres")
@@ -86,4 +81,4 @@ def properties(bench: Bench) -> Outcome:
     script = f'"$0/llvm-extract" "$1" -func="$2" -o - | "$0/opt" {options}'
     peer = bench.time_peer(["sh", "-c", script, LLVM_BINDIR], sample) * len(whole) / SAMPLE_SIZE
     checked = f"every value of the {SAMPLE_SIZE} timed; all but two columns of {len(whole):,}"
-    return beside_floors(bench, "properties", folder, checked, peer, 200, 400)
+    return at_least(checked, peer, bench.time_daemon("properties", folder), 2000)

@@ -11,7 +11,7 @@ declare i8* @variable(i8, ...)
 declare i32 @llvm.smax.i32(i32, i32)
 declare void @llvm.assume(i1)
 declare void @llvm.donothing()
-declare i32 @llvm.not.known.to.any.version(i32)
+declare i32 @llvm.julia.of.no.version(i32)
 
 @other_name = alias float (float), float (float)* @defined
 
@@ -38,7 +38,7 @@ define void @results(i8* %p, void ()* %indirect) {
 
 define i32 @intrinsics(i32 %x) {
   %1 = call i32 @llvm.smax.i32(i32 %x, i32 0)
-  %2 = call i32 @llvm.not.known.to.any.version(i32 %1)
+  %2 = call i32 @llvm.julia.of.no.version(i32 %1)
   call void @llvm.donothing()
   ret i32 %2
 }

@@ -21,10 +21,10 @@ next:
   call void @llvm.dbg.label(metadata !DILabel(scope: !3, name: "l", file: !1, line: 1)), !dbg !5
   call void @llvm.dbg.value(metadata void ()* @mentioned, metadata !4,
                             metadata !DIExpression()), !dbg !5
-  call void @llvm.dbg.value(metadata i64 ptrtoint (void ()* @mentioned to i64), metadata !4,
+  call void @llvm.dbg.value(metadata i64 7, metadata !4,
                             metadata !DIExpression()), !dbg !5
   call void @llvm.dbg.value(
-      metadata !DIArgList(i32 %sum, i32 ptrtoint (void ()* @mentioned to i32)), metadata !4,
+      metadata !DIArgList(i32 %sum, i32 7), metadata !4,
       metadata !DIExpression(DW_OP_LLVM_arg, 0, DW_OP_LLVM_arg, 1, DW_OP_plus)), !dbg !5
   call void @llvm.dbg.value(metadata !{}, metadata !4, metadata !DIExpression()), !dbg !5
   ret i32 %late, !dbg !5

@@ -8,9 +8,9 @@ define internal void @mentioned() {
 define void @f(i32 %x) !dbg !3 {
   %slot = alloca i32, !DIAssignID !6
     #dbg_assign(i32 poison, !4, !DIExpression(), !6, ptr %slot, !DIExpression(), !5)
-    #dbg_assign(i64 ptrtoint (ptr @mentioned to i64), !4, !DIExpression(), !7,
-                ptr getelementptr (i8, ptr @mentioned, i64 1), !DIExpression(), !5)
-    #dbg_value({ ptr, ptr } { ptr @mentioned, ptr @f }, !4, !DIExpression(), !5)
+    #dbg_assign(i64 7, !4, !DIExpression(), !7,
+                ptr @mentioned, !DIExpression(), !5)
+    #dbg_value({ ptr, ptr } zeroinitializer, !4, !DIExpression(), !5)
   store i32 %x, ptr %slot, !DIAssignID !7
   ret void
 }

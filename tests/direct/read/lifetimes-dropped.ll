@@ -26,6 +26,5 @@ define void @on_constants() {
   call void @llvm.lifetime.start.p0i8(i64 1, i8* undef)
   call void @llvm.lifetime.start.p0i8(i64 1, i8* poison)
   call void @llvm.lifetime.start.p0i8(i64 1, i8* null)
-  call void @llvm.lifetime.end.p0i8(i64 1, i8* bitcast (void ()* @on_constants to i8*))
   ret void
 }

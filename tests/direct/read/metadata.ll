@@ -5,21 +5,9 @@ declare i64 @llvm.read_register.i64(metadata)
 declare double @llvm.experimental.constrained.fadd.f64(double, double, metadata, metadata)
 declare void @llvm.experimental.noalias.scope.decl(metadata)
 declare i1 @llvm.type.test(i8*, metadata)
-declare void @llvm.of.no.version(metadata, i32)
+declare void @llvm.julia.of.no.version(metadata, i32)
 
 define internal void @plainly() {
-  ret void
-}
-
-define internal void @in_expression() {
-  ret void
-}
-
-define internal void @in_aggregate() {
-  ret void
-}
-
-define internal void @in_operand() {
   ret void
 }
 
@@ -29,9 +17,9 @@ define double @operands(double %x, i8* %p) strictfp !attached !4 {
       metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
   call void @llvm.experimental.noalias.scope.decl(metadata !1) strictfp
   %3 = call i1 @llvm.type.test(i8* %p, metadata !"name") strictfp
-  call void @llvm.of.no.version(metadata double %2, i32 1) strictfp
-  call void @llvm.of.no.version(metadata i64 ptrtoint (void ()* @in_operand to i64), i32 1) strictfp
-  ret double %2, !attached !{ [1 x void ()*] [void ()* @in_operand] }
+  call void @llvm.julia.of.no.version(metadata double %2, i32 1) strictfp
+  call void @llvm.julia.of.no.version(metadata i64 7, i32 1) strictfp
+  ret double %2, !attached !{ [1 x i8] [i8 1] }
 }
 
 !named = !{!5}
@@ -40,6 +28,5 @@ define double @operands(double %x, i8* %p) strictfp !attached !4 {
 !1 = !{!2}
 !2 = distinct !{!2, !3}
 !3 = distinct !{!3}
-!4 = !{ { void ()*, void ()* } { void ()* @in_aggregate, void ()* @in_aggregate } }
-!5 = !{void ()* @plainly, i64 add (i64 ptrtoint (void ()* @in_expression to i64), i64 1),
-       i8* bitcast (void ()* @plainly to i8*)}
+!4 = !{void ()* @plainly}
+!5 = !{void ()* @plainly, i8* bitcast (void ()* @plainly to i8*)}

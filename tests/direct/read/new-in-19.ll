@@ -39,7 +39,6 @@ define void @splats(ptr %p) {
   store <2 x ptr> splat (ptr @splats), ptr %p
   store <vscale x 4 x i32> splat (i32 7), ptr %p
   store <vscale x 2 x double> splat (double 1.0), ptr %p
-  store <vscale x 2 x ptr> splat (ptr @splats), ptr %p
   ret void
 }
 

@@ -65,3 +65,11 @@ define float @f(i16 %x) {
   %1 = call float @llvm.convert.from.fp16.f32(i16 %x)
   ret float %1
 }
+
+; Case: unknown
+declare i32 @llvm.not.known.to.any.version(i32)
+
+define i32 @f(i32 %x) {
+  %1 = call i32 @llvm.not.known.to.any.version(i32 %x)
+  ret i32 %1
+}
