@@ -1,4 +1,5 @@
 // Cuts a large YAML remark file between functions, so that all the cores can read it.
+#include "analysis/base/buffer.h"
 #include "analysis/input/contents.h"
 #include "analysis/read/remark_yaml.h"
 
@@ -6,13 +7,15 @@
 #define LARGEST_PIECE (3 * MIB)
 #define SEARCH_STRIDE (16 * KIB)
 
-// Where the first remark after `position` starts, or the end of the text.
+// Where the first remark after `position` starts, or the end of the text. Few other lines have the
+// tag's "!", so looking for it passes a whole remark in one step.
 static size_t next_remark(Text text, size_t position) {
+  const Text lead = TEXT("\n--- ");
   Text rest = text_from(text, position);
-  for (Text line; text_next(&rest, '\n', &line);)
-    if (text_starts_with(rest, TEXT("--- !")))
-      break;
-  return text.size - rest.size;
+  for (Text before; text_next(&rest, '!', &before);)
+    if (text_ends_with(before, lead) && before.data + before.size < text.data + text.size)
+      return (size_t)(before.data - text.data) + before.size - strlen("--- ");
+  return text.size;
 }
 
 static Text function_of(Text remark) {
@@ -28,21 +31,60 @@ static Text function_at(Text text, size_t begin) {
   return function_of(text_slice(text, begin, next_remark(text, begin)));
 }
 
-// The last of the remarks, about `stride` bytes apart from `begin` on, that are all of `function`.
-static size_t last_of_function(Text text, size_t begin, Text function, size_t stride) {
-  for (size_t next = 0; (next = next_remark(text, begin + stride)) < text.size; begin = next)
-    if (!text_equal(function, function_at(text, next)))
-      break;
-  return begin;
+// The search looks at a few bytes in many places. Touching the mapping would make the kernel map
+// and unmap every page around each place, which costs more than a small read.
+typedef struct {
+  Text text; // The whole file, for a remark that is too long for the window.
+  Window window;
+  Buffer function; // The one whose end is sought.
+} Search;
+
+static void search_free(Search *search) {
+  buffer_free(&search->function);
 }
 
-// A change of function after `position`, or the end of the text. One function can have megabytes
+// Finds the first remark after `position`, or the end of the file. The function's name lasts until
+// the next call.
+static bool sample(Search *search, size_t position, size_t *begin, Text *function, Error *error) {
+  position = smaller(position, search->text.size);
+  Text rest;
+  if (!window_read(&search->window, position, WINDOW_SIZE, &rest, error))
+    return false;
+  // The window will do if it has the whole line that names the function.
+  const char *last_break = memrchr(rest.data, '\n', rest.size);
+  rest.size = last_break ? (size_t)(last_break - rest.data) : 0;
+  size_t start = next_remark(rest, 0);
+  *function = function_at(rest, start);
+  if (function->size == 0) {
+    rest = text_from(search->text, position);
+    start = next_remark(rest, 0);
+    *function = function_at(rest, start);
+  }
+  *begin = position + start;
+  return true;
+}
+
+// Moves `last` through remarks about `stride` bytes apart while they are of the search's function.
+// `next` is the first that is not, or the end of the file.
+static bool pass_function(Search *search, size_t stride, size_t *last, size_t *next, Error *error) {
+  for (Text function; sample(search, *last + stride, next, &function, error); *last = *next)
+    if (*next == search->text.size || !text_equal(function, buffer_text(&search->function)))
+      return true;
+  return false;
+}
+
+// A change of function after `position`, or the end of the file. One function can have megabytes
 // of remarks, and the other cores wait meanwhile, so the search starts with long strides.
-static size_t next_cut(Text text, size_t position) {
-  size_t begin = next_remark(text, position);
-  Text function = function_at(text, begin);
-  begin = last_of_function(text, begin, function, SEARCH_STRIDE);
-  return next_remark(text, last_of_function(text, begin, function, 0));
+static bool next_cut(Search *search, size_t position, size_t *cut, Error *error) {
+  size_t last = 0;
+  Text function;
+  if (!sample(search, position, &last, &function, error))
+    return false;
+  search->function.size = 0;
+  buffer_append(&search->function, function);
+  return buffer_check(&search->function, error) &&
+         pass_function(search, SEARCH_STRIDE, &last, cut, error) &&
+         pass_function(search, 0, &last, cut, error);
 }
 
 // The piece with a stream of its own. The byte after it tells that the file goes on.
@@ -63,13 +105,18 @@ bool list_remark_pieces(Walk *walk, const Place *place, const Source *source, Er
   Text text;
   if (!source_map(source, &scratch, &text, error))
     return false;
+  SCOPED(search_free) Search search = {.text = text};
+  window_open(&search.window, source);
   bool travels = walk->request->for_parcels && !source->extent.stamp;
   uint64_t lines = 0;
   for (Unit unit = {.kind = KIND_YAML_REMARKS, .stream = source->extent}; unit.end < text.size;) {
     unit.begin = unit.end;
     unit.continues = unit.begin > 0;
-    unit.end = text.size - unit.begin > LARGEST_PIECE ? next_cut(text, unit.begin + PIECE_SIZE)
-                                                      : text.size;
+    size_t cut = text.size;
+    if (text.size - unit.begin > LARGEST_PIECE &&
+        !next_cut(&search, unit.begin + PIECE_SIZE, &cut, error))
+      return false;
+    unit.end = cut;
     walk_progress(walk, place->name);
     if (!walk_add(walk, place, travels ? detached(unit, source, text, &lines) : unit, error))
       return false;
