@@ -29,11 +29,13 @@ static bool copy_source(const Source *source, Arena *arena, Text *bytes, Error *
          file_read_at(source->file, source->extent.offset, buffer, bytes->size, error);
 }
 
-// One call maps the pages for less than their faults would cost. It is only a hint.
+// Maps the pages for less than their faults would cost. It is only a hint. Linux maps a page's
+// neighbours with it, so one page of each group is enough; asking for all has it visit each again.
 static void populate(Text bytes) {
+  enum { GROUP_SIZE = 64 * 1024 };
   size_t lead = (uintptr_t)bytes.data % (size_t)getpagesize();
-  if (bytes.size)
-    (void)madvise((char *)bytes.data - lead, lead + bytes.size, MADV_POPULATE_READ);
+  for (size_t offset = 0; offset < bytes.size; offset += GROUP_SIZE)
+    (void)madvise((char *)bytes.data - lead + offset, 1, MADV_POPULATE_READ);
 }
 
 static bool changed(Error *error) {
