@@ -166,7 +166,8 @@ bool remark_yaml_read(const Input *input, const RemarkSink *sink, Error *error) 
                    .stream = input->stream,
                    .counted_breaks = input->lines_before,
                    .at = unit.data,
-                   .end = unit.data + unit.size};
+                   .end = unit.data + unit.size,
+                   .parsed.drops_arguments = sink->ignores_arguments};
   while (reader.at < reader.end)
     if (!read_next(&reader, error))
       return false;

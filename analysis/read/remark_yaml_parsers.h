@@ -9,11 +9,13 @@
 typedef struct {
   Remark remark;
   ARRAY(RemarkArgument) arguments;
+  bool drops_arguments;   // The quick parser then checks the arguments, and gives none.
   char unquoted[4 * KIB]; // The quick parser's strings that had a doubled quote.
 } ParsedRemark;
 
 // Reads the remark that `text` starts with, from "--- !" through "...", if it is laid out exactly
-// as LLVM writes remarks and its arguments fit the array. Gives its size, or else 0.
+// as LLVM writes remarks and its arguments fit the array. Gives its size, or else 0, as it
+// may for the last remark of the text.
 size_t remark_yaml_parse_quickly(Text text, ParsedRemark *parsed);
 
 // Reads the rest of the scanner's document, from the tag on, in any layout.

@@ -8,7 +8,7 @@
 
 typedef struct {
   const char *at;
-  const char *end;
+  const char *limit; // From any place before it, MARGIN bytes can be read.
   char *unquoted;
   const char *unquoted_end;
 } Reading;
@@ -18,6 +18,10 @@ typedef enum { STOP_AT_QUOTE, STOP_AT_COLON, STOP_AT_FLOW_MARK } Stop;
 
 // LLVM pads a key and its colon to this width, or else puts one space after them.
 enum { KEY_WIDTH = 17 };
+
+// No step reads further ahead than this, so one comparison of pointers makes a step safe. A remark
+// that ends within this many bytes of the text's end may be declined.
+enum { MARGIN = 32 };
 
 // In branches that it guesses to be rare, GCC calls memcmp for any size but that of a word.
 INLINE bool has_literal(const char *at, Text literal) {
@@ -32,7 +36,7 @@ INLINE bool has_literal(const char *at, Text literal) {
 }
 
 INLINE bool take(Reading *reading, Text literal) {
-  if ((size_t)(reading->end - reading->at) < literal.size || !has_literal(reading->at, literal))
+  if (literal.size > MARGIN || reading->at >= reading->limit || !has_literal(reading->at, literal))
     return false;
   reading->at += literal.size;
   return true;
@@ -52,7 +56,7 @@ INLINE unsigned stop_bits(Chunk chunk, Stop stop) {
 
 // On success the cursor is on the byte that stopped the run, and the one after it can be read.
 INLINE bool take_run(Reading *reading, Stop stop, Text *run) {
-  for (const char *at = reading->at; reading->end - at > CHUNK_SIZE; at += CHUNK_SIZE) {
+  for (const char *at = reading->at; at < reading->limit; at += CHUNK_SIZE) {
     unsigned bits = stop_bits(chunk_load(at), stop);
     if (bits) {
       *run = yaml_span(reading->at, at + __builtin_ctz(bits));
@@ -111,7 +115,9 @@ INLINE bool take_last_scalar(Reading *reading, Text *text) {
 INLINE bool take_number(Reading *reading, uint64_t *number) {
   enum { DIGITS_THAT_ALWAYS_FIT = 19 };
   const char *begin = reading->at;
-  const char *limit = begin + smaller((size_t)(reading->end - begin), DIGITS_THAT_ALWAYS_FIT);
+  if (begin >= reading->limit)
+    return false;
+  const char *limit = begin + DIGITS_THAT_ALWAYS_FIT;
   uint64_t value = 0;
   for (; reading->at < limit && *reading->at >= '0' && *reading->at <= '9'; reading->at++)
     value = value * 10 + (uint64_t)(*reading->at - '0');
@@ -155,19 +161,28 @@ INLINE bool take_key(Reading *reading, Text *key) {
   return padded;
 }
 
+INLINE bool take_argument(Reading *reading, RemarkArgument *argument) {
+  return take_key(reading, &argument->key) && take_last_scalar(reading, &argument->value) &&
+         take_any_location(reading, TEXT("    DebugLoc:        { File: "),
+                           TEXT("\n                       "), &argument->location);
+}
+
 INLINE bool take_any_arguments(Reading *reading, ParsedRemark *parsed) {
-  size_t count = 0;
-  if (take(reading, TEXT("Args:\n"))) {
-    for (; take(reading, TEXT("  - ")); count++) {
-      if (count == parsed->arguments.capacity)
+  parsed->arguments.count = 0;
+  if (!take(reading, TEXT("Args:\n")))
+    return true;
+  if (parsed->drops_arguments) {
+    // Nothing reads `dropped`, so the compiler keeps the checks and leaves out the decoding.
+    for (RemarkArgument dropped; take(reading, TEXT("  - "));)
+      if (!take_argument(reading, &dropped))
         return false;
-      RemarkArgument *argument = &parsed->arguments.items[count];
-      if (!take_key(reading, &argument->key) || !take_last_scalar(reading, &argument->value) ||
-          !take_any_location(reading, TEXT("    DebugLoc:        { File: "),
-                             TEXT("\n                       "), &argument->location))
-        return false;
-    }
+    return true;
   }
+  size_t count = 0;
+  for (; take(reading, TEXT("  - ")); count++)
+    if (count == parsed->arguments.capacity ||
+        !take_argument(reading, &parsed->arguments.items[count]))
+      return false;
   parsed->arguments.count = count;
   return true;
 }
@@ -196,7 +211,9 @@ INLINE bool take_tag(Reading *reading, RemarkType *type) {
 }
 
 size_t remark_yaml_parse_quickly(Text text, ParsedRemark *parsed) {
-  Reading reading = {text.data, text.data + text.size, parsed->unquoted,
+  if (text.size < MARGIN)
+    return 0;
+  Reading reading = {text.data, text.data + text.size - MARGIN, parsed->unquoted,
                      parsed->unquoted + sizeof parsed->unquoted};
   Remark *remark = &parsed->remark;
   bool whole =

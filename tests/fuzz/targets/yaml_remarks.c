@@ -38,6 +38,15 @@ static size_t compare_parsers(Text text) {
   Error error = {0};
   REQUIRE(ARRAY_RESERVE(&quick.arguments, QUICK_ARGUMENTS, &error));
   size_t size = remark_yaml_parse_quickly(text, &quick);
+  // Dropping the arguments lifts the limit on their number, and changes no other check.
+  ParsedRemark dropping = {.drops_arguments = true};
+  size_t checked = remark_yaml_parse_quickly(text, &dropping);
+  REQUIRE(checked == size || size == 0);
+  if (checked && !size) {
+    REQUIRE(ARRAY_RESERVE(&quick.arguments, checked / strlen("  - "), &error));
+    size = remark_yaml_parse_quickly(text, &quick);
+    REQUIRE(checked == size);
+  }
   if (size == 0)
     return 0;
   const char *end_marker = (const char *)memrchr(text.data, '\n', size - 1) + 1;
