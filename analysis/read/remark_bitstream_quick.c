@@ -7,7 +7,8 @@
 enum { ID_HEADER = ID_FIRST_DEFINED, ID_LOCATION, ID_HOTNESS, ID_LOCATED_ARGUMENT, ID_ARGUMENT };
 enum { TYPE_WIDTH = 3, INDEX_WIDTH = 7, NUMBER_WIDTH = 32, HOTNESS_WIDTH = 8 };
 
-// A letter for each field: type, index, number, hotness, or v for any variable width.
+// A letter for each field: type, index, number, hotness, or v for any variable width of which a
+// peek holds three chunks.
 static const char *const usual_layouts[] = {"tvvv", "inn", "h", "iiinn", "ii"};
 
 static int letter_of(const Field *field) {
@@ -18,6 +19,12 @@ static int letter_of(const Field *field) {
   return '?';
 }
 
+static bool fits_letter(const Field *field, char letter) {
+  if (letter == 'v')
+    return field->kind == FIELD_VARIABLE && field->width <= BITS_PEEKED / 3;
+  return letter_of(field) == letter;
+}
+
 static bool is_usual(const Abbreviation *layout, size_t number) {
   const char *letters = usual_layouts[number];
   if (layout->tail != TAIL_NONE || layout->code.kind != FIELD_LITERAL ||
@@ -25,8 +32,7 @@ static bool is_usual(const Abbreviation *layout, size_t number) {
       layout->scalar_count != strlen(letters))
     return false;
   for (size_t i = 0; letters[i]; i++)
-    if (letters[i] == 'v' ? layout->scalars[i].kind != FIELD_VARIABLE
-                          : letter_of(&layout->scalars[i]) != letters[i])
+    if (!fits_letter(&layout->scalars[i], letters[i]))
       return false;
   return true;
 }
@@ -75,32 +81,41 @@ static ALWAYS_INLINE bool look_up(const Reading *reading, uint64_t index, Text *
 
 // One peek holds an id and two indexes of up to three chunks each, or one such and a number.
 // Remarks repeat their shapes, so these branches cost less than arithmetic that avoids them.
-static ALWAYS_INLINE uint64_t take_index(Reading *reading) {
-  const uint64_t more = 1 << (INDEX_WIDTH - 1);
+static ALWAYS_INLINE uint64_t take_index(Reading *reading, unsigned width) {
+  const uint64_t more = (uint64_t)1 << (width - 1);
   const uint64_t digit = more - 1;
   uint64_t word = reading->word;
   uint64_t index = word & digit;
   if (!(word & more)) {
-    take_fixed(reading, INDEX_WIDTH);
-  } else if (!(word & more << INDEX_WIDTH)) {
+    take_fixed(reading, width);
+  } else if (!(word & more << width)) {
     index |= word >> 1 & digit * more;
-    take_fixed(reading, 2 * INDEX_WIDTH);
-  } else if (!(word & more << 2 * INDEX_WIDTH)) {
+    take_fixed(reading, 2 * width);
+  } else if (!(word & more << 2 * width)) {
     index |= (word >> 1 & digit * more) | (word >> 2 & digit * more * more);
-    take_fixed(reading, 3 * INDEX_WIDTH);
+    take_fixed(reading, 3 * width);
   } else {
-    index = bits_variable(&reading->bits, INDEX_WIDTH);
+    index = bits_variable(&reading->bits, width);
     reading->word = bits_peek(&reading->bits);
   }
   return index;
 }
 
 static ALWAYS_INLINE bool take_string(Reading *reading, Text *text) {
-  return look_up(reading, take_index(reading), text);
+  return look_up(reading, take_index(reading, INDEX_WIDTH), text);
 }
 
+// A large table has a string for every index of one or two chunks, so those need no decoding.
 static ALWAYS_INLINE bool pass_string(Reading *reading) {
-  return take_index(reading) < reading->string_count;
+  const uint64_t more = 1 << (INDEX_WIDTH - 1);
+  bool is_large = reading->string_count >= more * more;
+  if (is_large && !(reading->word & more))
+    take_fixed(reading, INDEX_WIDTH);
+  else if (is_large && !(reading->word & more << INDEX_WIDTH))
+    take_fixed(reading, 2 * INDEX_WIDTH);
+  else
+    return take_index(reading, INDEX_WIDTH) < reading->string_count;
+  return true;
 }
 
 static ALWAYS_INLINE bool take_location(Reading *reading, RemarkLocation *location) {
@@ -111,14 +126,19 @@ static ALWAYS_INLINE bool take_location(Reading *reading, RemarkLocation *locati
   return location->present;
 }
 
+static ALWAYS_INLINE bool take_header_string(Reading *reading, unsigned width, Text *text) {
+  reading->word = bits_peek(&reading->bits);
+  return look_up(reading, take_index(reading, width), text);
+}
+
 static ALWAYS_INLINE bool take_header(Reading *reading, const unsigned *widths, Remark *remark) {
   if (take_id(reading) != ID_HEADER)
     return false;
   remark->type = (RemarkType)take_fixed(reading, TYPE_WIDTH);
   return remark->type != REMARK_UNKNOWN && remark->type < REMARK_TYPE_COUNT &&
-         look_up(reading, bits_variable(&reading->bits, widths[0]), &remark->name) &&
-         look_up(reading, bits_variable(&reading->bits, widths[1]), &remark->pass) &&
-         look_up(reading, bits_variable(&reading->bits, widths[2]), &remark->function);
+         take_header_string(reading, widths[0], &remark->name) &&
+         take_header_string(reading, widths[1], &remark->pass) &&
+         take_header_string(reading, widths[2], &remark->function);
 }
 
 // Both start after the id of the first argument, and are true if the block's end follows the last.
