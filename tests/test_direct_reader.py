@@ -209,3 +209,13 @@ def test_only_the_inputs_that_were_read_directly_are_counted(daemon, module, tmp
     (tmp_path / "bitcode.bc").write_bytes(module.read_bytes())
     inputs = assert_readers_agree(daemon, tmp_path)["inputs"]
     assert (inputs["total"], inputs["direct"]) == (2, 1)
+
+
+def test_rows_that_were_not_verified_never_serve_a_job_that_verifies(start_daemon, tmp_path):
+    text = "define void @f() noinline alwaysinline {\n  ret void\n}\n"
+    module = Sample("f", "22", text).assemble(tmp_path, "-disable-verify")
+    daemon = start_daemon()
+    first, again = (daemon.run_job("properties", corpus_dir=module) for _ in range(2))
+    assert (first["inputs"]["direct"], again["inputs"]["cached"]) == (1, 1)
+    verified = daemon.run_job("properties", corpus_dir=module, verify=1)
+    assert "alwaysinline" in daemon.errors(verified)[0]["message"]

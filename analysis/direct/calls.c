@@ -1,4 +1,5 @@
 // call, invoke and callbr, and what LLVM's reader does to the calls of some intrinsics.
+#include "analysis/direct/attributes.h"
 #include "analysis/direct/instructions.h"
 #include "analysis/direct/linked_llvm.h"
 #include "analysis/direct/operands.h"
@@ -37,9 +38,10 @@ void read_operand_bundle(Reader *reader) {
 }
 
 typedef struct {
+  uint64_t attributes;
   const IrType *signature;
   const Global *callee; // NULL unless it is a global.
-  OperandKind callee_kind;
+  Use target;
   CallHandling handling;
   uint32_t argument_count;
   uint32_t last_argument; // The number of its value.
@@ -51,7 +53,7 @@ static void take_callee(Reader *reader, Call *call) {
   const IrValue *value = value_of(reader, use);
   Global *global = global_of(reader, value);
   call->callee = global;
-  call->callee_kind = value->kind;
+  call->target = use;
   if (global || value->kind == OPERAND_ASSEMBLY)
     add_operand(reader, value->kind, CLASS_POINTER);
   else
@@ -60,6 +62,8 @@ static void take_callee(Reader *reader, Call *call) {
     return;
   references_add_function(reader, global);
   call->handling = global->calls;
+  require(reader, !global->needs_variadic_caller || reader->user->content->variant,
+          "va_start is in a function that is not variadic");
   require(reader, global->calls == CALLS_ORDINARY || global->content == call->signature,
           "an intrinsic is called with another type than its own");
 }
@@ -91,6 +95,8 @@ static bool take_call(Reader *reader, Call *call) {
   while (signature->variant && has_field(reader))
     take_operand(reader);
   call->argument_count = (uint32_t)(reader->body.operands.count - first);
+  attributes_check(reader, call->attributes, call->argument_count,
+                   call->handling != CALLS_ORDINARY);
   return is_sure(reader);
 }
 
@@ -132,12 +138,11 @@ static void drop_size_of_marker(Reader *reader, Call *call) {
 
 void read_call(Reader *reader) {
   bool has_bundles = reader->body.operands.count != reader->first_operand;
-  take(reader); // The attributes.
+  Call call = {.attributes = take(reader)};
   uint64_t flags = take(reader);
   require(reader, flags & CALL_HAS_TYPE, "a call does not give its type");
   if (flags & CALL_HAS_MATH_FLAGS)
     take(reader);
-  Call call = {0};
   if (!take_call(reader, &call))
     return;
   require(reader,
@@ -157,12 +162,11 @@ void read_call(Reader *reader) {
 }
 
 void read_invoke(Reader *reader) {
-  take(reader); // The attributes.
+  Call call = {.attributes = take(reader)};
   require(reader, take(reader) & INVOKE_HAS_TYPE, "a call does not give its type");
   take_successor(reader);
   take_successor(reader);
   reader->blocks.items[reader->block].unwinds = true;
-  Call call = {0};
   if (take_call(reader, &call) &&
       require(reader, call.handling <= CALLS_INTRINSIC, "a marker is invoked"))
     end_call(reader, OPCODE_Invoke, &call);
@@ -179,17 +183,17 @@ static void drop_target_arguments(Reader *reader, Call *call, uint64_t targets) 
 }
 
 void read_call_branch(Reader *reader) {
-  take(reader); // The attributes.
+  Call call = {.attributes = take(reader)};
   require(reader, take(reader) & CALL_HAS_TYPE, "a call does not give its type");
   take_successor(reader);
   uint64_t targets = take(reader);
   for (uint64_t index = 0; index < targets && is_sure(reader); index++)
     take_successor(reader);
-  Call call = {0};
-  if (!take_call(reader, &call) ||
-      !require(reader, call.callee_kind == OPERAND_ASSEMBLY, "a callbr is not of inline assembly"))
+  if (!take_call(reader, &call))
     return;
-  if (reader->producer < 15)
+  const IrValue *assembly = value_of(reader, call.target);
+  require(reader, assembly->kind == OPERAND_ASSEMBLY, "a callbr is not of inline assembly");
+  if (assembly->form != FORM_ASSEMBLY_WITH_LABELS)
     drop_target_arguments(reader, &call, targets);
   end_call(reader, OPCODE_CallBr, &call);
 }

@@ -33,6 +33,18 @@ static void read_data(Reader *reader, IrValue *value) {
     set_number(value, elements[0]);
 }
 
+static void read_assembly(Reader *reader, IrValue *value) {
+  value->kind = OPERAND_ASSEMBLY;
+  require(reader, value->type->kind == IR_POINTER && take_type(reader)->kind == IR_FUNCTION,
+          "inline assembly has no function's type");
+  take(reader); // The flags.
+  for (uint64_t text = take(reader); text > 0 && is_sure(reader); text--)
+    take(reader);
+  for (uint64_t constraints = take(reader); constraints > 0 && is_sure(reader); constraints--)
+    if (take(reader) == '!')
+      value->form = FORM_ASSEMBLY_WITH_LABELS;
+}
+
 // Gives false if the record is not a literal's.
 static bool read_literal(Reader *reader, IrValue *value) {
   IrKind scalar = value->type->scalar->kind;
@@ -42,10 +54,10 @@ static bool read_literal(Reader *reader, IrValue *value) {
   case CONSTANT_POISON:
     value->kind = OPERAND_OTHER_CONSTANT;
     value->form = FORM_UNDEFINED;
-    return true;
+    return require(reader, !has_field(reader), "a constant's record is too long");
   case CONSTANT_NULL:
     set_number(value, 0);
-    return true;
+    return require(reader, !has_field(reader), "a constant's record is too long");
   case CONSTANT_INTEGER: {
     uint64_t signed_last = take(reader);
     set_number(value, signed_last & 1 ? UINT64_MAX : signed_last >> 1);
@@ -65,9 +77,8 @@ static bool read_literal(Reader *reader, IrValue *value) {
     read_data(reader, value);
     return true;
   case CONSTANT_ASSEMBLY:
-    value->kind = OPERAND_ASSEMBLY;
-    return require(reader, scalar == IR_POINTER && take_type(reader)->kind == IR_FUNCTION,
-                   "inline assembly has no function's type");
+    read_assembly(reader, value);
+    return true;
   default:
     return false;
   }

@@ -16,6 +16,7 @@ enum {
   MODULE_VARIABLE = 7,
   MODULE_FUNCTION = 8,
   MODULE_OLD_ALIAS = 9,
+  MODULE_COMDAT = 12,
   MODULE_ALIAS = 14,
   MODULE_HASH = 17,
   MODULE_IFUNC = 18,
@@ -37,15 +38,23 @@ static void reader_free(Reader *reader) {
   arena_free(&reader->arena);
   interner_free(&reader->type_identities);
   interner_free(&reader->names);
-  interner_free(&reader->intrinsic_groups);
-  interner_free(&reader->intrinsic_lists);
   interner_free(&reader->counted);
   body_free(&reader->body);
-  void *arrays[] = {&reader->distinct_types,    &reader->types,   &reader->new_members,
-                    &reader->globals,           &reader->values,  &reader->compounds,
-                    &reader->compound_operands, &reader->pending, &reader->blocks,
-                    &reader->late_uses,         &reader->markers, &reader->expansions,
-                    &reader->edge_expansions};
+  void *arrays[] = {&reader->distinct_types,
+                    &reader->types,
+                    &reader->new_members,
+                    &reader->globals,
+                    &reader->values,
+                    &reader->compounds,
+                    &reader->compound_operands,
+                    &reader->pending,
+                    &reader->blocks,
+                    &reader->late_uses,
+                    &reader->markers,
+                    &reader->expansions,
+                    &reader->edge_expansions,
+                    &reader->attribute_groups,
+                    &reader->attribute_lists};
   for (size_t index = 0; index < COUNT_OF(arrays); index++)
     array_free(arrays[index]);
 }
@@ -72,6 +81,9 @@ static void read_module_record(Reader *reader) {
     break;
   case MODULE_DATA_LAYOUT:
     read_data_layout(reader);
+    break;
+  case MODULE_COMDAT:
+    reader->comdat_count++;
     break;
   case MODULE_VARIABLE:
     global_read(reader, GLOBAL_VARIABLE);

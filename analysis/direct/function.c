@@ -56,25 +56,40 @@ static void (*const instruction_readers[])(Reader *) = {
     [59] = read_atomic_update,
 };
 
-// Whether a record is one of those that change no count. Its length tells it from an instruction
-// whose code was damaged.
-static bool is_annotation(uint32_t code, size_t fields) {
-  switch (code) {
+static bool lists_bodies(Reader *reader) {
+  bool suits = has_field(reader);
+  while (suits && has_field(reader)) {
+    const Global *global = global_of(reader, value_at(reader, take(reader)));
+    suits = global && global->symbol.has_body;
+  }
+  return suits;
+}
+
+// Whether a record is one of those that change no count. An instruction whose code was damaged
+// would vanish if it passed for one, so their form is checked.
+static bool is_annotation(Reader *reader) {
+  // A call has a flag of this value where a location has its column.
+  enum { COLUMN_LIMIT = 1 << 15, FIRST_WITH_DEBUG_RECORDS = 19 };
+  size_t fields = fields_left(reader);
+  bool has_records = reader->producer >= FIRST_WITH_DEBUG_RECORDS;
+  switch (reader->code) {
   case 33: // The same debug location again.
-    return fields == 0;
+    return fields == 0 && reader->has_location;
   case 35: // A debug location, which LLVM 21 made longer.
-    return fields == 5 || fields == 7;
+    reader->has_location = true;
+    return (fields == 5 || fields == 7) && reader->field[1] < COLUMN_LIMIT &&
+           reader->field[2] != 0 && reader->field[4] <= 1;
   case 60: // The functions that take the addresses of this one's blocks.
-    return fields > 0;
+    return lists_bodies(reader);
   case 61: // The debug records of a value, a declaration, a plain value and a declared value.
   case 62:
   case 64:
   case 66:
-    return fields == 4;
+    return has_records && fields == 4;
   case 63: // The debug record of an assignment.
-    return fields == 7;
+    return has_records && fields == 7;
   case 65: // The debug record of a label.
-    return fields == 2;
+    return has_records && fields == 2;
   default:
     return false;
   }
@@ -101,8 +116,7 @@ static void read_record(Reader *reader) {
     if (code == RECORD_BLOCK_COUNT)
       declare_blocks(reader);
     else
-      require(reader, is_annotation(code, fields_left(reader)),
-              "a record in a function is unknown");
+      require(reader, is_annotation(reader), "a record in a function is unknown");
     return;
   }
   if (body->operands.count != reader->first_operand)
@@ -115,10 +129,25 @@ static void read_record(Reader *reader) {
     instruction_readers[code](reader);
 }
 
+// The constants would go unseen if their block's id was damaged, and all later values would be
+// taken for others. So a block must be one that LLVM writes here, with the width that it gives it.
+static void skip_inner_block(Reader *reader) {
+  enum { BLOCK_NAMES = 14, BLOCK_METADATA = 15, BLOCK_ATTACHMENTS = 16, BLOCK_USE_ORDERS = 18 };
+  uint32_t id = reader->cursor.next_block_id;
+  uint64_t id_width = bits_peek(&reader->cursor.bits) & 0xF;
+  require(reader,
+          id == BLOCK_NAMES
+              ? reader->block > 0
+              : (id == BLOCK_METADATA || id == BLOCK_ATTACHMENTS || id == BLOCK_USE_ORDERS) &&
+                    id_width == 3,
+          "a block in a function is unknown");
+  bitstream_skip_block(&reader->cursor);
+}
+
 static void start(Reader *reader, Global *function) {
   reader->blocks.count = reader->late_uses.count = reader->markers.count = 0;
   reader->block = 0;
-  reader->is_past_phis = false;
+  reader->is_past_phis = reader->has_location = false;
   reader->first_operand = 0;
   if (!body_start(&reader->body, &function->symbol, reader->error))
     return;
@@ -141,7 +170,7 @@ void function_read(Reader *reader, Global *function) {
       bitstream_enter_block(&reader->cursor);
       constants_read(reader);
     } else {
-      bitstream_skip_block(&reader->cursor);
+      skip_inner_block(reader);
     }
   }
   require(reader, reader->block == reader->blocks.count, "a block has no terminator");

@@ -26,6 +26,7 @@ enum {
   FUNCTION_LINKAGE = 2,
   FUNCTION_ATTRIBUTES = 3,
   FUNCTION_PROLOGUE = 9,
+  FUNCTION_COMDAT = 11,
   FUNCTION_PREFIX = 12,
   FUNCTION_PERSONALITY = 13,
   FUNCTION_SPACE = 15,
@@ -94,15 +95,18 @@ static uint64_t read_function(Reader *reader, Global *global) {
   global->operands[0] = field(reader, FUNCTION_PROLOGUE);
   global->operands[1] = field(reader, FUNCTION_PREFIX);
   global->operands[PERSONALITY_OPERAND] = field(reader, FUNCTION_PERSONALITY);
-  require(reader, !global->is_declaration || !global->operands[PERSONALITY_OPERAND],
-          "a declaration has a personality");
+  require(reader,
+          !global->is_declaration ||
+              !(global->operands[0] | global->operands[1] | global->operands[2]),
+          "a declaration has a prologue, a prefix or a personality");
+  require(reader, field(reader, FUNCTION_COMDAT) <= reader->comdat_count, "a comdat is missing");
   set_linkage(reader, global, field(reader, FUNCTION_LINKAGE));
   intrinsic_classify(reader, global);
-  if (global->calls == CALLS_ORDINARY)
-    require(reader,
-            !attributes_need_intrinsic(reader, field(reader, FUNCTION_ATTRIBUTES)) &&
-                !is_only_for_intrinsics(global->content),
-            "a plain function has what only an intrinsic may");
+  bool is_intrinsic = global->calls != CALLS_ORDINARY;
+  attributes_check(reader, field(reader, FUNCTION_ATTRIBUTES), global->content->member_count - 1,
+                   is_intrinsic);
+  require(reader, is_intrinsic || !is_only_for_intrinsics(global->content),
+          "a plain function has a type that only an intrinsic may");
   return field(reader, FUNCTION_SPACE);
 }
 

@@ -135,6 +135,9 @@ void intrinsic_classify(Reader *reader, Global *function) {
   }
   if (!require(reader, function->is_declaration, "an intrinsic has a body"))
     return;
+  // The arguments of these must agree between functions, which only the verifier checks.
+  require(reader, !text_starts_with(function->symbol.name, TEXT("llvm.local")),
+          "an intrinsic reaches into another function");
   if (is_debug_intrinsic(function)) {
     function->calls = CALLS_DEBUG;
   } else if (!LIFETIME_MARKERS_HAVE_A_SIZE && is_lifetime_marker(function)) {
@@ -147,5 +150,7 @@ void intrinsic_classify(Reader *reader, Global *function) {
     require(reader, answer->is_current, "an intrinsic is unknown, or is upgraded");
     function->calls = CALLS_INTRINSIC;
     function->literal_arguments = answer->literal_arguments;
+    function->needs_variadic_caller =
+        text_starts_with(function->symbol.name, TEXT("llvm.va_start"));
   }
 }

@@ -54,15 +54,16 @@ typedef struct IrType {
 // What else the reader must remember of a value.
 typedef enum {
   FORM_PLAIN,
-  FORM_UNDEFINED,    // undef or poison.
-  FORM_NUMBER,       // An integer, or a vector of equal ones. `link` has it, up to UINT32_MAX.
-  FORM_GLOBAL,       // `link` is its place in `globals`.
-  FORM_COMPOUND,     // A constant that is made of others. `link` is its place in `compounds`.
-  FORM_EXPANDED,     // A compound that LLVM no longer has. Each use of it becomes instructions.
-  FORM_ALLOCA,       //
-  FORM_POINTER_CAST, // An instruction that gives the same address as the value `link`.
-  FORM_CALL,         // The result of a call or callbr.
-  FORM_INVOKE,       // The result of an invoke, which exists only along its normal edge.
+  FORM_UNDEFINED, // undef or poison.
+  FORM_NUMBER,    // An integer, or a vector of equal ones. `link` has it, up to UINT32_MAX.
+  FORM_GLOBAL,    // `link` is its place in `globals`.
+  FORM_COMPOUND,  // A constant that is made of others. `link` is its place in `compounds`.
+  FORM_EXPANDED,  // A compound that LLVM no longer has. Each use of it becomes instructions.
+  FORM_ASSEMBLY_WITH_LABELS, // Its constraints name the targets of a callbr.
+  FORM_ALLOCA,               //
+  FORM_POINTER_CAST,         // An instruction that gives the same address as the value `link`.
+  FORM_CALL,                 // The result of a call or callbr.
+  FORM_INVOKE,               // The result of an invoke, which exists only along its normal edge.
 } Form;
 
 typedef struct {
@@ -92,6 +93,7 @@ typedef struct {
   const IrType *content; // A variable's type, or a function's.
   bool is_declaration;
   bool is_in_constant;
+  bool needs_variadic_caller;
   CallHandling calls;
   uint64_t literal_arguments; // A bit for each argument of an intrinsic that must be a literal.
   // Value numbers plus 1, or 0. A function has its prologue, prefix and personality here; the other
@@ -100,6 +102,12 @@ typedef struct {
 } Global;
 
 enum { PERSONALITY_OPERAND = 2 };
+
+// What a function or call must be like to have some attributes.
+typedef struct {
+  uint32_t parameters; // At least so many.
+  bool intrinsic;
+} AttributeNeeds;
 
 typedef struct {
   uint32_t code;          // Of its record.
@@ -167,9 +175,9 @@ typedef struct {
   ARRAY(const IrType *) new_members;
   const IrType *void_type, *boolean_type, *token_type, *pointer_type, *default_constant_type;
   Interner names;
-  // The numbers of the attribute groups, and of the lists of groups, that only intrinsics may have.
-  Interner intrinsic_groups;
-  Interner intrinsic_lists;
+  ARRAY(AttributeNeeds) attribute_groups; // Bitcode numbers these two from 1.
+  ARRAY(AttributeNeeds) attribute_lists;
+  uint64_t comdat_count;
   ARRAY(Global *) globals;
 
   // The globals, the module's constants, and then the values of the function that is being read.
@@ -187,6 +195,7 @@ typedef struct {
   Body body;
   ARRAY(IrBlock) blocks;
   uint32_t block;             // The current one.
+  bool has_location;          // Whether a debug location has come yet.
   bool is_past_phis;          // Of the current block.
   uint32_t first_operand;     // Of the instruction that is being read.
   ARRAY(uint32_t) expansions; // Those of its operands that LLVM turns into instructions.
