@@ -11,9 +11,8 @@ from harness import inputs, oracles
 from harness.oracles import PRINT_PROPERTIES
 from harness.tools import LLVM_BINDIR, llvm
 
-from ..measure import (Bench, CsvRow, Disagreement, Outcome, ask, at_least, at_most, benchmark,
-                       file_of, files_in, require_equal)
-from .properties import time_floors
+from ..measure import (CORES, Bench, CsvRow, Disagreement, Outcome, ask, at_least, at_most,
+                       benchmark, compiled, file_of, files_in, require_equal)
 
 Function = tuple[Path, str]
 
@@ -55,6 +54,14 @@ def by_function(bench: Bench, analysis: str, folder: Path) -> list[tuple[Functio
             for row in bench.rows(analysis, folder)]
 
 
+def time_floor(bench: Bench, folder: Path) -> float:
+    files = sorted(files_in(folder, "*.bc"), key=lambda file: file.stat().st_size, reverse=True)
+    config = llvm("llvm-config", "--cflags", "--ldflags", "--link-shared", "--libs")
+    flags = config.stdout.decode().split()
+    with compiled("ir_floor.c", *flags, f"-Wl,-rpath,{LLVM_BINDIR.parent}/lib") as program:
+        return bench.time_peer([program], [files[core::CORES] for core in range(CORES)])
+
+
 @benchmark("module_properties_O3, 100 files")
 def module_properties_o3(bench: Bench) -> Outcome:
     options = ["-passes=default<O3>,print<func-properties>", *PRINT_PROPERTIES[1:]]
@@ -65,7 +72,7 @@ def module_properties_o3(bench: Bench) -> Outcome:
                   for name, counts in oracles.parse_properties(text).items()}
         require_equal(by_function(bench, "module_properties_O3", folder), theirs)
         peer = bench.time_peer([LLVM_BINDIR / "opt", *options], [[file] for file in files])
-        [floor] = time_floors(bench, folder, "optimize")
+        floor = time_floor(bench, folder)
         return at_least(f"every value of {len(theirs):,} functions", peer,
                         bench.time_daemon("module_properties_O3", folder), None, floor)
 
