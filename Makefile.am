@@ -208,6 +208,7 @@ irstat_worker_SOURCES = \
 	analysis/direct/globals.c \
 	analysis/direct/intrinsics.c \
 	analysis/direct/memory.c \
+	analysis/direct/module.c \
 	analysis/direct/operands.c \
 	analysis/direct/references.c \
 	analysis/direct/settling.c \

@@ -219,3 +219,19 @@ def test_rows_that_were_not_verified_never_serve_a_job_that_verifies(start_daemo
     assert (first["inputs"]["direct"], again["inputs"]["cached"]) == (1, 1)
     verified = daemon.run_job("properties", corpus_dir=module, verify=1)
     assert "alwaysinline" in daemon.errors(verified)[0]["message"]
+
+
+def test_a_module_that_is_read_in_two_halves_has_the_same_rows(daemon, tmp_path):
+    """Both halves name the same functions, through constants of their own and of the module's."""
+    count = 300
+    filler = "".join(f"  store volatile i64 {number}, ptr %p\n" for number in range(1200))
+    text = ("@table = global [2 x ptr] [ptr @f0, ptr @f299]\n@first = global ptr @f1\n"
+            "@shared = global i64 ptrtoint (ptr @f2 to i64)\n")
+    text += "".join(
+        f"define void @f{number}(ptr %p) {{\n{filler}  call void @f{number * 7 % count}(ptr %p)\n"
+        f"  store i64 ptrtoint (ptr @f{number % 5} to i64), ptr %p\n"
+        f"  store [2 x ptr] [ptr @f{number}, ptr @f{number // 100}], ptr %p\n  ret void\n}}\n"
+        for number in range(count))
+    module = Sample("large", "22", text).assemble(tmp_path)
+    assert module.stat().st_size > 2.2 * 2**20
+    assert_read_directly(daemon, module)

@@ -104,3 +104,12 @@ bool arena_adopt(Arena *arena, void *resource, void (*release)(void *), Error *e
   arena->cleanups = cleanup;
   return true;
 }
+
+static void release_inner(void *arena) {
+  arena_free(arena);
+}
+
+Arena *arena_new_inner(Arena *outer, Error *error) {
+  Arena *inner = ARENA_NEW(outer, Arena, 1, error);
+  return inner && arena_adopt(outer, inner, release_inner, error) ? inner : NULL;
+}

@@ -26,3 +26,5 @@ MUST_CHECK bool arena_keep(Arena *arena, Text *text, Error *error);
 
 // Makes the arena call release(resource) when it is freed, or at once if this fails.
 MUST_CHECK bool arena_adopt(Arena *arena, void *resource, void (*release)(void *), Error *error);
+// An empty arena that is freed with the outer one, if it has not been before.
+MUST_CHECK Arena *arena_new_inner(Arena *outer, Error *error);

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   CountedFunction *functions; // In the module's order.
   size_t count;
+  size_t capacity;
   // The global that each call, invoke and callbr names, but for intrinsics, in the same order.
   ARRAY(const Symbol *) callees;
 } ModuleCensus;

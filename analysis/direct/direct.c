@@ -1,243 +1,81 @@
-// The top level of the stream, and the module's own block.
+// Runs one reader over a module, or two over the halves of a large one.
 #include "analysis/direct/direct.h"
 
-#include "analysis/direct/attributes.h"
-#include "analysis/direct/constants.h"
-#include "analysis/direct/function.h"
-#include "analysis/direct/globals.h"
-#include "analysis/direct/linked_llvm.h"
+#include "analysis/direct/module.h"
 #include "analysis/direct/references.h"
-#include "analysis/direct/types.h"
 #include "analysis/ir/module_bytes.h"
 
-enum {
-  MODULE_VERSION = 1,
-  MODULE_DATA_LAYOUT = 3,
-  MODULE_VARIABLE = 7,
-  MODULE_FUNCTION = 8,
-  MODULE_OLD_ALIAS = 9,
-  MODULE_COMDAT = 12,
-  MODULE_ALIAS = 14,
-  MODULE_HASH = 17,
-  MODULE_IFUNC = 18,
-};
+#include <pthread.h>
 
-// Names have been in a string table, and operands relative, since this version of the encoding.
-enum { SUPPORTED_ENCODING = 2 };
+// With fewer bytes of bodies than this, a second thread would save under 10 ms.
+enum { TWO_THREADS_FROM = 2 * MIB };
 
-const IrValue invalid_value = {.type = &invalid_type, .kind = OPERAND_INSTRUCTION};
+// The second reader reads the tables for itself, so the two share nothing that changes but the
+// array of counted functions, in which each has its own places.
+typedef struct {
+  Reader reader;
+  Error error;
+  Text bytes;
+  uint64_t begin; // In bits.
+  ModuleCensus census;
+} SecondHalf;
 
-void doubt(Reader *reader, const char *what) {
-  if (is_sure(reader))
-    error_set(reader->error, ERROR_BAD_BITCODE, "at byte %ju: %s",
-              (uintmax_t)reader->cursor.entry_start / 8, what);
+static void second_half_free(SecondHalf *half) {
+  reader_free(&half->reader);
+  array_free(&half->census.callees);
 }
 
-static void reader_free(Reader *reader) {
-  bitstream_free(&reader->cursor);
-  arena_free(&reader->arena);
-  interner_free(&reader->type_identities);
-  interner_free(&reader->names);
-  interner_free(&reader->counted);
-  body_free(&reader->body);
-  void *arrays[] = {&reader->distinct_types,
-                    &reader->types,
-                    &reader->new_members,
-                    &reader->globals,
-                    &reader->values,
-                    &reader->compounds,
-                    &reader->compound_operands,
-                    &reader->pending,
-                    &reader->blocks,
-                    &reader->late_uses,
-                    &reader->markers,
-                    &reader->expansions,
-                    &reader->edge_expansions,
-                    &reader->attribute_groups,
-                    &reader->attribute_lists};
-  for (size_t index = 0; index < COUNT_OF(arrays); index++)
-    array_free(arrays[index]);
+static void *read_second_half(void *context) {
+  SecondHalf *half = context;
+  Reader *reader = &half->reader;
+  if (!module_read_tables(reader, half->bytes))
+    return NULL;
+  // The first reader counts the references that the tables have.
+  for (size_t index = 0; index < reader->globals.count; index++)
+    reader->globals.items[index]->symbol.references = 0;
+  module_read_bodies(reader, half->begin, UINT64_MAX, &half->census);
+  return NULL;
 }
 
-// The rest of the record.
-static Text take_text(Reader *reader) {
-  BitstreamRecord rest = {.operands = reader->field, .count = fields_left(reader)};
-  Text text;
-  return bitstream_record_text(&rest, 0, &reader->arena, &text, reader->error) ? text : TEXT("");
+static void join_halves(Reader *reader, const SecondHalf *half, ModuleCensus *census) {
+  // The two can differ only if the file is being changed under them.
+  if (!is_sure(reader) || !error_check(&half->error, reader->error) ||
+      !require(reader,
+               half->reader.globals.count == reader->globals.count &&
+                   half->reader.compounds.count == reader->compounds.count,
+               "the module has changed"))
+    return;
+  references_join(reader, &half->reader);
+  census->count = half->census.count;
+  for (size_t index = 0; index < half->census.callees.count; index++)
+    (void)ARRAY_PUSH(&census->callees, half->census.callees.items[index], reader->error);
 }
 
-// An alloca that names no address space is in the one that the layout gives as "A5".
-static void read_data_layout(Reader *reader) {
-  Text layout = take_text(reader);
-  for (Text part; text_next(&layout, '-', &part);)
-    if (text_consume(&part, TEXT("A")))
-      require(reader, text_to_unsigned(part, &reader->alloca_space), "the data layout is unknown");
-}
-
-static void read_module_record(Reader *reader) {
-  switch (reader->code) {
-  case MODULE_VERSION:
-    require(reader, take(reader) == SUPPORTED_ENCODING, "the encoding is unknown");
-    break;
-  case MODULE_DATA_LAYOUT:
-    read_data_layout(reader);
-    break;
-  case MODULE_COMDAT:
-    reader->comdat_count++;
-    break;
-  case MODULE_VARIABLE:
-    global_read(reader, GLOBAL_VARIABLE);
-    break;
-  case MODULE_FUNCTION:
-    global_read(reader, GLOBAL_FUNCTION);
-    break;
-  case MODULE_ALIAS:
-    global_read(reader, GLOBAL_ALIAS);
-    break;
-  case MODULE_IFUNC:
-    global_read(reader, GLOBAL_IFUNC);
-    break;
-  default:
-    require(reader, reader->code < MODULE_IFUNC && reader->code != MODULE_OLD_ALIAS,
-            "a record of the module is unknown");
+static void read_bodies(Reader *reader, Text bytes, ModuleCensus *census) {
+  uint64_t begin = reader->cursor.entry_start;
+  uint64_t bits = reader->is_at_body ? reader->cursor.block.end - begin : 0;
+  SCOPED(second_half_free)
+  SecondHalf half = {.reader.error = &half.error,
+                     .bytes = bytes,
+                     .begin = begin + bits / 2,
+                     .census = {.functions = census->functions, .capacity = census->capacity}};
+  pthread_t thread;
+  if (bits / 8 < TWO_THREADS_FROM ||
+      !(half.reader.results = arena_new_inner(reader->results, reader->error)) ||
+      pthread_create(&thread, NULL, read_second_half, &half) != 0) {
+    module_read_bodies(reader, 0, UINT64_MAX, census);
+    return;
   }
-}
-
-static void read_module_block(Reader *reader) {
-  static void (*const block_readers[])(Reader *) = {[BLOCK_ATTRIBUTE_LISTS] = attribute_lists_read,
-                                                    [BLOCK_ATTRIBUTE_GROUPS] =
-                                                        attribute_groups_read,
-                                                    [BLOCK_CONSTANTS] = constants_read,
-                                                    [BLOCK_TYPES] = types_read};
-  uint32_t id = reader->cursor.next_block_id;
-  if (id < COUNT_OF(block_readers) && block_readers[id]) {
-    bitstream_enter_block(&reader->cursor);
-    block_readers[id](reader);
-  } else {
-    bitstream_skip_block(&reader->cursor);
-  }
-}
-
-// Reads up to the first function's block, and gives false if the module ends first.
-static bool read_tables(Reader *reader) {
-  for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
-    if (entry == ENTRY_RECORD)
-      read_module_record(reader);
-    else if (reader->cursor.next_block_id == BLOCK_FUNCTION)
-      return true;
-    else
-      read_module_block(reader);
-  }
-  return false;
-}
-
-// The same after a body. By then the tables are in use, and nothing may add to them.
-static bool skip_to_body(Reader *reader) {
-  for (BitstreamEntry entry; (entry = next_entry(reader)) != ENTRY_STOP;) {
-    uint32_t id = reader->cursor.next_block_id;
-    if (entry == ENTRY_RECORD)
-      require(reader, reader->code == MODULE_HASH, "a record follows the functions");
-    else if (id == BLOCK_FUNCTION)
-      return true;
-    else if (require(reader, id != BLOCK_CONSTANTS && id != BLOCK_TYPES, "a block is out of place"))
-      bitstream_skip_block(&reader->cursor);
-  }
-  return false;
+  module_read_bodies(reader, 0, half.begin, census);
+  pthread_join(thread, NULL);
+  join_halves(reader, &half, census);
 }
 
 static ModuleCensus *start_census(Reader *reader) {
   size_t bodies = 0;
   for (size_t index = 0; index < reader->globals.count; index++)
     bodies += reader->globals.items[index]->symbol.has_body;
-  return is_sure(reader) ? module_census_new(bodies, reader->results, reader->error) : NULL;
-}
-
-// The bodies come in the order of the functions' records. `at_body` says that one is next.
-static void read_bodies(Reader *reader, bool at_body, ModuleCensus *census) {
-  // Nameless variables, aliases and ifuncs are numbered before nameless functions.
-  size_t nameless = 0;
-  size_t global_count = reader->globals.count;
-  Global **globals = reader->globals.items;
-  for (size_t index = 0; index < global_count; index++)
-    nameless += globals[index]->kind != GLOBAL_FUNCTION && globals[index]->symbol.name.size == 0;
-
-  for (size_t index = 0; index < global_count; index++) {
-    Text name = globals[index]->symbol.name;
-    if (name.size == 0 && globals[index]->kind == GLOBAL_FUNCTION) {
-      const char *label = arena_printf(reader->results, reader->error, "@%zu", nameless++);
-      name = text_of(label ? label : "");
-    }
-    if (!globals[index]->symbol.has_body)
-      continue;
-    if (!require(reader, at_body, "a function's body is missing"))
-      return;
-    bitstream_enter_block(&reader->cursor);
-    function_read(reader, globals[index]);
-    if (!is_sure(reader) || !module_census_add(census, name, &reader->body, reader->error))
-      return;
-    at_body = skip_to_body(reader);
-  }
-  require(reader, !at_body, "a body has no function");
-}
-
-static ModuleCensus *read_module(Reader *reader) {
-  types_start(reader);
-  bool at_body = read_tables(reader);
-  globals_resolve(reader);
-  ModuleCensus *census = start_census(reader);
-  if (!census)
-    return NULL;
-  read_bodies(reader, at_body, census);
-  references_check_unused(reader, 0);
-  if (!is_sure(reader))
-    return NULL;
-  CountedFunction *counted = census->functions;
-  for (size_t index = 0; index < reader->globals.count; index++)
-    if (reader->globals.items[index]->symbol.has_body)
-      census_count_uses(&counted++->census, &reader->globals.items[index]->symbol);
-  return census;
-}
-
-// The producer's name, and then its epoch, which has been 0 since LLVM 3.8.
-static void read_identification(Reader *reader) {
-  uint64_t major = next_record(reader) ? producer_llvm_version(take_text(reader)) : 0;
-  require(reader, major >= OLDEST_PRODUCER && major <= NEWEST_PRODUCER, "the producer is unknown");
-  reader->producer = (unsigned)major;
-  require(reader, next_record(reader) && take(reader) == 0 && !next_record(reader),
-          "the epoch is unknown");
-}
-
-static void read_string_table(Reader *reader) {
-  Bitstream *cursor = &reader->cursor;
-  BitstreamEntry entry = ENTRY_ABBREVIATION;
-  while (entry == ENTRY_ABBREVIATION)
-    entry = bitstream_next(cursor);
-  if (require(reader, entry == ENTRY_RECORD, "the string table has no record"))
-    reader->strings = bitstream_read_record(cursor).blob;
-  require(reader, !next_record(reader), "the string table has several records");
-}
-
-// Reads the blocks around the module, which has its names in one that follows it. Gives the byte at
-// which the module starts.
-static size_t read_surroundings(Reader *reader) {
-  Bitstream *cursor = &reader->cursor;
-  size_t module = 0;
-  while (next_entry(reader) == ENTRY_BLOCK) {
-    uint32_t id = cursor->next_block_id;
-    if (id == BLOCK_IDENTIFICATION && !module) {
-      bitstream_enter_block(cursor);
-      read_identification(reader);
-    } else if (id == BLOCK_STRING_TABLE && module && !reader->strings.data) {
-      bitstream_enter_block(cursor);
-      read_string_table(reader);
-    } else {
-      if (id == BLOCK_MODULE && require(reader, !module, "there are several modules"))
-        module = cursor->entry_start / 8;
-      bitstream_skip_block(cursor);
-    }
-  }
-  require(reader, module && reader->producer && reader->strings.data, "a block is missing");
-  return module;
+  return module_census_new(bodies, reader->results, reader->error);
 }
 
 ModuleCensus *direct_module_census(const Input *input, Arena *arena, Error *error) {
@@ -246,12 +84,17 @@ ModuleCensus *direct_module_census(const Input *input, Arena *arena, Error *erro
     return NULL;
   error->code = ERROR_NONE;
   SCOPED(reader_free) Reader reader = {.error = error, .results = arena};
-  bitstream_open(&reader.cursor, bytes, 0, bytes.size);
-  size_t module = read_surroundings(&reader);
+  ModuleCensus *census = module_read_tables(&reader, bytes) ? start_census(&reader) : NULL;
+  if (!census)
+    return NULL;
+  read_bodies(&reader, bytes, census);
+  if (is_sure(&reader))
+    references_finish(&reader);
   if (!is_sure(&reader))
     return NULL;
-  bitstream_resume(&reader.cursor, module);
-  next_entry(&reader);
-  bitstream_enter_block(&reader.cursor);
-  return read_module(&reader);
+  CountedFunction *counted = census->functions;
+  for (size_t index = 0; index < reader.globals.count; index++)
+    if (reader.globals.items[index]->symbol.has_body)
+      census_count_uses(&counted++->census, &reader.globals.items[index]->symbol);
+  return census;
 }

@@ -123,6 +123,12 @@ typedef struct {
   uint32_t last_user;      // The `user_number` under which it was last reached, or 0.
 } Compound;
 
+// A constant's operand that is a function. It is kept so that two readers' counts can be joined.
+typedef struct {
+  uint64_t constant; // Its identity.
+  uint32_t function; // Its place in `globals`.
+} HeldReference;
+
 // An operand that can be checked only when the whole function is known.
 typedef struct {
   const IrType *type;
@@ -179,6 +185,7 @@ typedef struct {
   ARRAY(AttributeNeeds) attribute_lists;
   uint64_t comdat_count;
   ARRAY(Global *) globals;
+  bool is_at_body; // Between functions: whether the next entry is one.
 
   // The globals, the module's constants, and then the values of the function that is being read.
   ARRAY(IrValue) values;
@@ -190,6 +197,7 @@ typedef struct {
   Global *user;
   uint32_t user_number;
   Interner counted; // The constants whose references have been counted.
+  ARRAY(HeldReference) held_references;
 
   // The function that is being read.
   Body body;

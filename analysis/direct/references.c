@@ -37,7 +37,9 @@ static void count_operands(Reader *reader, const IrValue *constant) {
     Global *function = global_of(reader, operand);
     if (function) {
       check_address_taken(reader, function);
-      function->symbol.references += is_new;
+      if (is_new)
+        (void)ARRAY_PUSH(&reader->held_references,
+                         ((HeldReference){constant->identity, operand->link}), reader->error);
       self_references += function == reader->user;
     } else {
       reach(reader, operand);
@@ -79,4 +81,27 @@ void references_check_unused(Reader *reader, size_t first) {
     require(reader, compound->last_user || !compound->has_function_operand,
             "a constant names a function, and only metadata can be using it");
   }
+}
+
+void references_join(Reader *reader, const Reader *other) {
+  for (size_t index = 0; index < reader->globals.count; index++) {
+    Symbol *symbol = &reader->globals.items[index]->symbol;
+    symbol->references += other->globals.items[index]->symbol.references;
+    symbol->self_references += other->globals.items[index]->symbol.self_references;
+  }
+  for (size_t index = 0; index < reader->compounds.count; index++)
+    reader->compounds.items[index].last_user |= other->compounds.items[index].last_user;
+  for (size_t index = 0; index < other->held_references.count; index++) {
+    HeldReference held = other->held_references.items[index];
+    uint64_t key[] = {0, held.constant};
+    size_t number = 0;
+    if (!interner_find(&reader->counted, KEY_OF(key), &number))
+      (void)ARRAY_PUSH(&reader->held_references, held, reader->error);
+  }
+}
+
+void references_finish(Reader *reader) {
+  references_check_unused(reader, 0);
+  for (size_t index = 0; index < reader->held_references.count; index++)
+    reader->globals.items[reader->held_references.items[index].function]->symbol.references++;
 }

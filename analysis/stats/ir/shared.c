@@ -41,15 +41,11 @@ typedef struct {
   const ModuleCensus *census;
 } DirectAttempt;
 
-static void release_arena(void *arena) {
-  arena_free(arena);
-}
-
 static void *read_directly(Mapping *mapping, UNUSED const char *variant, Arena *arena,
                            Error *error) {
   DirectAttempt *attempt = ARENA_NEW(arena, DirectAttempt, 1, error);
-  Arena *own = attempt ? ARENA_NEW(arena, Arena, 1, error) : NULL;
-  if (!own || !arena_adopt(arena, own, release_arena, error))
+  Arena *own = attempt ? arena_new_inner(arena, error) : NULL;
+  if (!own)
     return NULL;
   Error doubt;
   attempt->census = direct_module_census(mapping->input, own, &doubt);

@@ -108,8 +108,8 @@ def passes(bench: Bench) -> Outcome:
 @benchmark("ten statistics in one job")
 def ten_statistics(bench: Bench) -> Outcome:
     folder = bench.corpus / "bitcode/postgres"
-    return at_most("against module_properties alone",
-                   bench.time_daemon("module_properties", folder),
+    return at_most("against module_properties alone, with verify=1",
+                   bench.time_daemon("module_properties", folder, verify=1),
                    bench.time_job(TEN_STATISTICS, folder), 4)
 
 
