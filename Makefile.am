@@ -68,6 +68,10 @@ irstatd_SOURCES = \
 	daemon/http/tokens.c \
 	daemon/http/traffic.c \
 	daemon/http/upload.c \
+	daemon/gate/report_formats.c \
+	daemon/gate/report_junit.c \
+	daemon/gate/report_markdown.c \
+	daemon/gate/report_sarif.c \
 	daemon/jobs/active_job.c \
 	daemon/jobs/admission.c \
 	daemon/jobs/arguments.c \
@@ -75,8 +79,8 @@ irstatd_SOURCES = \
 	daemon/jobs/comparison.c \
 	daemon/jobs/corpus_path.c \
 	daemon/jobs/demangling.c \
-	daemon/jobs/draft.c \
 	daemon/jobs/gate_side.c \
+	daemon/jobs/job_parameters.c \
 	daemon/jobs/job_report.c \
 	daemon/jobs/judging.c \
 	daemon/jobs/local_executor.c \
@@ -89,7 +93,7 @@ irstatd_SOURCES = \
 	daemon/jobs/trend.c \
 	daemon/jobs/trend_cache.c \
 	daemon/jobs/trend_columns.c \
-	daemon/jobs/turn.c \
+	daemon/jobs/work_item.c \
 	daemon/log.c \
 	daemon/main.c \
 	daemon/metrics.c \
@@ -129,10 +133,6 @@ irstatd_SOURCES = \
 	handlers/openapi.c \
 	handlers/openapi_catalogue.c \
 	handlers/page.c \
-	handlers/report_formats.c \
-	handlers/report_junit.c \
-	handlers/report_markdown.c \
-	handlers/report_sarif.c \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \
@@ -355,6 +355,7 @@ irstat_worker_SOURCES = \
 	analysis/worker/describe_task.c \
 	analysis/worker/error_table.c \
 	analysis/worker/fields.c \
+	analysis/worker/finish_tally.c \
 	analysis/worker/finish_task.c \
 	analysis/worker/finishing.c \
 	analysis/worker/gate_tasks.c \
@@ -375,7 +376,6 @@ irstat_worker_SOURCES = \
 	analysis/worker/source_texts.c \
 	analysis/worker/sources_task.c \
 	analysis/worker/step.c \
-	analysis/worker/survey.c \
 	analysis/worker/unit_rows.c \
 	analysis/worker/warnings.c
 

@@ -52,9 +52,9 @@ static bool start_job(Request *request, Error *error) {
 
 static bool store_job(Request *request, Error *error) {
   Gate *gate = request->state;
-  gate->submission.application.gate_base = &gate->sides[SIDE_BASE]->id;
-  return idempotency_admit(&gate->idempotency, &gate->submission.application, request->application,
-                           &gate->posted, error) &&
+  gate->submission.new_job.gate_base = &gate->sides[SIDE_BASE]->id;
+  return idempotency_store_job(&gate->idempotency, &gate->submission.new_job, request->application,
+                               &gate->posted, error) &&
          request_continue(request, start_job);
 }
 
@@ -81,7 +81,7 @@ static bool complete_request(const Gate *gate, json_t *request, Error *error) {
 }
 
 static bool read_rules(Gate *gate, Request *request, Error *error) {
-  const json_t *given = gate->submission.application.request;
+  const json_t *given = gate->submission.new_job.request;
   if (!gate_parameters_read_part(&gate->parameters, request, error))
     return false;
   json_t *needs = judging_needs(gate->parameters.rules, request->application, error);
@@ -101,7 +101,7 @@ static bool prepare(Request *request, Error *error) {
     return false;
   const GateSide *head = gate->sides[SIDE_HEAD];
   if (!head)
-    return complete_request(gate, gate->submission.application.request, error) &&
+    return complete_request(gate, gate->submission.new_job.request, error) &&
            request_continue(request, begin_storing);
   return reply_job_location(request, head->id, error) &&
          records_begin_gate(head->id, &gate->attempt, error) &&
@@ -110,13 +110,14 @@ static bool prepare(Request *request, Error *error) {
 
 static bool read_body(Request *request, Error *error) {
   Gate *gate = request->state;
-  const Draft *draft = &gate->submission.draft;
+  const JobParameters *parameters = &gate->submission.parameters;
   if (!submission_read_body(&gate->submission, request, error))
     return false;
   if (!gate->parameters.base.data)
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "the gate needs a baseline: base=ID, or base=latest:project=app,branch=main");
-  if (gate->parameters.head.data && (draft->labels || draft_value(draft, "type")))
+  if (gate->parameters.head.data &&
+      (parameters->labels || job_parameters_value(parameters, "type")))
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "head= makes no job, so it takes no labels and no type; for a new job on the same "
                 "inputs, give input= instead");

@@ -1,7 +1,7 @@
 #include "handlers/gate_report.h"
 
+#include "daemon/gate/report_formats.h"
 #include "handlers/negotiation.h"
-#include "handlers/report_formats.h"
 
 static const Offer offers[] = {
     {"json", "application/json", "application/json", REPORT_JSON},

@@ -74,10 +74,10 @@ static bool hash_spool(int spool, uint64_t *hash, Error *error) {
 
 // It covers what the job would do, so the order of parameters, a form's boundary and the content
 // encoding may differ between tries.
-static json_t *fingerprint_of(const Application *application, Error *error) {
+static json_t *fingerprint_of(const NewJob *new_job, Error *error) {
   SCOPED(json_release)
-  json_t *meaning = json_build(error, "[O, O?, s?, s?]", application->request, application->uploads,
-                               application->corpus_dir, application->input);
+  json_t *meaning = json_build(error, "[O, O?, s?, s?]", new_job->request, new_job->uploads,
+                               new_job->corpus_dir, new_job->input);
   if (!meaning)
     return NULL;
   char *text = json_dumps(meaning, JSON_COMPACT | JSON_SORT_KEYS);
@@ -87,16 +87,16 @@ static json_t *fingerprint_of(const Application *application, Error *error) {
   }
   uint64_t hash = XXH3_64bits(text, strlen(text));
   free(text);
-  if (application->spool >= 0 && !hash_spool(application->spool, &hash, error))
+  if (new_job->spool >= 0 && !hash_spool(new_job->spool, &hash, error))
     return NULL;
   return json_build(error, "o", json_sprintf("%016" PRIx64, hash));
 }
 
-bool idempotency_admit(Idempotency *idempotency, const Application *application,
-                       const Options *options, JobRecord *record, Error *error) {
+bool idempotency_store_job(Idempotency *idempotency, const NewJob *new_job, const Options *options,
+                           JobRecord *record, Error *error) {
   if (!idempotency->key)
-    return admit(application, options, record, error);
-  SCOPED(json_release) json_t *fingerprint = fingerprint_of(application, error);
+    return admission_store_job(new_job, options, record, error);
+  SCOPED(json_release) json_t *fingerprint = fingerprint_of(new_job, error);
   if (!fingerprint)
     return false;
   idempotency->replayed = records_get_by_key(idempotency->key, record, error);
@@ -107,9 +107,9 @@ bool idempotency_admit(Idempotency *idempotency, const Application *application,
                 "each new request a key of its own",
                 idempotency->key, record->id.text);
   return error->code == ERROR_NOT_FOUND &&
-         json_put(application->request, "idempotency_key", json_string(idempotency->key), error) &&
-         json_put(application->request, "fingerprint", json_incref(fingerprint), error) &&
-         admit(application, options, record, error);
+         json_put(new_job->request, "idempotency_key", json_string(idempotency->key), error) &&
+         json_put(new_job->request, "fingerprint", json_incref(fingerprint), error) &&
+         admission_store_job(new_job, options, record, error);
 }
 
 bool idempotency_start_job(Idempotency *idempotency, Request *request, const JobRecord *record,

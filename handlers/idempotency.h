@@ -24,9 +24,9 @@ bool idempotency_take_key(Idempotency *idempotency);
 bool idempotency_wait(Request *request, Step *retry);
 void idempotency_release_key(Idempotency *idempotency);
 
-// Like admit, but it gives the key's job if there is one.
-MUST_CHECK bool idempotency_admit(Idempotency *idempotency, const Application *application,
-                                  const Options *options, JobRecord *record, Error *error);
+// Like admission_store_job, but it gives the key's job if there is one.
+MUST_CHECK bool idempotency_store_job(Idempotency *idempotency, const NewJob *new_job,
+                                      const Options *options, JobRecord *record, Error *error);
 // Afterwards, on the loop: releases the key, starts the job if it is new, and names it in the
 // reply.
 MUST_CHECK bool idempotency_start_job(Idempotency *idempotency, Request *request,

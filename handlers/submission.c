@@ -6,9 +6,9 @@
 #define UNNAMED_UPLOAD "upload"
 
 void submission_free(Submission *submission) {
-  draft_free(&submission->draft);
-  json_release(&submission->application.request);
-  json_release(&submission->application.uploads);
+  job_parameters_free(&submission->parameters);
+  json_release(&submission->new_job.request);
+  json_release(&submission->new_job.uploads);
 }
 
 static bool is_for_download(const Submission *submission, Text name) {
@@ -28,7 +28,7 @@ static bool take_pair(Submission *submission, Request *request, Pair pair, Error
       !text_equal(pair.value, submission->download->type))
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "the path already names the type; for several types, post to /v1/jobs");
-  return draft_add(&submission->draft, pair.name, pair.value, error);
+  return job_parameters_add(&submission->parameters, pair.name, pair.value, error);
 }
 
 static bool take_pairs(Submission *submission, Request *request, Pairs pairs, Error *error) {
@@ -40,13 +40,14 @@ static bool take_pairs(Submission *submission, Request *request, Pairs pairs, Er
 
 bool submission_read_query(Submission *submission, Request *request, Error *error) {
   if (submission->download) {
-    submission->draft.other_names = download_parameters;
-    if (!draft_add(&submission->draft, TEXT("type"), submission->download->type, error))
+    submission->parameters.other_names = download_parameters;
+    if (!job_parameters_add(&submission->parameters, TEXT("type"), submission->download->type,
+                            error))
       return false;
   }
   if (submission->gate) {
-    submission->draft.other_names = gate_parameter_names;
-    submission->draft.no_default_type = true;
+    submission->parameters.other_names = gate_parameter_names;
+    submission->parameters.no_default_type = true;
   }
   return take_pairs(submission, request, request->query, error);
 }
@@ -109,7 +110,7 @@ static bool take_member(Submission *submission, Request *request, const char *na
   }
   if (!json_is_array(value))
     return take_scalar(submission, request, name, value, error);
-  if (draft_takes_list(text_of(name)) ||
+  if (job_parameters_takes_list(text_of(name)) ||
       (is_for_download(submission, text_of(name)) && strcmp(name, "where") != 0))
     return take_as_comma_list(submission, request, name, value, error);
   JSON_EACH(item, value) {
@@ -135,7 +136,7 @@ static bool take_json(Submission *submission, Request *request, Error *error) {
 }
 
 static bool add_upload(Submission *submission, Text name, const BodyFile *file, Error *error) {
-  json_t **uploads = &submission->application.uploads;
+  json_t **uploads = &submission->new_job.uploads;
   if (!*uploads)
     *uploads = json_array();
   return json_push(*uploads,
@@ -147,13 +148,14 @@ static bool add_upload(Submission *submission, Text name, const BodyFile *file, 
 static bool take_parameter_part(Submission *submission, const BodyFile *file, Error *error) {
   return is_rules(submission, file->field)
              ? gate_parameters_set_part(submission->gate, file, error)
-             : draft_add_part(&submission->draft, file->field, file->offset, file->size, error);
+             : job_parameters_add_part(&submission->parameters, file->field, file->offset,
+                                       file->size, error);
 }
 
 static bool take_parts(Submission *submission, const Body *body, Error *error) {
   SCOPED(interner_free) Interner names = {0};
   for (const BodyFile *file = body->files; file < body->files + body->file_count; file++) {
-    if (is_rules(submission, file->field) || draft_takes_part(file->field)) {
+    if (is_rules(submission, file->field) || job_parameters_takes_part(file->field)) {
       if (!take_parameter_part(submission, file, error))
         return false;
       continue;
@@ -177,7 +179,7 @@ static bool take_body(Submission *submission, Request *request, Error *error) {
   if (body->kind == BODY_MULTIPART)
     return take_pairs(submission, request, body->fields, error) &&
            take_parts(submission, body, error);
-  const char *name = draft_value(&submission->draft, "filename");
+  const char *name = job_parameters_value(&submission->parameters, "filename");
   return (!name && body->files[0].size == 0) ||
          add_upload(submission, text_of(name && *name ? name : UNNAMED_UPLOAD), body->files, error);
 }
@@ -185,15 +187,15 @@ static bool take_body(Submission *submission, Request *request, Error *error) {
 bool submission_read_body(Submission *submission, Request *request, Error *error) {
   if (!take_body(submission, request, error))
     return false;
-  Application *application = &submission->application;
-  application->spool = request->body.spool;
-  application->corpus_dir = draft_value(&submission->draft, "corpus_dir");
-  application->input = draft_value(&submission->draft, "input");
-  if (request->body.kind != BODY_RAW && draft_value(&submission->draft, "filename"))
+  NewJob *new_job = &submission->new_job;
+  new_job->spool = request->body.spool;
+  new_job->corpus_dir = job_parameters_value(&submission->parameters, "corpus_dir");
+  new_job->input = job_parameters_value(&submission->parameters, "input");
+  if (request->body.kind != BODY_RAW && job_parameters_value(&submission->parameters, "filename"))
     return FAIL(error, ERROR_BAD_PARAMETER, "'filename' names a raw body, and this is not one");
-  if (!(application->request = draft_request(&submission->draft, error)))
+  if (!(new_job->request = job_parameters_request(&submission->parameters, error)))
     return false;
-  int sources = !!application->uploads + !!application->corpus_dir + !!application->input;
+  int sources = !!new_job->uploads + !!new_job->corpus_dir + !!new_job->input;
   if (submission->gate && submission->gate->head.data)
     return sources == 0 || FAIL(error, ERROR_BAD_PARAMETER,
                                 "head= names the build, so give no upload, corpus_dir or input");

@@ -2,18 +2,18 @@
 #pragma once
 
 #include "daemon/jobs/admission.h"
-#include "daemon/jobs/draft.h"
+#include "daemon/jobs/job_parameters.h"
 #include "handlers/gate_parameters.h"
 #include "handlers/results.h"
 
 typedef struct {
-  Draft draft;
+  JobParameters parameters;
   Download *download;   // Set where the route answers with the result, and so takes its parameters.
   GateParameters *gate; // Set where the route is the gate.
-  Application application;
+  NewJob new_job;
 } Submission;
 
 void submission_free(Submission *submission);
 MUST_CHECK bool submission_read_query(Submission *submission, Request *request, Error *error);
-// Completes `application`.
+// Completes `new_job`.
 MUST_CHECK bool submission_read_body(Submission *submission, Request *request, Error *error);

@@ -39,8 +39,8 @@ static bool start_job(Request *request, Error *error) {
 
 static bool store_job(Request *request, Error *error) {
   Posting *posting = request->state;
-  return idempotency_admit(&posting->idempotency, &posting->submission.application,
-                           request->application, &posting->record, error) &&
+  return idempotency_store_job(&posting->idempotency, &posting->submission.new_job,
+                               request->application, &posting->record, error) &&
          request_continue(request, start_job);
 }
 
@@ -49,7 +49,7 @@ static bool begin_storing(Request *request, Error *error) {
   if (!idempotency_take_key(&posting->idempotency))
     return idempotency_wait(request, begin_storing);
   bool slow =
-      posting->idempotency.key || admission_needs_worker(posting->submission.application.request);
+      posting->idempotency.key || admission_needs_worker(posting->submission.new_job.request);
   return idempotency_check_room(&posting->idempotency, error) &&
          request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
 }

@@ -36,9 +36,10 @@ BUILT_ON: dict[str, list[str]] = {
     "daemon/http": ["daemon/exec"],
     "daemon/store": ["daemon/exec", "analysis/table"],
     "daemon/jobs": ["daemon/store"],
+    "daemon/gate": ["daemon/jobs"],
     "daemon/cluster": ["daemon/jobs"],
     "daemon/cluster/runner": ["daemon/cluster"],
-    "handlers": ["daemon/http", "daemon/cluster"],
+    "handlers": ["daemon/http", "daemon/gate", "daemon/cluster"],
     "daemon": ["handlers", "daemon/cluster/runner"],
 }
 

@@ -123,7 +123,7 @@ static size_t look_up_elsewhere(Loader *loader, Identity identity, bool defines)
   size_t number = look_up(loader, BY_SYMBOL, identity);
   if (number == NONE)
     return NONE;
-  Text file = build->functions.items[number].place.file;
+  Text file = build->functions.items[number].location.file;
   return defines && file.size && !text_equal(file, identity.file) ? NONE : number;
 }
 
@@ -179,17 +179,17 @@ static bool read_size(Loader *loader, const Value *row, Error *error) {
       !add_function(loader, identity, content, &number, error))
     return false;
   Function *function = &loader->build->functions.items[number];
-  function->place.line = (uint64_t)table_integer(table, row, "line");
+  function->location.line = (uint64_t)table_integer(table, row, "line");
   read_figure(loader, function, table_cell(table, row, "stack_bytes"), HAS_FRAME, &function->frame);
   read_figure(loader, function, table_cell(table, row, "instructions"), HAS_INSTRUCTIONS,
               &function->instructions);
   return true;
 }
 
-static Place place_in(const Function *function, const Table *table, const Value *row) {
-  return (Place){function->place.symbol, table_text(table, row, "file"),
-                 (uint64_t)table_integer(table, row, "line"), function->place.file,
-                 function->place.origin};
+static Location location_in(const Function *function, const Table *table, const Value *row) {
+  return (Location){function->location.symbol, table_text(table, row, "file"),
+                    (uint64_t)table_integer(table, row, "line"), function->location.file,
+                    function->location.origin};
 }
 
 static bool read_call(Loader *loader, const Value *row, Error *error) {
@@ -198,7 +198,7 @@ static bool read_call(Loader *loader, const Value *row, Error *error) {
   if (!enter_function(loader, identity, identity.file.size > 0, error))
     return false;
   Function *function = &loader->build->functions.items[loader->last_function];
-  CallSite call = {place_in(function, table, row), loader->last_function,
+  CallSite call = {location_in(function, table, row), loader->last_function,
                    table_text(table, row, "callee"), table_integer(table, row, "inlined"),
                    table_text(table, row, "reason")};
   note(loader, function, HAS_CALLS);
@@ -211,7 +211,7 @@ static bool read_loop(Loader *loader, const Value *row, Error *error) {
   if (!enter_function(loader, identity_of(table, row, "file"), false, error))
     return false;
   Function *function = &loader->build->functions.items[loader->last_function];
-  SourceLoop loop = {.place = place_in(function, table, row),
+  SourceLoop loop = {.location = location_in(function, table, row),
                      .column = (uint64_t)table_integer(table, row, "column"),
                      .function = loader->last_function,
                      .vectorized = table_integer(table, row, "vectorized_copies"),
@@ -220,8 +220,8 @@ static bool read_loop(Loader *loader, const Value *row, Error *error) {
   note(loader, function, HAS_LOOPS);
   function->vectorized += loop.vectorized;
   function->scalar += loop.scalar;
-  function->has_unlocated_loops |= loop.place.file.size == 0;
-  return paths_add(&loader->builds->files, loader->side, loop.place.file, &loop.file, error) &&
+  function->has_unlocated_loops |= loop.location.file.size == 0;
+  return paths_add(&loader->builds->files, loader->side, loop.location.file, &loop.file, error) &&
          ARRAY_PUSH(&loader->build->loops, loop, error);
 }
 

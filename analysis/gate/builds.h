@@ -14,7 +14,7 @@ typedef enum {
 } Evidence;
 enum { HAS_MACHINE_CODE = HAS_FRAME | HAS_INSTRUCTIONS };
 
-// A place in a function. The file is empty and the line 0 where they are unknown.
+// A location in a function. The file is empty and the line 0 where they are unknown.
 typedef struct {
   Text symbol;
   Text file;
@@ -23,10 +23,10 @@ typedef struct {
   // The remark file, if it is in a folder and the function's file has none: "a/util.opt.yaml" for
   // one of several "util.c".
   Text origin;
-} Place;
+} Location;
 
 typedef struct {
-  Place place;
+  Location location;
   size_t module;
   unsigned evidence;
   int64_t frame;
@@ -38,7 +38,7 @@ typedef struct {
 } Function;
 
 typedef struct {
-  Place place;
+  Location location;
   uint64_t column;
   size_t function;
   size_t file; // Its number in `files`.
@@ -48,7 +48,7 @@ typedef struct {
 } SourceLoop;
 
 typedef struct {
-  Place place;
+  Location location;
   size_t function;
   Text callee;
   int64_t inlined;

@@ -17,9 +17,9 @@ typedef struct {
 
 // scope.c
 MUST_CHECK bool scope_start(Check *check, Error *error);
-bool scope_covers(Check *check, Side side, Place place);
+bool scope_covers(Check *check, Side side, Location location);
 // Offers the scope all of the head's functions and loops.
-void scope_survey(Check *check);
+void scope_offer_head(Check *check);
 // Reports the patterns that have matched nothing in the head. `subject` is such as "loop".
 void scope_report(Check *check, const char *subject);
 

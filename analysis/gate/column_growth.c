@@ -41,10 +41,10 @@ static Identity identity_of(const Table *table, const Value *row) {
                     function.size ? function : table_text(table, row, "Function")};
 }
 
-static Place place_of(const Table *table, const Value *row) {
+static Location location_of(const Table *table, const Value *row) {
   Identity identity = identity_of(table, row);
-  return (Place){identity.function, identity.file, (uint64_t)table_integer(table, row, "line"),
-                 identity.file.size ? identity.file : identity.module, TEXT("")};
+  return (Location){identity.function, identity.file, (uint64_t)table_integer(table, row, "line"),
+                    identity.file.size ? identity.file : identity.module, TEXT("")};
 }
 
 // Appends the keys that neither the identity nor the position covers, as words.
@@ -84,7 +84,7 @@ static bool add_row(Growth *growth, Side side, size_t index, size_t column, Erro
   const Pairs *pairs = &growth->identities.pairs;
   size_t subject = growth->subjects[side].items[index];
   bool on_total = growth->check->rule->on_total;
-  if (!scope_covers(growth->check, side, place_of(table, row)))
+  if (!scope_covers(growth->check, side, location_of(table, row)))
     return true;
   growth->key.size = 0;
   if (!on_total) {
@@ -138,9 +138,9 @@ static bool report(Growth *growth, const Figure *figure, Error *error) {
   Buffer *subject = &growth->key;
   subject->size = 0;
   if (!rule->on_total) {
-    finding.place = place_of(table, figure->head_row);
+    finding.location = location_of(table, figure->head_row);
     Text module = table_text(table, figure->head_row, "module");
-    if (finding.place.file.size == 0 && module.size)
+    if (finding.location.file.size == 0 && module.size)
       buffer_printf(subject, ", module %.*s", TEXT_ARGS(module));
     append_other_keys(subject, table, figure->head_row, demangle_append);
   }
@@ -172,7 +172,7 @@ static bool judge(Growth *growth, Error *error) {
     verdict_problem(check->verdict, check->rule,
                     "%s: the head lacks values of %s in %s that the base has. Build both with the "
                     "same flags, such as -fsave-optimization-record, and send the same files",
-                    check->rule->place, check->rule->column, check->rule->type);
+                    check->rule->label, check->rule->column, check->rule->type);
   return true;
 }
 

@@ -53,7 +53,7 @@ static bool inquiry_start(Inquiry *inquiry, Error *error) {
   SCOPED(interner_free) Interner defined = {0};
   size_t number = 0;
   for (size_t i = 0; i < head->functions.count; i++)
-    if (!interner_add(&defined, head->functions.items[i].place.symbol, &number, error))
+    if (!interner_add(&defined, head->functions.items[i].location.symbol, &number, error))
       return false;
   for (size_t i = 0; i < head->calls.count; i++) {
     const CallSite *call = &head->calls.items[i];
@@ -74,7 +74,7 @@ static bool vanished_unexplained(const Inquiry *inquiry, const Function *base) {
     return (base->evidence & HAS_MACHINE_CODE) &&
            !(inquiry->builds->of[SIDE_HEAD].modules.items[module].evidence & HAS_MACHINE_CODE);
   size_t number = 0;
-  return interner_find(&inquiry->undefined, base->place.symbol, &number);
+  return interner_find(&inquiry->undefined, base->location.symbol, &number);
 }
 
 // A loop or a call that is gone leaves no remark. But the function then has other code, and its
@@ -100,7 +100,7 @@ static bool went_missing(const Inquiry *inquiry, const Function *base, const Fun
 }
 
 static void report_missing(Check *check, Evidence kind, const Function *first, size_t count) {
-  Text name = verdict_readable(check->verdict, first->place.symbol);
+  Text name = verdict_readable(check->verdict, first->location.symbol);
   Text module = check->builds->of[SIDE_BASE].modules.items[first->module].name;
   verdict_problem(check->verdict, check->rule,
                   "the head lacks the %s remarks that the base has for %zu function%s, such as "
@@ -123,7 +123,7 @@ bool evidence_require(Check *check, Evidence kind) {
     if ((function->evidence & kind) &&
         (!head_has_any ||
          went_missing(&inquiry, function, builds_partner(check->builds, SIDE_BASE, i))) &&
-        scope_covers(check, SIDE_BASE, function->place) && count++ == 0)
+        scope_covers(check, SIDE_BASE, function->location) && count++ == 0)
       first = function;
   }
   if (first && head_has_any)

@@ -15,9 +15,9 @@ static void compare(Check *check, const Figure *figure, const Function *base,
   int64_t before = figure->of(base);
   int64_t after = figure->of(head);
   if (rule_is_exceeded(check->rule, (double)before, (double)after) &&
-      scope_covers(check, SIDE_HEAD, head->place))
+      scope_covers(check, SIDE_HEAD, head->location))
     verdict_find(check->verdict,
-                 (Finding){check->rule, head->place, .weight = (double)after - (double)before},
+                 (Finding){check->rule, head->location, .weight = (double)after - (double)before},
                  "the %s grew from %" PRId64 " to %" PRId64 " %s", figure->subject, before, after,
                  figure->unit);
 }
@@ -36,7 +36,7 @@ static void check_growth(Check *check, const Figure *figure) {
     verdict_problem(check->verdict, NULL,
                     "the builds have no function in common. Check that the baseline is of the same "
                     "project, and that files keep their names within the upload");
-  scope_survey(check);
+  scope_offer_head(check);
   scope_report(check, "function");
 }
 

@@ -44,10 +44,10 @@ static void judge_edge(Check *check, const Edge *edge) {
   int64_t lost = edge->inlined[SIDE_BASE] - edge->inlined[SIDE_HEAD];
   const CallSite *call = edge->first_kept;
   if (lost <= 0 || edge->kept[SIDE_HEAD] <= edge->kept[SIDE_BASE] ||
-      !scope_covers(check, SIDE_HEAD, call->place))
+      !scope_covers(check, SIDE_HEAD, call->location))
     return;
   verdict_find(check->verdict,
-               (Finding){check->rule, call->place, (double)lost, .reason = call->reason},
+               (Finding){check->rule, call->location, (double)lost, .reason = call->reason},
                "%s is no longer inlined%s", verdict_readable(check->verdict, call->callee).data,
                edge->inlined[SIDE_HEAD] ? " at every call" : "");
 }
@@ -63,7 +63,7 @@ bool check_lost_inlining(Check *check, Error *error) {
   }
   for (size_t i = 0; i < edges.items.count; i++)
     judge_edge(check, &edges.items.items[i]);
-  scope_survey(check);
+  scope_offer_head(check);
   scope_report(check, "function");
   return true;
 }

@@ -30,9 +30,9 @@ static bool is_loss(int64_t base_vectorized, int64_t base_scalar, int64_t vector
 }
 
 static void report(Check *check, const SourceLoop *head, int64_t lost) {
-  if (!scope_covers(check, SIDE_HEAD, head->place))
+  if (!scope_covers(check, SIDE_HEAD, head->location))
     return;
-  Finding finding = {check->rule, head->place, (double)lost, .reason = head->reasons};
+  Finding finding = {check->rule, head->location, (double)lost, .reason = head->reasons};
   if (head->vectorized)
     verdict_find(check->verdict, finding,
                  "the loop is no longer vectorized in %" PRId64 " of its %" PRId64 " copies",
@@ -58,7 +58,7 @@ static bool add_position(Search *search, Side side, const SourceLoop *loop, Erro
   const Builds *builds = search->check->builds;
   size_t group[] = {pairs_shared_number(&builds->identities.pairs, side, loop->function),
                     pairs_shared_number(&builds->files.pairs, side, loop->file)};
-  Position position = {.line = loop->place.line, .column = loop->column};
+  Position position = {.line = loop->location.line, .column = loop->column};
   size_t content = 0;
   if (!interner_add(&search->numbers, KEY_OF(group), &position.group, error) ||
       !interner_add(&search->numbers, gist(loop->reasons), &content, error))
@@ -113,7 +113,7 @@ static void judge_loop(const Search *search, size_t number) {
 // A loop with no partner that is wholly vectorized in the base, or wholly scalar in the head.
 static bool is_stray(const Search *search, Side side, size_t number) {
   const SourceLoop *loop = &search->of[side].loops.items[number];
-  return search->pairs.partner[side][number] == NO_PARTNER && loop->place.file.size &&
+  return search->pairs.partner[side][number] == NO_PARTNER && loop->location.file.size &&
          (side == SIDE_BASE ? loop->scalar : loop->vectorized) == 0;
 }
 
@@ -136,7 +136,7 @@ static bool strays_gather(Search *search, Side side, Strays *strays, Error *erro
   for (size_t i = 0, symbol = 0; i < build->loops.count; i++) {
     if (!is_stray(search, side, i))
       continue;
-    if (!interner_add(&strays->symbols, build->loops.items[i].place.symbol, &symbol, error) ||
+    if (!interner_add(&strays->symbols, build->loops.items[i].location.symbol, &symbol, error) ||
         (symbol == strays->last.count && !ARRAY_PUSH(&strays->last, NO_PARTNER, error)))
       return false;
     strays->previous[i] = strays->last.items[symbol];
@@ -157,7 +157,7 @@ static void follow_call(Search *search, const Strays *strays, Side side, const C
   size_t at[SIDE_COUNT];
   for (at[!side] = last_stray(&strays[!side], call->callee); at[!side] != NO_PARTNER;
        at[!side] = strays[!side].previous[at[!side]])
-    for (at[side] = last_stray(&strays[side], call->place.symbol); at[side] != NO_PARTNER;
+    for (at[side] = last_stray(&strays[side], call->location.symbol); at[side] != NO_PARTNER;
          at[side] = strays[side].previous[at[side]]) {
       const SourceLoop *base = &search->of[SIDE_BASE].loops.items[at[SIDE_BASE]];
       const SourceLoop *head = &search->of[SIDE_HEAD].loops.items[at[SIDE_HEAD]];
@@ -186,7 +186,7 @@ static bool follow_inlining(Search *search, Error *error) {
 static bool has_no_loops(const Build *build) {
   unsigned evidence = build->evidence;
   return !(evidence & HAS_LOOPS) && (evidence & (HAS_OPTIMIZER | HAS_CALLS)) &&
-         !(build->functions.count && is_rust_symbol(build->functions.items[0].place.symbol));
+         !(build->functions.count && is_rust_symbol(build->functions.items[0].location.symbol));
 }
 
 bool check_lost_vectorization(Check *check, Error *error) {
@@ -201,7 +201,7 @@ bool check_lost_vectorization(Check *check, Error *error) {
     return false;
   for (size_t i = 0; i < search.positions[SIDE_HEAD].count; i++)
     judge_loop(&search, i);
-  scope_survey(check);
+  scope_offer_head(check);
   scope_report(check, "function");
   return true;
 }

@@ -11,9 +11,9 @@ bool check_must_vectorize(Check *check, UNUSED Error *error) {
                     evidence_advice(HAS_LOOPS));
   for (size_t i = 0; i < head->loops.count; i++) {
     const SourceLoop *loop = &head->loops.items[i];
-    if (!scope_covers(check, SIDE_HEAD, loop->place) || loop->scalar == 0)
+    if (!scope_covers(check, SIDE_HEAD, loop->location) || loop->scalar == 0)
       continue;
-    Finding finding = {check->rule, loop->place, (double)loop->scalar, .reason = loop->reasons};
+    Finding finding = {check->rule, loop->location, (double)loop->scalar, .reason = loop->reasons};
     if (loop->vectorized)
       verdict_find(check->verdict, finding,
                    "the loop must be vectorized, and only %" PRId64 " of its %" PRId64

@@ -7,7 +7,7 @@
 
 static bool fail_at(const Rule *rule, const char *member, Error *error) {
   error->code = ERROR_BAD_PARAMETER;
-  return FAIL_WITHIN(error, "%s.%s", rule->place, member);
+  return FAIL_WITHIN(error, "%s.%s", rule->label, member);
 }
 
 bool rule_check_column(const Rule *rule, Schema schema, Error *error) {
@@ -15,7 +15,7 @@ bool rule_check_column(const Rule *rule, Schema schema, Error *error) {
   if (!schema_find(schema, text_of(rule->column), &index, error))
     return fail_at(rule, "column", error);
   return !type_is_text(schema.columns[index].type) ||
-         MISTAKE(error, "%s.column: '%s' holds text, which cannot grow", rule->place, rule->column);
+         MISTAKE(error, "%s.column: '%s' holds text, which cannot grow", rule->label, rule->column);
 }
 
 static bool check_value(const Parameter *parameter, const json_t *value, Error *error) {
@@ -84,7 +84,7 @@ static bool add_table(json_t *needs, const Rule *rule, Error *error) {
   if (!analysis)
     return fail_at(rule, "type", error);
   if (analysis->media_type)
-    return MISTAKE(error, "%s.type: %s gives a file, and no table", rule->place, rule->type);
+    return MISTAKE(error, "%s.type: %s gives a file, and no table", rule->label, rule->type);
   // A finish step may add columns, so an unknown one is a mistake only once the table is there.
   size_t index = 0;
   bool is_settled =

@@ -163,7 +163,7 @@ static bool read_entry(const json_t *entry, const char *place, Rule *rule, Error
   if (!read_choice(entry, "rule", rule_names, &kind, error))
     return fail_in_member(place, error);
   *rule = preset((RuleKind)kind);
-  rule->place = place;
+  rule->label = place;
   if (!check_members(entry, grammar[kind].members, error))
     return FAIL_WITHIN(error, "%s (%s)", place, rule_names[kind]);
   return read_settings(entry, rule, error) || fail_in_member(place, error);

@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
   RuleKind kind;
   Level level;
-  const char *place;                     // "rules[2]", or NULL for a default.
+  const char *label;                     // "rules[2]", or NULL for a default.
   const json_t *scope[SCOPE_LIST_COUNT]; // Arrays of patterns, or NULL.
   double max_amount;
   double max_percent;

@@ -48,17 +48,17 @@ static bool path_matches(Text pattern, Text path) {
 }
 
 typedef struct {
-  Place place;
+  Location location;
   Text readable;
   Text path; // The readable name without the parameters.
 } Names;
 
 static bool names_match(Text pattern, ScopeList list, const Names *names) {
   if (list == SCOPE_FILES || list == SCOPE_EXCEPT_FILES)
-    return path_matches(pattern, names->place.file) ||
-           path_matches(pattern, names->place.function_file) ||
-           path_matches(pattern, names->place.origin);
-  return wildcard_matches(pattern, names->place.symbol) ||
+    return path_matches(pattern, names->location.file) ||
+           path_matches(pattern, names->location.function_file) ||
+           path_matches(pattern, names->location.origin);
+  return wildcard_matches(pattern, names->location.symbol) ||
          wildcard_matches(pattern, names->readable) || wildcard_matches(pattern, names->path);
 }
 
@@ -81,14 +81,14 @@ bool scope_start(Check *check, Error *error) {
   return true;
 }
 
-bool scope_covers(Check *check, Side side, Place place) {
+bool scope_covers(Check *check, Side side, Location location) {
   const json_t *const *scope = check->rule->scope;
-  Names names = {.place = place};
+  Names names = {.location = location};
   if (scope[SCOPE_FUNCTIONS] || scope[SCOPE_EXCEPT_FUNCTIONS]) {
     check->names.size = 0;
-    demangle_append(&check->names, place.symbol);
+    demangle_append(&check->names, location.symbol);
     size_t middle = check->names.size;
-    demangle_append_path(&check->names, place.symbol);
+    demangle_append_path(&check->names, location.symbol);
     names.readable = text_slice(buffer_text(&check->names), 0, middle);
     names.path = text_from(buffer_text(&check->names), middle);
   }
@@ -100,12 +100,12 @@ bool scope_covers(Check *check, Side side, Place place) {
   return covers;
 }
 
-void scope_survey(Check *check) {
+void scope_offer_head(Check *check) {
   const Build *head = &check->builds->of[SIDE_HEAD];
   for (size_t i = 0; i < head->functions.count; i++)
-    scope_covers(check, SIDE_HEAD, head->functions.items[i].place);
+    scope_covers(check, SIDE_HEAD, head->functions.items[i].location);
   for (size_t i = 0; check->rule->kind == RULE_LOST_VECTORIZATION && i < head->loops.count; i++)
-    scope_covers(check, SIDE_HEAD, head->loops.items[i].place);
+    scope_covers(check, SIDE_HEAD, head->loops.items[i].location);
 }
 
 void scope_report(Check *check, const char *subject) {
@@ -119,14 +119,14 @@ void scope_report(Check *check, const char *subject) {
         continue;
       // A stale exception hides nothing.
       if (list >= SCOPE_EXCEPT_FUNCTIONS) {
-        verdict_warning(check->verdict, "%s.%s[%zu]: '%s' matches no %s of the head", rule->place,
+        verdict_warning(check->verdict, "%s.%s[%zu]: '%s' matches no %s of the head", rule->label,
                         scope_list_name(list), pattern_index, json_string_value(pattern), subject);
         continue;
       }
       is_explained = true;
       verdict_problem(check->verdict, rule,
                       "%s.%s[%zu]: '%s' matches no %s of the head. Correct or remove it; %s",
-                      rule->place, scope_list_name(list), pattern_index, json_string_value(pattern),
+                      rule->label, scope_list_name(list), pattern_index, json_string_value(pattern),
                       subject,
                       list == SCOPE_FILES
                           ? "files are known only with -gline-tables-only or -Cdebuginfo=1"
@@ -138,5 +138,5 @@ void scope_report(Check *check, const char *subject) {
   if (!is_explained)
     verdict_problem(check->verdict, rule,
                     "%s: no %s of the head meets all parts of the scope at once; widen it",
-                    rule->place, subject);
+                    rule->label, subject);
 }

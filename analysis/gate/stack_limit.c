@@ -11,13 +11,13 @@ bool check_stack_limit(Check *check, UNUSED Error *error) {
     const Function *function = &head->functions.items[i];
     const Module *module = &head->modules.items[function->module];
     if (!(function->evidence & HAS_MACHINE_CODE) ||
-        !scope_covers(check, SIDE_HEAD, function->place))
+        !scope_covers(check, SIDE_HEAD, function->location))
       continue;
     if (!(module->evidence & HAS_FRAME))
       unmeasured = module;
     if ((double)function->frame > check->rule->max_amount)
       verdict_find(check->verdict,
-                   (Finding){check->rule, function->place, .weight = (double)function->frame},
+                   (Finding){check->rule, function->location, .weight = (double)function->frame},
                    "the stack frame is %" PRId64 " bytes, over the limit of %.15g", function->frame,
                    check->rule->max_amount);
   }

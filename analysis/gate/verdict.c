@@ -36,8 +36,8 @@ void verdict_find(Verdict *verdict, Finding finding, const char *format, ...) {
   va_start(arguments, format);
   finding.message = print(verdict, format, arguments);
   va_end(arguments);
-  if (arena_keep(&verdict->arena, &finding.place.symbol, &verdict->failure) &&
-      arena_keep(&verdict->arena, &finding.place.file, &verdict->failure))
+  if (arena_keep(&verdict->arena, &finding.location.symbol, &verdict->failure) &&
+      arena_keep(&verdict->arena, &finding.location.file, &verdict->failure))
     (void)ARRAY_PUSH(&verdict->findings, finding, &verdict->failure);
 }
 
@@ -78,10 +78,10 @@ static int compare_findings(const void *left, const void *right) {
     return a->rule < b->rule ? -1 : 1;
   if (a->weight != b->weight)
     return a->weight > b->weight ? -1 : 1;
-  int order = text_compare(a->place.file, b->place.file);
-  if (order == 0 && a->place.line != b->place.line)
-    return a->place.line < b->place.line ? -1 : 1;
-  order = order ? order : text_compare(a->place.symbol, b->place.symbol);
+  int order = text_compare(a->location.file, b->location.file);
+  if (order == 0 && a->location.line != b->location.line)
+    return a->location.line < b->location.line ? -1 : 1;
+  order = order ? order : text_compare(a->location.symbol, b->location.symbol);
   return order ? order : text_compare(a->message, b->message);
 }
 
@@ -89,12 +89,12 @@ static int compare_findings(const void *left, const void *right) {
 static bool is_repeat(Verdict *verdict, const Finding *finding) {
   Buffer *key = &verdict->scratch;
   key->size = 0;
-  key_append_number(key, finding->place.line);
+  key_append_number(key, finding->location.line);
   // A limit's message names the limit, which differs between entries.
   Text what = finding->rule->kind == RULE_STACK_LIMIT ? KEY_OF(finding->weight) : finding->message;
-  Text origin = finding->place.origin;
+  Text origin = finding->location.origin;
   Text folder = text_slice(origin, 0, origin.size - text_basename(origin).size);
-  Text parts[] = {finding->place.symbol, finding->place.file, folder, what, finding->reason};
+  Text parts[] = {finding->location.symbol, finding->location.file, folder, what, finding->reason};
   for (size_t i = 0; i < COUNT_OF(parts); i++) {
     key_append_number(key, parts[i].size);
     buffer_append(key, parts[i]);
@@ -105,18 +105,18 @@ static bool is_repeat(Verdict *verdict, const Finding *finding) {
 static json_t *message_to_json(const Finding *finding) {
   SCOPED(buffer_free) Buffer message = {0};
   buffer_append(&message, finding->message);
-  if (finding->place.origin.size)
-    buffer_printf(&message, " (in %.*s)", TEXT_ARGS(finding->place.origin));
+  if (finding->location.origin.size)
+    buffer_printf(&message, " (in %.*s)", TEXT_ARGS(finding->location.origin));
   return message.failed ? NULL : json_bytes(buffer_text(&message));
 }
 
 static json_t *finding_to_json(Verdict *verdict, const Finding *finding) {
-  const Place *place = &finding->place;
+  const Location *location = &finding->location;
   return json_pack("{s:s, s:s, s:o, s:o, s:o, s:I, s:o, s:o}", "rule",
                    rule_name(finding->rule->kind), "level", level_name(finding->rule->level),
-                   "function", json_bytes(verdict_readable(verdict, place->symbol)), "symbol",
-                   json_bytes(place->symbol), "file", json_bytes(place->file), "line",
-                   (json_int_t)(place->line > INT64_MAX ? 0 : place->line), "message",
+                   "function", json_bytes(verdict_readable(verdict, location->symbol)), "symbol",
+                   json_bytes(location->symbol), "file", json_bytes(location->file), "line",
+                   (json_int_t)(location->line > INT64_MAX ? 0 : location->line), "message",
                    message_to_json(finding), "reason", json_bytes(finding->reason));
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
   const Rule *rule;
-  Place place;
+  Location location;
   double weight; // Orders one rule's findings: the worst is the heaviest.
   Text message;
   Text reason;

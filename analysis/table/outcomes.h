@@ -10,17 +10,17 @@
 enum {
   OUTCOME_CONTINUES,
   OUTCOME_HASH,
-  OUTCOME_VERDICTS,
+  OUTCOME_STATUSES,
   OUTCOME_KEY,
   OUTCOME_DIRECT,
   OUTCOME_WIDTH
 };
 extern const Schema outcome_schema;
-// OUTCOME_VERDICTS has a byte for each of the job's analyses. Of an input's pieces, the worst
+// OUTCOME_STATUSES has a byte for each of the job's analyses. Of an input's pieces, the worst
 // counts.
-enum { VERDICT_UNREAD, VERDICT_CACHED, VERDICT_SUCCEEDED, VERDICT_FAILED };
-// How an input with these verdicts counts in the job.
-InputCounts verdicts_count(Text verdicts, bool read_directly);
+enum { UNIT_UNREAD, UNIT_CACHED, UNIT_SUCCEEDED, UNIT_FAILED };
+// How an input with these statuses counts in the job.
+InputCounts statuses_count(Text statuses, bool read_directly);
 
 // Counts a shard's inputs as its map task did. It fails unless the whole shard is undamaged.
 MUST_CHECK bool outcomes_count(Section shard, InputCounts *counts, Error *error);

@@ -77,14 +77,14 @@ bool answer_replay(Section answer, const Unit *unit, RowWriter *writer, Error *e
 // The outcome as a later job will have it. With no key, it is not filed a second time.
 static bool write_cached_outcome(RowWriter *answer, Value *outcome, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  Text verdicts = outcome[OUTCOME_VERDICTS].text;
-  char *cached = arena_string(&arena, verdicts, error);
+  Text statuses = outcome[OUTCOME_STATUSES].text;
+  char *cached = arena_string(&arena, statuses, error);
   if (!cached)
     return false;
-  for (size_t i = 0; i < verdicts.size; i++)
-    if (cached[i] == VERDICT_SUCCEEDED)
-      cached[i] = VERDICT_CACHED;
-  outcome[OUTCOME_VERDICTS] = value_text((Text){cached, verdicts.size});
+  for (size_t i = 0; i < statuses.size; i++)
+    if (cached[i] == UNIT_SUCCEEDED)
+      cached[i] = UNIT_CACHED;
+  outcome[OUTCOME_STATUSES] = value_text((Text){cached, statuses.size});
   outcome[OUTCOME_KEY] = value_null();
   outcome[OUTCOME_DIRECT] = value_integer(false);
   row_writer_row(answer, CHANNEL_OUTCOMES, outcome_schema, outcome);

@@ -103,7 +103,7 @@ static json_t *make_reply(const Finisher *finisher, Error *error) {
 json_t *finish_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(finisher_free) Finisher finisher = {.output = -1};
   if (!read_task(task, arena, &finisher, error) || !job_prepare(&finisher.job, arena, error) ||
-      !finisher_survey(&finisher, error) || !write_output(&finisher, error))
+      !finisher_tally(&finisher, error) || !write_output(&finisher, error))
     return NULL;
   warnings_add_all(&finisher.warnings, &finisher.input_warnings);
   return make_reply(&finisher, error);

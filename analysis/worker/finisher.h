@@ -15,7 +15,7 @@ typedef struct {
 } StoredTable;
 
 typedef struct {
-  // From the survey. An input that failed in listing counts as failed for every result.
+  // From the tally. An input that failed in listing counts as failed for every result.
   uint64_t succeeded_inputs;
   uint64_t failed_inputs;
   uint64_t mapped_rows;
@@ -46,7 +46,7 @@ typedef struct {
 } Finisher;
 
 // Reads all the shards once: checks them, counts inputs and rows, and gathers the notes.
-MUST_CHECK bool finisher_survey(Finisher *finisher, Error *error);
+MUST_CHECK bool finisher_tally(Finisher *finisher, Error *error);
 // Adds one result's table to the output. A finish step that fails ends only that result.
 MUST_CHECK bool finisher_write_result(Finisher *finisher, size_t number, Error *error);
 // Adds the error table, and gives each result its first faults.

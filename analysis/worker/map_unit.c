@@ -28,7 +28,7 @@ typedef struct {
   const Unit *unit;
   Cache *cache;
   RowWriter *writer;
-  char *verdicts;
+  char *statuses;
   Value hash;
   Input input;
   Digest digest;    // Of the input, where the job uses the cache.
@@ -193,7 +193,7 @@ static void run_analysis(UnitRun *unit, size_t number) {
   CacheEntry cached = cache_entry(entry->analysis->uncached ? &(Cache){0} : unit->cache,
                                   &entry->digest, &unit->digest);
   if (cache_replay(&cached, unit->writer, run.channel)) {
-    unit->verdicts[number] = VERDICT_CACHED;
+    unit->statuses[number] = UNIT_CACHED;
     return;
   }
   row_writer_mark(unit->writer);
@@ -203,7 +203,7 @@ static void run_analysis(UnitRun *unit, size_t number) {
   if (!run.failed && !run.saw_failure)
     cache_keep(&cached);
   unit->saw_failure |= run.saw_failure;
-  unit->verdicts[number] = run.failed ? VERDICT_FAILED : VERDICT_SUCCEEDED;
+  unit->statuses[number] = run.failed ? UNIT_FAILED : UNIT_SUCCEEDED;
 }
 
 // Freeing a damaged module can crash too, so the step that loads the input lasts until it is freed.
@@ -231,7 +231,7 @@ static void run_analyses(UnitRun *run) {
   for (size_t i = 0; i < run->job->count; i++) {
     const Analysis *analysis = run->job->analyses[i].analysis;
     if (analysis_reads(analysis, run->unit->kind)) {
-      run->verdicts[i] = VERDICT_FAILED;
+      run->statuses[i] = UNIT_FAILED;
       write_fault(run->writer, TEXT(""), analysis->name, &failure);
     }
   }
@@ -240,26 +240,26 @@ static void run_analyses(UnitRun *run) {
 bool map_unit(const Job *job, const Unit *unit, const Digest *key, Cache *cache, RowWriter *writer,
               InputCounts *counts, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  char *verdicts = ARENA_NEW(&arena, char, job->count, error);
-  if (!verdicts)
+  char *statuses = ARENA_NEW(&arena, char, job->count, error);
+  if (!statuses)
     return false;
   UnitRun run = {.job = job,
                  .unit = unit,
                  .cache = cache,
                  .writer = writer,
-                 .verdicts = verdicts,
+                 .statuses = statuses,
                  .hash = value_null()};
   row_writer_origin(writer, text_of(unit->project), text_of(unit->module));
   if (unit->failure) {
-    memset(verdicts, VERDICT_FAILED, job->count);
+    memset(statuses, UNIT_FAILED, job->count);
     write_fault(writer, TEXT(""), "", unit->failure);
   } else {
     run_analyses(&run);
   }
-  *counts = verdicts_count((Text){verdicts, job->count}, run.read_directly);
+  *counts = statuses_count((Text){statuses, job->count}, run.read_directly);
   bool has_key = key && !counts->failed && !run.saw_failure;
   Value outcome[OUTCOME_WIDTH] = {
-      value_integer(unit->continues), run.hash, value_text((Text){verdicts, job->count}),
+      value_integer(unit->continues), run.hash, value_text((Text){statuses, job->count}),
       has_key ? value_text(KEY_OF(*key)) : value_null(), value_integer(run.read_directly)};
   row_writer_row(writer, CHANNEL_OUTCOMES, outcome_schema, outcome);
   row_writer_mark(writer);

@@ -18,7 +18,7 @@ static struct {
   uv_timer_t tick;
   uv_async_t settled;
   bool running;
-  size_t tickets;       // From the start of packing to the end of the turn.
+  size_t tickets;       // From the start of packing to the end of the work item.
   RosterTotals runners; // As of the last tick.
 } coordinator;
 
@@ -44,7 +44,7 @@ static bool is_full(void) {
 
 static bool takes(const ActiveJob *job) {
   return job->phase == PHASE_MAP &&
-         (coordinator.tickets < window() || (job->turn_count == 0 && job_is_small(job)));
+         (coordinator.tickets < window() || (job->item_count == 0 && job_is_small(job)));
 }
 
 static const char *waiting_for(void) {
@@ -63,7 +63,7 @@ static void count_tickets(int change) {
 
 static void on_received(void *context) {
   Ticket *ticket = context;
-  RunningTurn *running = ticket->running;
+  RunningItem *running = ticket->running;
   if (ticket->fate != TICKET_NEEDLESS && ticket->cause.code != ERROR_CANCELLED)
     metric_add_to(&returned, ticket->fate - TICKET_DELIVERED, 1);
   free(ticket);
@@ -106,17 +106,17 @@ static void on_packed(void *context) {
 }
 
 static void fail_for_memory(void *context) {
-  FAIL_MEMORY(&((RunningTurn *)context)->error);
+  FAIL_MEMORY(&((RunningItem *)context)->error);
 }
 
-static void end_turn(void *context) {
-  ((RunningTurn *)context)->ended(context);
+static void end_item(void *context) {
+  ((RunningItem *)context)->ended(context);
 }
 
-static void start(RunningTurn *running) {
+static void start(RunningItem *running) {
   Ticket *ticket = malloc(sizeof *ticket);
   if (!ticket) {
-    offload(&running->item, LANE_PARCEL, fail_for_memory, end_turn, running);
+    offload(&running->pool_entry, LANE_PARCEL, fail_for_memory, end_item, running);
     return;
   }
   *ticket =
@@ -127,13 +127,13 @@ static void start(RunningTurn *running) {
 
 // The newest, since runners are about to take the oldest. A shard that has lost a runner stays with
 // them while there are any, so that it cannot bring down the coordinator's machine as well.
-static RunningTurn *give_back(void) {
+static RunningItem *give_back(void) {
   TICKETS_LOCKED;
   Ticket *ticket = NULL;
   TAILQ_FOREACH_REVERSE(ticket, tickets_open(), TicketList, link) {
     if (ticket->attempts.count && (workers() || ticket_is_in_hand(ticket)))
       continue;
-    RunningTurn *running = ticket->running;
+    RunningItem *running = ticket->running;
     ticket->running = NULL;
     ticket_settle(ticket, TICKET_NEEDLESS, NULL);
     return running;
@@ -145,7 +145,7 @@ static void settle_stopped(void) {
   TICKETS_LOCKED;
   for (Ticket *ticket = TAILQ_FIRST(tickets_open()), *next = NULL; ticket; ticket = next) {
     next = TAILQ_NEXT(ticket, link);
-    if (*ticket->running->turn.task.stop)
+    if (*ticket->running->item.task.stop)
       ticket_settle(ticket, TICKET_FAILED, &cancelled);
   }
 }

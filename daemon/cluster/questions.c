@@ -29,7 +29,7 @@ bool serve_hello(const Question *question, Text *reply, Error *error) {
          link_encode(link_versions(error), question->arena, reply, error);
 }
 
-// Fails the attempt's turn, as the same trouble would fail a local one. False if it is stale.
+// Fails the attempt's work item, as the same trouble would fail a local one. False if it is stale.
 static bool fail_attempt(Text id, const Error *cause) {
   TICKETS_LOCKED;
   Ticket *ticket = NULL;
@@ -125,7 +125,7 @@ static bool note_progress(const Question *question) {
   InputCounts counts = {number_in(question, "succeeded"), number_in(question, "failed"),
                         number_in(question, "cached"), number_in(question, "direct")};
   // A second attempt starts from nothing, and the job's progress must not go back.
-  Task *shown = &ticket->running->turn.task;
+  Task *shown = &ticket->running->item.task;
   if (counts.succeeded + counts.failed > shown->succeeded + shown->failed)
     task_set_counts(shown, counts);
   return true;
@@ -167,7 +167,7 @@ static bool deliver(Text id, InputCounts counts) {
   Attempt *attempt = attempt_hear_of(id, &ticket);
   if (!attempt)
     return false;
-  task_set_counts(&ticket->running->turn.task, counts);
+  task_set_counts(&ticket->running->item.task, counts);
   ticket->running->nanoseconds += clock_nanoseconds() - attempt->claimed_at;
   ticket->rows = file_take(&attempt->rows);
   roster_note_shard(attempt->runner);

@@ -6,5 +6,5 @@
 
 // Makes the parcel, or else gives the ticket its fate.
 void shipping_pack(void *context);
-// Carries out the fate, sets the turn's outcome, and releases all that the ticket holds.
+// Carries out the fate, sets the work item's outcome, and releases all that the ticket holds.
 void shipping_receive(void *context);

@@ -56,7 +56,7 @@ Ticket *ticket_find(Text id) {
   Error malformed;
   Ticket **found =
       job_id_parse(id, &key, &malformed) ? tfind(&key, &tickets.by_id, compare_ids) : NULL;
-  return found && !*(*found)->running->turn.task.stop ? *found : NULL;
+  return found && !*(*found)->running->item.task.stop ? *found : NULL;
 }
 
 static void trade_messages(Ticket *a, Ticket *b) {
@@ -77,7 +77,7 @@ Ticket *ticket_yield_to_small(Ticket *ticket) {
     return ticket;
   Ticket *other = NULL;
   TAILQ_FOREACH(other, &tickets.open, link) {
-    if (other->small && !other->attempts.count && !*other->running->turn.task.stop) {
+    if (other->small && !other->attempts.count && !*other->running->item.task.stop) {
       ticket->times_passed++;
       trade_messages(ticket, other);
       return other;

@@ -32,13 +32,13 @@ typedef enum {
   TICKET_UNSETTLED,
   TICKET_DELIVERED, // `rows` is the whole shard.
   TICKET_GIVEN_UP,  // Its inputs fail with `cause`.
-  TICKET_FAILED,    // Its turn fails with `cause`.
-  TICKET_NEEDLESS   // The shard is there already, or its turn was given back.
+  TICKET_FAILED,    // Its work item fails with `cause`.
+  TICKET_NEEDLESS   // The shard is there already, or its work item was given back.
 } TicketFate;
 
 typedef struct Ticket {
   TicketId id; // First, so that a pointer to an id serves as a key to find the ticket by.
-  RunningTurn *running;
+  RunningItem *running;
   json_t *task; // The map task for the parcel. It never changes.
   int parcel;   // A file with no name.
   uint64_t parcel_size;

@@ -122,7 +122,7 @@ static bool find_unpublished(TicketId *id) {
   TICKETS_LOCKED;
   const Ticket *ticket = NULL;
   TAILQ_FOREACH(ticket, tickets_open(), link) {
-    if (ticket->sequence == 0 && !*ticket->running->turn.task.stop) {
+    if (ticket->sequence == 0 && !*ticket->running->item.task.stop) {
       *id = ticket->id;
       return true;
     }

@@ -20,10 +20,10 @@ static size_t next_shard(const ActiveJob *job) {
   return (size_t)json_integer_value(json_array_get(order, job->shards_started));
 }
 
-bool job_has_turn_ready(const ActiveJob *job, uint64_t now) {
+bool job_has_item_ready(const ActiveJob *job, uint64_t now) {
   if (job->stop || now < job->resume_at)
     return false;
-  return job->phase == PHASE_MAP ? job->shards_started < shard_count(job) : job->turn_count == 0;
+  return job->phase == PHASE_MAP ? job->shards_started < shard_count(job) : job->item_count == 0;
 }
 
 bool job_is_small(const ActiveJob *job) {
@@ -38,23 +38,23 @@ static JobRecord current_record(const ActiveJob *job) {
   return record;
 }
 
-RunningTurn *job_begin_turn(ActiveJob *job, const Options *options) {
-  RunningTurn *running = calloc(1, sizeof *running);
+RunningItem *job_begin_item(ActiveJob *job, const Options *options) {
+  RunningItem *running = calloc(1, sizeof *running);
   if (!running)
     return NULL;
   running->job = job;
-  running->turn = (Turn){.phase = job->phase,
-                         .options = options,
-                         .job = current_record(job),
-                         .started_at = &job->started_at,
-                         .plan = json_incref(job->plan),
-                         .shard = next_shard(job),
-                         .counts = job->counts,
-                         .cause = job->trouble,
-                         .task.stop = &job->stop};
+  running->item = (WorkItem){.phase = job->phase,
+                             .options = options,
+                             .job = current_record(job),
+                             .started_at = &job->started_at,
+                             .plan = json_incref(job->plan),
+                             .shard = next_shard(job),
+                             .counts = job->counts,
+                             .cause = job->trouble,
+                             .task.stop = &job->stop};
   job->shards_started += job->phase == PHASE_MAP;
-  job->turn_count++;
-  LIST_INSERT_HEAD(&job->turns, running, link);
+  job->item_count++;
+  LIST_INSERT_HEAD(&job->items, running, link);
   return running;
 }
 
@@ -88,35 +88,35 @@ void job_interrupt(ActiveJob *job, const Error *cause) {
     job->trouble = *cause;
   job->stop = true;
   job->resume_at = 0;
-  if (job->turn_count == 0)
+  if (job->item_count == 0)
     settle_trouble(job);
 }
 
-static void advance(ActiveJob *job, const Turn *turn) {
-  if (job_state_has_ended(turn->job.state)) {
+static void advance(ActiveJob *job, const WorkItem *item) {
+  if (job_state_has_ended(item->job.state)) {
     record_free(&job->record);
-    job->record = record_copy(&turn->job);
+    job->record = record_copy(&item->job);
     return;
   }
-  if (turn->phase == PHASE_PLAN) {
-    job->plan = json_incref(turn->plan);
+  if (item->phase == PHASE_PLAN) {
+    job->plan = json_incref(item->plan);
     job->planned_at = clock_nanoseconds();
     job->phase = PHASE_MAP;
   }
-  if (job->turn_count == 0 && job->shards_started == shard_count(job))
+  if (job->item_count == 0 && job->shards_started == shard_count(job))
     job->phase = PHASE_FINISH;
 }
 
-void job_end_turn(RunningTurn *running) {
+void job_end_item(RunningItem *running) {
   ActiveJob *job = running->job;
   LIST_REMOVE(running, link);
-  job->turn_count--;
+  job->item_count--;
   job->service += running->nanoseconds;
-  input_counts_add(&job->counts, task_counts(&running->turn.task));
-  input_counts_add(&job->counts, running->turn.kept);
-  job->kept_inputs += running->turn.kept.succeeded + running->turn.kept.failed;
+  input_counts_add(&job->counts, task_counts(&running->item.task));
+  input_counts_add(&job->counts, running->item.kept);
+  job->kept_inputs += running->item.kept.succeeded + running->item.kept.failed;
   if (running->succeeded)
-    advance(job, &running->turn);
+    advance(job, &running->item);
   if (job->phase == PHASE_ABORT && !running->succeeded) {
     log_error("cannot record the end of job %s: %s", job->record.id.text, running->error.message);
     job->resume_at = clock_nanoseconds() + RETRY_NANOSECONDS;
@@ -125,7 +125,7 @@ void job_end_turn(RunningTurn *running) {
   } else if (!running->succeeded) {
     job_interrupt(job, &running->error);
   }
-  turn_free(&running->turn);
+  work_item_free(&running->item);
   free(running);
 }
 
@@ -133,9 +133,9 @@ void job_describe(const ActiveJob *job, JobStatus *status) {
   uint64_t inputs = (uint64_t)json_integer_at(job->plan, "inputs");
   uint64_t skipped = (uint64_t)json_integer_at(job->plan, "skipped");
   Progress progress = {inputs + skipped, skipped, job->counts, .eta_seconds = -1};
-  const RunningTurn *running = NULL;
-  LIST_FOREACH(running, &job->turns, link) {
-    input_counts_add(&progress.done, task_counts(&running->turn.task));
+  const RunningItem *running = NULL;
+  LIST_FOREACH(running, &job->items, link) {
+    input_counts_add(&progress.done, task_counts(&running->item.task));
   }
   uint64_t done = smaller(progress.done.succeeded + progress.done.failed, inputs);
   if (done > job->kept_inputs)

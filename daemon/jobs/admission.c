@@ -53,17 +53,17 @@ static bool take_earlier_inputs(const char *reference, JobRecord *record, Error 
   return take_inputs_of(&earlier, record, error);
 }
 
-static bool take_source(const Application *application, const Options *options, JobRecord *record,
+static bool take_source(const NewJob *new_job, const Options *options, JobRecord *record,
                         Error *error) {
-  if (application->corpus_dir)
-    return take_corpus(application->corpus_dir, options, record, error);
-  if (application->auxiliary_to)
-    return take_inputs_of(application->auxiliary_to, record, error);
-  if (application->input)
-    return take_earlier_inputs(application->input, record, error);
-  return json_put(record->request, "source", json_pack("{s:O}", "uploads", application->uploads),
+  if (new_job->corpus_dir)
+    return take_corpus(new_job->corpus_dir, options, record, error);
+  if (new_job->auxiliary_to)
+    return take_inputs_of(new_job->auxiliary_to, record, error);
+  if (new_job->input)
+    return take_earlier_inputs(new_job->input, record, error);
+  return json_put(record->request, "source", json_pack("{s:O}", "uploads", new_job->uploads),
                   error) &&
-         store_keep(record->id, PLACE_INPUTS, application->spool, error);
+         store_keep(record->id, PLACE_INPUTS, new_job->spool, error);
 }
 
 // Replaces the path of a file on the server with its extent.
@@ -98,14 +98,14 @@ static bool take_arguments(const json_t *requested, const Options *options, bool
   return analysis != NULL;
 }
 
-static bool take_parameters(const Application *application, const Options *options,
-                            const JobRecord *record, Error *error) {
+static bool take_parameters(const NewJob *new_job, const Options *options, const JobRecord *record,
+                            Error *error) {
   bool has_parts = false;
   JSON_EACH(requested, json_object_get(record->request, "analyses")) {
     if (!take_arguments(requested, options, &has_parts, error))
       return false;
   }
-  return !has_parts || store_keep(record->id, PLACE_PARAMETERS, application->spool, error);
+  return !has_parts || store_keep(record->id, PLACE_PARAMETERS, new_job->spool, error);
 }
 
 bool admission_needs_worker(const json_t *request) {
@@ -133,16 +133,16 @@ static bool take_gate(const JobId *base, JobRecord *record, Error *error) {
                   error);
 }
 
-bool admit(const Application *application, const Options *options, JobRecord *record,
-           Error *error) {
+bool admission_store_job(const NewJob *new_job, const Options *options, JobRecord *record,
+                         Error *error) {
   *record = (JobRecord){.created_at = wall_clock_milliseconds(),
-                        .auxiliary = application->auxiliary_to != NULL,
-                        .request = json_incref(application->request)};
+                        .auxiliary = new_job->auxiliary_to != NULL,
+                        .request = json_incref(new_job->request)};
   if (!admission_check_disk(options, error) || !job_id_generate(&record->id, error))
     return false;
-  if (take_parameters(application, options, record, error) &&
-      check_arguments(record, options, error) && take_source(application, options, record, error) &&
-      take_gate(application->gate_base, record, error) && records_insert(record, error))
+  if (take_parameters(new_job, options, record, error) && check_arguments(record, options, error) &&
+      take_source(new_job, options, record, error) &&
+      take_gate(new_job->gate_base, record, error) && records_insert(record, error))
     return true;
   store_remove_all(record->id);
   return false;

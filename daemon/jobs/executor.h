@@ -1,20 +1,21 @@
-// A place where turns run: this machine's workers, or the runners. All calls are on the event loop.
+// A place where work items run: this machine's workers, or the runners. All calls are on the event
+// loop.
 #pragma once
 
 #include "daemon/jobs/active_job.h"
 
 struct Executor {
   bool (*is_full)(void);
-  // Whether the job's next turn may start here, given that it is not full.
+  // Whether the job's next work item may start here, given that it is not full.
   bool (*takes)(const ActiveJob *job);
-  // It calls the turn's `ended` later, never from within this call.
-  void (*start)(RunningTurn *running);
+  // It calls the work item's `ended` later, never from within this call.
+  void (*start)(RunningItem *running);
   // How many shards it can map at once.
   uint64_t (*workers)(void);
   // Optional. Why it has no workers.
   const char *(*waiting_for)(void);
-  // Optional. Hands back a turn that no worker is at, if it has one.
-  RunningTurn *(*give_back)(void);
+  // Optional. Hands back a work item that no worker is at, if it has one.
+  RunningItem *(*give_back)(void);
 };
 
 const Executor *local_executor(const Options *options);

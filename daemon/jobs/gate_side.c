@@ -132,8 +132,8 @@ bool gate_side_provide(GateSide *side, const json_t *wanted, const Options *opti
   SCOPED(json_release) json_t *request = json_deep_copy(wanted);
   if (!request)
     return FAIL_MEMORY(error);
-  Application application = {.request = request, .auxiliary_to = &side->held, .spool = -1};
-  if (admit(&application, options, &side->auxiliary, error))
+  NewJob new_job = {.request = request, .auxiliary_to = &side->held, .spool = -1};
+  if (admission_store_job(&new_job, options, &side->auxiliary, error))
     return true;
   record_free(&side->auxiliary);
   return false;

@@ -1,4 +1,4 @@
-// Runs turns on the thread pool, each driving one of this machine's workers.
+// Runs work items on the thread pool, each driving one of this machine's workers.
 #include "analysis/base/clock.h"
 #include "daemon/jobs/executor.h"
 #include "daemon/metrics.h"
@@ -15,9 +15,9 @@ static void write_busy(const Metric *metric, Buffer *out) {
 METRIC(busy, METRIC_GAUGE, "irstatd_workers_busy", "Workers that are at a job",
        .write = write_busy);
 
-// One more than the workers. A turn cannot be cut short, and may take minutes, so the last place is
-// kept for small jobs that would otherwise wait for one. Even with no workers to map, jobs must be
-// planned and finished.
+// One more than the workers. A work item cannot be cut short, and may take minutes, so the last
+// place is kept for small jobs that would otherwise wait for one. Even with no workers to map, jobs
+// must be planned and finished.
 unsigned local_executor_places(const Options *options) {
   return (unsigned)larger(options->workers, 1) + 1;
 }
@@ -34,26 +34,27 @@ static bool takes(const ActiveJob *job) {
   if (job->phase == PHASE_MAP && local.options->workers == 0)
     return false;
   bool last_place = local.busy_workers + 1 == local_executor_places(local.options);
-  return !last_place || (job->turn_count == 0 && job_is_small(job));
+  return !last_place || (job->item_count == 0 && job_is_small(job));
 }
 
-static void run_turn(void *context) {
-  RunningTurn *running = context;
+static void run_item(void *context) {
+  RunningItem *running = context;
   uint64_t start = clock_nanoseconds();
-  running->succeeded = turn_run(&running->turn, &running->error);
+  running->succeeded = work_item_run(&running->item, &running->error);
   running->nanoseconds = clock_nanoseconds() - start;
 }
 
-static void on_turn_done(void *context) {
-  RunningTurn *running = context;
-  local.busy_workers -= running->turn.phase != PHASE_ABORT;
+static void on_item_done(void *context) {
+  RunningItem *running = context;
+  local.busy_workers -= running->item.phase != PHASE_ABORT;
   running->ended(running);
 }
 
-static void start(RunningTurn *running) {
-  bool needs_worker = running->turn.phase != PHASE_ABORT;
+static void start(RunningItem *running) {
+  bool needs_worker = running->item.phase != PHASE_ABORT;
   local.busy_workers += needs_worker;
-  offload(&running->item, needs_worker ? LANE_TASK : LANE_DISK, run_turn, on_turn_done, running);
+  offload(&running->pool_entry, needs_worker ? LANE_TASK : LANE_DISK, run_item, on_item_done,
+          running);
 }
 
 static uint64_t workers(void) {

@@ -80,8 +80,8 @@ static unsigned service_class(const ActiveJob *job) {
 // Jobs share the workers evenly. Where they cannot all have one, those that have used less go
 // first, and among the like the oldest: a queue of equal jobs then ends one by one, not all last.
 static bool goes_before(const ActiveJob *job, const ActiveJob *older) {
-  if (job->turn_count != older->turn_count)
-    return job->turn_count < older->turn_count;
+  if (job->item_count != older->item_count)
+    return job->item_count < older->item_count;
   return service_class(job) < service_class(older);
 }
 
@@ -92,32 +92,32 @@ static ActiveJob *choose_job(const Executor *executor) {
   ActiveJob *best = NULL;
   ActiveJob *job = NULL;
   TAILQ_FOREACH(job, &scheduler.jobs, link) {
-    if (!job_has_turn_ready(job, now) || !executor->takes(job))
+    if (!job_has_item_ready(job, now) || !executor->takes(job))
       continue;
     if (!best || goes_before(job, best))
       best = job;
-    if (best->turn_count == 0 && service_class(best) == 0)
+    if (best->item_count == 0 && service_class(best) == 0)
       break;
   }
   return best;
 }
 
-static void on_turn_ended(RunningTurn *running);
+static void on_item_ended(RunningItem *running);
 
 // Without the memory for it, the next tick tries again.
-static bool start_turn(ActiveJob *job, const Executor *executor) {
-  RunningTurn *running = job_begin_turn(job, scheduler.options);
+static bool start_item(ActiveJob *job, const Executor *executor) {
+  RunningItem *running = job_begin_item(job, scheduler.options);
   if (!running)
     return false;
-  running->ended = on_turn_ended;
-  running->turn.workers =
+  running->ended = on_item_ended;
+  running->item.workers =
       scheduler.local->workers() + (scheduler.remote ? scheduler.remote->workers() : 0);
   executor->start(running);
   return true;
 }
 
-static void fill(const Executor *executor) {
-  for (ActiveJob *job = NULL; (job = choose_job(executor)) && start_turn(job, executor);) {
+static void start_ready_items(const Executor *executor) {
+  for (ActiveJob *job = NULL; (job = choose_job(executor)) && start_item(job, executor);) {
   }
 }
 
@@ -125,21 +125,21 @@ static void fill(const Executor *executor) {
 static void dispatch(ActiveJob *changed) {
   if (!scheduler.running)
     return;
-  if (changed && changed->phase == PHASE_ABORT && job_has_turn_ready(changed, clock_nanoseconds()))
-    start_turn(changed, scheduler.local);
-  fill(scheduler.local);
+  if (changed && changed->phase == PHASE_ABORT && job_has_item_ready(changed, clock_nanoseconds()))
+    start_item(changed, scheduler.local);
+  start_ready_items(scheduler.local);
   if (!scheduler.remote)
     return;
-  for (RunningTurn *running = NULL;
+  for (RunningItem *running = NULL;
        local_executor_is_idle() && (running = scheduler.remote->give_back());)
     scheduler.local->start(running);
-  fill(scheduler.remote);
+  start_ready_items(scheduler.remote);
 }
 
-static void on_turn_ended(RunningTurn *running) {
+static void on_item_ended(RunningItem *running) {
   ActiveJob *job = running->job;
-  job_end_turn(running);
-  bool over = job_state_has_ended(job->record.state) || (!scheduler.running && !job->turn_count);
+  job_end_item(running);
+  bool over = job_state_has_ended(job->record.state) || (!scheduler.running && !job->item_count);
   if (over)
     retire(job);
   dispatch(over ? NULL : job);
@@ -202,7 +202,7 @@ void scheduler_stop(void) {
   for (ActiveJob *job = TAILQ_FIRST(&scheduler.jobs), *next = NULL; job; job = next) {
     next = TAILQ_NEXT(job, link);
     job->stop = true;
-    if (job->turn_count == 0)
+    if (job->item_count == 0)
       retire(job);
   }
 }

@@ -1,4 +1,4 @@
-// The jobs that have not ended, and whose turn is next. All of it runs on the event loop.
+// The jobs that have not ended, and which of them runs next. All of it runs on the event loop.
 #pragma once
 
 #include "analysis/base/protocol.h"

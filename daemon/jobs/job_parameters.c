@@ -1,4 +1,4 @@
-#include "daemon/jobs/draft.h"
+#include "daemon/jobs/job_parameters.h"
 
 #include "analysis/base/buffer.h"
 #include "daemon/jobs/arguments.h"
@@ -9,13 +9,13 @@
 
 enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
 
-static const char *const job_parameters[] = {
+static const char *const common_names[] = {
     "type",         "corpus_dir",     "input",           "filename", "cache",
     "max_projects", "project_filter", "language_filter", "verify",   NULL};
 
-void draft_free(Draft *draft) {
-  json_release(&draft->given);
-  json_release(&draft->labels);
+void job_parameters_free(JobParameters *parameters) {
+  json_release(&parameters->given);
+  json_release(&parameters->labels);
 }
 
 // For PARAMETER or TYPE.PARAMETER: its description in the first analysis that takes it, or NULL.
@@ -29,29 +29,29 @@ static const json_t *described(Text name) {
 }
 
 static bool is_parameter(Text name) {
-  return text_is_among(name, job_parameters) || text_starts_with(name, LABEL_PREFIX) ||
+  return text_is_among(name, common_names) || text_starts_with(name, LABEL_PREFIX) ||
          described(name);
 }
 
-bool draft_takes_list(Text name) {
+bool job_parameters_takes_list(Text name) {
   return text_is(name, "type") || parameter_is(described(name), "list");
 }
 
-bool draft_takes_part(Text name) {
+bool job_parameters_takes_part(Text name) {
   const json_t *parameter = described(name);
   return parameter && !parameter_is(parameter, "flag") && !parameter_is(parameter, "choice");
 }
 
-static bool fail_unknown(const Draft *draft, Text name, Error *error) {
+static bool fail_unknown(const JobParameters *parameters, Text name, Error *error) {
   Text type = TEXT("");
   Text bare = name;
   if (text_contains(name, TEXT(".")) && text_next(&bare, '.', &type) && text_is(type, "labels"))
     bare = TEXT("label.KEY");
   Nearest nearest = {.wanted = bare};
   nearest_offer(&nearest, "label.KEY");
-  for (const char *const *each = job_parameters; *each; each++)
+  for (const char *const *each = common_names; *each; each++)
     nearest_offer(&nearest, *each);
-  for (const char *const *each = draft->other_names; each && *each; each++)
+  for (const char *const *each = parameters->other_names; each && *each; each++)
     nearest_offer(&nearest, *each);
   JSON_EACH(analysis, catalogue_analyses()) {
     if (type.size && !text_is(type, json_string_at(analysis, "name")))
@@ -71,28 +71,28 @@ static bool put_member(json_t **object, Text name, json_t *value, Error *error) 
 }
 
 // Takes over the value. Saying the same thing twice is as saying it once.
-static bool append(Draft *draft, Text name, json_t *new_value, Error *error) {
+static bool append(JobParameters *parameters, Text name, json_t *new_value, Error *error) {
   SCOPED(json_release) json_t *value = new_value;
-  json_t *values = json_object_getn(draft->given, name.data, name.size);
+  json_t *values = json_object_getn(parameters->given, name.data, name.size);
   if (!values)
-    return put_member(&draft->given, name, json_pack("[O]", value), error);
+    return put_member(&parameters->given, name, json_pack("[O]", value), error);
   JSON_EACH(earlier, values) {
     if (json_equal(earlier, value))
       return true;
   }
   const json_t *parameter = described(name);
-  if (!draft_takes_list(name) && !parameter_is(parameter, "texts"))
+  if (!job_parameters_takes_list(name) && !parameter_is(parameter, "texts"))
     return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is given twice, with different values",
                 TEXT_ARGS(name));
   return json_push(values, json_incref(value), error);
 }
 
-static bool add_value(Draft *draft, Text name, Text value, Error *error) {
+static bool add_value(JobParameters *parameters, Text name, Text value, Error *error) {
   return (!text_is(name, "type") || catalogue_find(value, error)) &&
-         append(draft, name, json_stringn(value.data, value.size), error);
+         append(parameters, name, json_stringn(value.data, value.size), error);
 }
 
-static bool add_list(Draft *draft, Text name, Text list, Error *error) {
+static bool add_list(JobParameters *parameters, Text name, Text list, Error *error) {
   SCOPED(buffer_free) Buffer item = {0};
   for (size_t i = 0; i <= list.size; i++) {
     Text rest = text_from(list, i);
@@ -103,62 +103,63 @@ static bool add_list(Draft *draft, Text name, Text list, Error *error) {
       continue;
     }
     Text value = text_trim(buffer_text(&item));
-    if (!buffer_check(&item, error) || (value.size && !add_value(draft, name, value, error)))
+    if (!buffer_check(&item, error) || (value.size && !add_value(parameters, name, value, error)))
       return false;
     item.size = 0;
   }
-  return json_object_getn(draft->given, name.data, name.size) ||
+  return json_object_getn(parameters->given, name.data, name.size) ||
          FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is an empty list", TEXT_ARGS(name));
 }
 
-static bool add_label(Draft *draft, Text key, Text value, Error *error) {
+static bool add_label(JobParameters *parameters, Text key, Text value, Error *error) {
   if (key.size == 0 || key.size > LONGEST_LABEL || value.size > LONGEST_LABEL)
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "label '%.*s': a label needs a key, and key and value have at most %d bytes each",
                 TEXT_ARGS(key), LONGEST_LABEL);
-  const json_t *earlier = json_object_getn(draft->labels, key.data, key.size);
+  const json_t *earlier = json_object_getn(parameters->labels, key.data, key.size);
   if (earlier && !text_is(value, json_string_value(earlier)))
     return FAIL(error, ERROR_BAD_PARAMETER, "label '%.*s' is given twice, with different values",
                 TEXT_ARGS(key));
-  if (!earlier && json_object_size(draft->labels) == MOST_LABELS)
+  if (!earlier && json_object_size(parameters->labels) == MOST_LABELS)
     return FAIL(error, ERROR_BAD_PARAMETER, "a job has at most %d labels", MOST_LABELS);
-  return put_member(&draft->labels, key, json_stringn(value.data, value.size), error);
+  return put_member(&parameters->labels, key, json_stringn(value.data, value.size), error);
 }
 
 static bool is_plain_text(Text text) {
   return text_is_utf8(text) && !text_contains(text, TEXT("\0"));
 }
 
-bool draft_add(Draft *draft, Text name, Text value, Error *error) {
+bool job_parameters_add(JobParameters *parameters, Text name, Text value, Error *error) {
   if (!is_parameter(name))
-    return fail_unknown(draft, name, error);
+    return fail_unknown(parameters, name, error);
   if (!is_plain_text(name) || !is_plain_text(value))
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "'%.*s' is not UTF-8 text; to send a file, give its part a file name",
                 TEXT_ARGS(name));
   if (text_consume(&name, LABEL_PREFIX))
-    return add_label(draft, name, value, error);
-  return draft_takes_list(name) ? add_list(draft, name, value, error)
-                                : add_value(draft, name, value, error);
+    return add_label(parameters, name, value, error);
+  return job_parameters_takes_list(name) ? add_list(parameters, name, value, error)
+                                         : add_value(parameters, name, value, error);
 }
 
-bool draft_add_part(Draft *draft, Text name, uint64_t offset, uint64_t size, Error *error) {
+bool job_parameters_add_part(JobParameters *parameters, Text name, uint64_t offset, uint64_t size,
+                             Error *error) {
   json_t *extent = json_pack("{s:I, s:I}", "offset", (json_int_t)offset, "size", (json_int_t)size);
-  return append(draft, name, extent, error);
+  return append(parameters, name, extent, error);
 }
 
-const char *draft_value(const Draft *draft, const char *name) {
-  return json_string_value(json_array_get(json_object_get(draft->given, name), 0));
+const char *job_parameters_value(const JobParameters *parameters, const char *name) {
+  return json_string_value(json_array_get(json_object_get(parameters->given, name), 0));
 }
 
-static json_t *requested_analyses(const Draft *draft, Error *error) {
+static json_t *requested_analyses(const JobParameters *parameters, Error *error) {
   SCOPED(json_release)
-  json_t *fallback = draft->no_default_type ? json_array() : json_pack("[s]", DEFAULT_TYPE);
-  const json_t *types = json_object_get(draft->given, "type");
+  json_t *fallback = parameters->no_default_type ? json_array() : json_pack("[s]", DEFAULT_TYPE);
+  const json_t *types = json_object_get(parameters->given, "type");
   SCOPED(json_release) json_t *analyses = json_array();
   JSON_EACH(type, types ? types : fallback) {
     const json_t *analysis = catalogue_find(text_of(json_string_value(type)), error);
-    json_t *arguments = analysis ? arguments_bind(analysis, draft->given, error) : NULL;
+    json_t *arguments = analysis ? arguments_bind(analysis, parameters->given, error) : NULL;
     if (!arguments ||
         !json_push(analyses, json_pack("{s:O, s:o}", "name", type, "arguments", arguments), error))
       return NULL;
@@ -181,10 +182,10 @@ static bool check_taken(const json_t *analyses, const char *name, Error *error) 
                         "no requested type takes the parameter '%s'; %s does", name, taker);
 }
 
-static bool put_filters(const Draft *draft, json_t *filters, Error *error) {
-  const char *most = draft_value(draft, "max_projects");
-  const char *project = draft_value(draft, "project_filter");
-  const char *language = draft_value(draft, "language_filter");
+static bool put_filters(const JobParameters *parameters, json_t *filters, Error *error) {
+  const char *most = job_parameters_value(parameters, "max_projects");
+  const char *project = job_parameters_value(parameters, "project_filter");
+  const char *language = job_parameters_value(parameters, "language_filter");
   int64_t count = 0;
   if (most && (!text_to_integer(text_of(most), &count) || count < 1))
     return FAIL(error, ERROR_BAD_PARAMETER, "max_projects is '%s'; give a number from 1 up", most);
@@ -196,29 +197,30 @@ static bool put_filters(const Draft *draft, json_t *filters, Error *error) {
 }
 
 // A flag that is not given keeps its value.
-static bool read_flag(const Draft *draft, const char *name, bool *flag, Error *error) {
-  const char *given = draft_value(draft, name);
+static bool read_flag(const JobParameters *parameters, const char *name, bool *flag, Error *error) {
+  const char *given = job_parameters_value(parameters, name);
   return !given || parse_flag(name, text_of(given), flag, error);
 }
 
-json_t *draft_request(const Draft *draft, Error *error) {
-  SCOPED(json_release) json_t *analyses = requested_analyses(draft, error);
+json_t *job_parameters_request(const JobParameters *parameters, Error *error) {
+  SCOPED(json_release) json_t *analyses = requested_analyses(parameters, error);
   if (!analyses)
     return NULL;
   const char *name = NULL;
   const json_t *values = NULL;
-  json_object_foreach(draft->given, name, values) {
+  json_object_foreach(parameters->given, name, values) {
     if (!check_taken(analyses, name, error))
       return NULL;
   }
   SCOPED(json_release) json_t *filters = json_object();
   bool use_cache = true;
   bool verify = false;
-  if (!put_filters(draft, filters, error) || !read_flag(draft, "cache", &use_cache, error) ||
-      !read_flag(draft, "verify", &verify, error))
+  if (!put_filters(parameters, filters, error) ||
+      !read_flag(parameters, "cache", &use_cache, error) ||
+      !read_flag(parameters, "verify", &verify, error))
     return NULL;
   // `verify` is left out unless it is set, so that stored requests keep their fingerprints.
   return json_build(error, "{s:O, s:O, s:o, s:b, s:o*}", "analyses", analyses, "filters", filters,
-                    "labels", draft->labels ? json_incref(draft->labels) : json_object(), "cache",
-                    use_cache, "verify", verify ? json_true() : NULL);
+                    "labels", parameters->labels ? json_incref(parameters->labels) : json_object(),
+                    "cache", use_cache, "verify", verify ? json_true() : NULL);
 }

@@ -1,6 +1,6 @@
 // The verdict as a SARIF 2.1.0 log. Section numbers are those of the standard.
 #include "config.h"
-#include "handlers/report_formats.h"
+#include "daemon/gate/report_formats.h"
 
 #include <ctype.h>
 

@@ -1,4 +1,4 @@
-// A turn is the blocking work of one item on the thread pool: one step of one job.
+// A work item is the blocking work of one item on the thread pool: one step of one job.
 // It has its own copy of what it needs, so the scheduler may go on while it runs.
 #pragma once
 
@@ -24,12 +24,12 @@ typedef struct {
   Error cause;                 // For PHASE_ABORT.
   Task task;
   InputCounts kept; // Of a shard that was whole already, from before a restart.
-} Turn;
+} WorkItem;
 
-void turn_free(Turn *turn);
-MUST_CHECK bool turn_run(Turn *turn, Error *error);
-// Runs the task whose progress the job shows; a turn has one. It takes over `message`, which may be
-// the NULL of a failure.
-MUST_CHECK json_t *turn_run_task(Turn *turn, json_t *message, Error *error);
+void work_item_free(WorkItem *item);
+MUST_CHECK bool work_item_run(WorkItem *item, Error *error);
+// Runs the task whose progress the job shows; a work item has one. It takes over `message`, which
+// may be the NULL of a failure.
+MUST_CHECK json_t *work_item_run_task(WorkItem *item, json_t *message, Error *error);
 // Whether the shard at `path` is whole already. If so, it sets `kept`; if not, the file is removed.
-bool turn_keeps_shard(Turn *turn, const char *path);
+bool work_item_keeps_shard(WorkItem *item, const char *path);

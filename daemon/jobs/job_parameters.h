@@ -11,20 +11,20 @@ typedef struct {
   // Optional, ending in NULL: the route's own parameters, to offer in place of a misspelt one.
   const char *const *other_names;
   bool no_default_type; // Without `type`, the request has no analyses.
-} Draft;
+} JobParameters;
 
-void draft_free(Draft *draft);
+void job_parameters_free(JobParameters *parameters);
 
 // Whether a value of this parameter is split at commas.
-bool draft_takes_list(Text name);
+bool job_parameters_takes_list(Text name);
 // Whether an uploaded part of this name is an analysis's parameter, and not an input.
-bool draft_takes_part(Text name);
+bool job_parameters_takes_part(Text name);
 
-MUST_CHECK bool draft_add(Draft *draft, Text name, Text value, Error *error);
-MUST_CHECK bool draft_add_part(Draft *draft, Text name, uint64_t offset, uint64_t size,
-                               Error *error);
+MUST_CHECK bool job_parameters_add(JobParameters *parameters, Text name, Text value, Error *error);
+MUST_CHECK bool job_parameters_add_part(JobParameters *parameters, Text name, uint64_t offset,
+                                        uint64_t size, Error *error);
 // The value of a parameter that every job takes, or NULL.
-const char *draft_value(const Draft *draft, const char *name);
+const char *job_parameters_value(const JobParameters *parameters, const char *name);
 
 // The request, but for its "source".
-MUST_CHECK json_t *draft_request(const Draft *draft, Error *error);
+MUST_CHECK json_t *job_parameters_request(const JobParameters *parameters, Error *error);

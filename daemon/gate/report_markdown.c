@@ -3,7 +3,7 @@
 // Backslashes do not stop a forge from acting on @mentions, #references and URLs, but a code span
 // does, so all of the user's text but plain words goes into one. It is laid out in lists, since a
 // table would read the pipes inside a span.
-#include "handlers/report_formats.h"
+#include "daemon/gate/report_formats.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 // The verdict as JUnit XML: a test case for each finding, for each rule that has none, and for the
 // evidence. JUnit has no warnings, so a finding at level `warn` passes, with its text as output.
-#include "handlers/report_formats.h"
+#include "daemon/gate/report_formats.h"
 
 typedef enum { CASE_PASSED, CASE_FAILED, CASE_ERROR, CASE_SKIPPED, CASE_KINDS } CaseKind;
 

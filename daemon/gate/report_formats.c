@@ -1,4 +1,4 @@
-#include "handlers/report_formats.h"
+#include "daemon/gate/report_formats.h"
 
 static size_t invisible_prefix(Text text) {
   if (text_starts_with(text, TEXT("\uFFFE")) || text_starts_with(text, TEXT("\uFFFF")))

@@ -1,0 +1,163 @@
+#include "daemon/jobs/work_item.h"
+
+#include "analysis/base/clock.h"
+#include "analysis/base/file.h"
+#include "analysis/table/outcomes.h"
+#include "daemon/jobs/catalogue.h"
+#include "daemon/jobs/messages.h"
+#include "daemon/store/cache.h"
+#include "daemon/store/files.h"
+#include "daemon/store/records.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CUT_VERSION = 1 };
+
+void work_item_free(WorkItem *item) {
+  record_free(&item->job);
+  json_release(&item->plan);
+  json_release(&item->task.message);
+}
+
+json_t *work_item_run_task(WorkItem *item, json_t *message, Error *error) {
+  item->task.message = message;
+  return message ? task_run(&item->task, item->options, error) : NULL;
+}
+
+static bool mark_started(WorkItem *item, Error *error) {
+  int64_t now = wall_clock_milliseconds();
+  if (*item->started_at != 0)
+    return true;
+  if (!records_mark_started(item->job.id, now, error))
+    return false;
+  *item->started_at = now;
+  return true;
+}
+
+// Runners come and go, but the shards are kept over a restart only if they are cut as before. So
+// the first planning notes how many workers it cut them for. A note that is damaged only costs
+// time.
+static bool recall_workers(WorkItem *item, const char *work, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = arena_printf(&arena, error, "%s/cut", work);
+  if (!path)
+    return false;
+  SCOPED(file_close) int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+  if (file < 0)
+    return FAIL_SYSTEM(error, "cannot open %s", path);
+  SCOPED(json_release) json_t *earlier = json_loadfd(file, JSON_DISABLE_EOF_CHECK, NULL);
+  if (json_integer_at(earlier, "version") == CUT_VERSION) {
+    item->workers = (uint64_t)json_integer_at(earlier, "workers");
+    return true;
+  }
+  const char *note = arena_printf(&arena, error, "{\"version\":%d,\"workers\":%" PRIu64 "}",
+                                  CUT_VERSION, item->workers);
+  return note && file_write_at(file, 0, text_of(note), error);
+}
+
+// A job is planned afresh at each start, so neither the plan nor unpacked files need an fsync.
+static bool run_plan(WorkItem *item, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *work = store_path(item->job.id, PLACE_WORK, &arena, error);
+  if (!work || !mark_started(item, error))
+    return false;
+  if (mkdir(work, 0700) != 0 && errno != EEXIST)
+    return FAIL_SYSTEM(error, "cannot make %s", work);
+  if (item->options->nats && !recall_workers(item, work, error))
+    return false;
+  item->plan = work_item_run_task(
+      item, message_plan(&item->job, item->workers, item->options, error), error);
+  return item->plan != NULL;
+}
+
+// Shards need no fsync either: one that a crash cut or garbled fails its checks, and is redone.
+bool work_item_keeps_shard(WorkItem *item, const char *path) {
+  InputCounts *kept = &item->kept;
+  SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  Section shard;
+  Error damage;
+  if (file < 0)
+    return false;
+  if (section_of_file(file, &shard, &damage) && outcomes_count(shard, kept, &damage))
+    return true;
+  *kept = (InputCounts){0};
+  unlink(path);
+  return false;
+}
+
+static bool run_map(WorkItem *item, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = shard_path(item->job.id, item->plan, item->shard, &arena, error);
+  if (!path || work_item_keeps_shard(item, path))
+    return path != NULL;
+  SCOPED(json_release)
+  json_t *reply = work_item_run_task(
+      item, message_map(&item->job, item->plan, item->shard, item->options, error), error);
+  cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
+  return reply != NULL;
+}
+
+// Adds what the plan knows to the outcome, and stores it.
+static bool record_end(WorkItem *item, JobState state, Error *error) {
+  json_t *outcome = item->job.outcome;
+  json_t *inputs = json_object_get(outcome, "inputs");
+  json_int_t skipped = json_integer_at(item->plan, "skipped");
+  json_int_t total = json_integer_at(item->plan, "inputs") + skipped;
+  json_t *own_project = json_object_get(item->plan, "own_project");
+  item->job.state = state;
+  item->job.finished_at = wall_clock_milliseconds();
+  return json_put(inputs, "total", json_integer(total), error) &&
+         json_put(inputs, "skipped", json_integer(skipped), error) &&
+         json_put(outcome, "llvm_version", json_string(catalogue_llvm_version()), error) &&
+         json_put(outcome, "made_by", json_string(catalogue_maker()), error) &&
+         json_put(outcome, "newest_change",
+                  json_integer(json_integer_at(item->plan, "newest_change")), error) &&
+         (!own_project || json_put(outcome, "own_project", json_incref(own_project), error)) &&
+         records_mark_ended(&item->job, error);
+}
+
+static JobState state_of_results(json_t *results) {
+  size_t succeeded = 0;
+  size_t failed = 0;
+  const char *type = NULL;
+  const json_t *result = NULL;
+  json_object_foreach(results, type, result) {
+    succeeded += strcmp(json_string_at(result, "state"), "succeeded") == 0;
+    failed += strcmp(json_string_at(result, "state"), "failed") == 0;
+  }
+  if (failed == json_object_size(results))
+    return JOB_FAILED;
+  return succeeded == json_object_size(results) ? JOB_SUCCEEDED : JOB_PARTIAL;
+}
+
+static bool run_finish(WorkItem *item, Error *error) {
+  item->job.outcome =
+      work_item_run_task(item, message_finish(&item->job, item->plan, error), error);
+  return item->job.outcome && store_sync(item->job.id, PLACE_RESULTS, error) &&
+         record_end(item, state_of_results(json_object_get(item->job.outcome, "results")), error);
+}
+
+static bool run_abort(WorkItem *item, Error *error) {
+  // These go first: on a full disk, they make the room to record the end.
+  store_remove(item->job.id, PLACE_WORK);
+  store_remove(item->job.id, PLACE_RESULTS);
+  bool cancelled = item->cause.code == ERROR_CANCELLED;
+  InputCounts counts = item->counts;
+  if (!cancelled)
+    counts = (InputCounts){.failed = (uint64_t)json_integer_at(item->plan, "inputs")};
+  item->job.outcome = json_build(error, "{s:o, s:[], s:o}", "inputs", input_counts_to_json(counts),
+                                 "warnings", "error", json_of_error(&item->cause));
+  return item->job.outcome && record_end(item, cancelled ? JOB_CANCELLED : JOB_FAILED, error);
+}
+
+bool work_item_run(WorkItem *item, Error *error) {
+  static bool (*const phases[])(WorkItem *, Error *) = {[PHASE_PLAN] = run_plan,
+                                                        [PHASE_MAP] = run_map,
+                                                        [PHASE_FINISH] = run_finish,
+                                                        [PHASE_ABORT] = run_abort};
+  return phases[item->phase](item, error);
+}
