@@ -18,6 +18,7 @@ libbase_a_SOURCES = \
 	analysis/base/array.c \
 	analysis/base/buffer.c \
 	analysis/base/clock.c \
+	analysis/base/digest.c \
 	analysis/base/error.c \
 	analysis/base/escape.c \
 	analysis/base/file.c \
@@ -154,7 +155,10 @@ irstat_worker_SOURCES = \
 	analysis/compare/positions.c \
 	analysis/compare/row_pairing.c \
 	analysis/compare/size_diff.c \
-	analysis/compare/stable_name.c \
+	analysis/names/demangle.c \
+	analysis/names/foreign_paths.c \
+	analysis/names/generic_name.c \
+	analysis/names/stable_name.c \
 	analysis/gate/builds.c \
 	analysis/gate/column_growth.c \
 	analysis/gate/evidence.c \
@@ -213,39 +217,39 @@ irstat_worker_SOURCES = \
 	analysis/direct/references.c \
 	analysis/direct/settling.c \
 	analysis/direct/types.c \
-	analysis/ir/allocators.c \
+	analysis/instrument/accesses.c \
+	analysis/instrument/allocators.c \
+	analysis/instrument/bodies.c \
+	analysis/instrument/builder.c \
+	analysis/instrument/counts.c \
+	analysis/instrument/description.c \
+	analysis/instrument/heap.c \
+	analysis/instrument/instrument.c \
+	analysis/instrument/locals.c \
+	analysis/instrument/origins.c \
+	analysis/instrument/position_independence.c \
+	analysis/instrument/prepare.c \
+	analysis/instrument/structors.c \
+	analysis/instrument/variables.c \
+	analysis/instrument/work.c \
 	analysis/ir/changes.c \
 	analysis/ir/child.c \
 	analysis/ir/debug_pruning.c \
 	analysis/ir/definitions.c \
 	analysis/ir/fingerprints.c \
 	analysis/ir/hashes.c \
-	analysis/ir/instrument.c \
-	analysis/ir/instrument_accesses.c \
-	analysis/ir/instrument_bodies.c \
-	analysis/ir/instrument_builder.c \
-	analysis/ir/instrument_counts.c \
-	analysis/ir/instrument_description.c \
-	analysis/ir/instrument_heap.c \
-	analysis/ir/instrument_prepare.c \
-	analysis/ir/instrument_variables.c \
 	analysis/ir/intrinsic_upgrade.cc \
 	analysis/ir/isolation.c \
 	analysis/ir/llvm_census.c \
-	analysis/ir/locals.c \
 	analysis/ir/lowering.c \
 	analysis/ir/module.c \
 	analysis/ir/module_bytes.c \
 	analysis/ir/opcodes.c \
 	analysis/ir/optimize.c \
 	analysis/ir/pass_watch.cc \
-	analysis/ir/places.c \
-	analysis/ir/position_independence.c \
-	analysis/ir/structors.c \
 	analysis/ir/target.c \
 	analysis/ir/uses.c \
 	analysis/ir/version.c \
-	analysis/ir/work.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_functions.c \
@@ -253,11 +257,6 @@ irstat_worker_SOURCES = \
 	analysis/read/bitstream_names.c \
 	analysis/read/bitstream_outline.c \
 	analysis/read/bitstream_record.c \
-	analysis/read/bpe.c \
-	analysis/read/demangle.c \
-	analysis/read/digest.c \
-	analysis/read/foreign_paths.c \
-	analysis/read/generic_name.c \
 	analysis/read/kind.c \
 	analysis/read/profile.c \
 	analysis/read/remark.c \
@@ -272,6 +271,7 @@ irstat_worker_SOURCES = \
 	analysis/read/yaml_collection.c \
 	analysis/read/yaml_quoted.c \
 	analysis/read/yaml_scanner.c \
+	analysis/tokens/bpe.c \
 	analysis/stats/arguments.c \
 	analysis/stats/bitstream/bitstream_blocks.c \
 	analysis/stats/bitstream/bitstream_dump.c \
@@ -400,7 +400,7 @@ endif
 %/pass_watch.o %/intrinsic_upgrade.o: override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
 
 if SENTENCEPIECE
-irstat_worker_SOURCES += analysis/read/sentencepiece.cc analysis/stats/ir/hf_token_count.c
+irstat_worker_SOURCES += analysis/tokens/sentencepiece.cc analysis/stats/ir/hf_token_count.c
 irstat_worker_LDADD += -lsentencepiece
 endif
 

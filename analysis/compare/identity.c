@@ -1,6 +1,6 @@
 #include "analysis/compare/identity.h"
 
-#include "analysis/compare/stable_name.h"
+#include "analysis/names/stable_name.h"
 
 #define NO_FILE SIZE_MAX
 

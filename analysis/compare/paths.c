@@ -1,6 +1,6 @@
 #include "analysis/compare/paths.h"
 
-#include "analysis/compare/stable_name.h"
+#include "analysis/names/stable_name.h"
 
 enum { LONGEST_ENDING = 32 }; // In components.
 

@@ -2,7 +2,7 @@
 #include "analysis/compare/comparison.h"
 #include "analysis/compare/identity.h"
 #include "analysis/compare/positions.h"
-#include "analysis/compare/stable_name.h"
+#include "analysis/names/stable_name.h"
 #include "analysis/table/encoding.h"
 
 #include <xxhash.h>

@@ -1,8 +1,8 @@
 // A column of any table has grown, in one row or in total.
-#include "analysis/compare/stable_name.h"
 #include "analysis/gate/check.h"
 #include "analysis/gate/needs.h"
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
+#include "analysis/names/stable_name.h"
 
 // The rows that differ at most in their line and column, which move.
 typedef struct {

@@ -1,6 +1,6 @@
 // A function calls another that it used to have inlined.
-#include "analysis/compare/stable_name.h"
 #include "analysis/gate/check.h"
+#include "analysis/names/stable_name.h"
 
 // The calls from one function to another. Their lines play no part, so they may move.
 typedef struct {

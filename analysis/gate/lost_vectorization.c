@@ -1,7 +1,7 @@
 // A loop that was vectorized is still there, and is not.
 #include "analysis/compare/positions.h"
 #include "analysis/gate/check.h"
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 #include <inttypes.h>
 

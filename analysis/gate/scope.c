@@ -1,6 +1,6 @@
 // Which functions and files an entry of the rules applies to.
 #include "analysis/gate/check.h"
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 // Only `*` is special, since C++ names are full of brackets.
 static bool wildcard_matches(Text pattern, Text text) {

@@ -1,6 +1,6 @@
 #include "analysis/gate/verdict.h"
 
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,10 +1,10 @@
 // The state of one listing, and the ways in which a file can end up in it.
 #pragma once
 
+#include "analysis/base/digest.h"
 #include "analysis/base/interner.h"
 #include "analysis/input/language.h"
 #include "analysis/input/source.h"
-#include "analysis/read/digest.h"
 #include "analysis/read/kind.h"
 
 // An object's __remarks section that names a remark file.

@@ -6,8 +6,8 @@
 // and linkage, the names of its values, and debug info do not count.
 #pragma once
 
+#include "analysis/base/digest.h"
 #include "analysis/ir/definitions.h"
-#include "analysis/read/digest.h"
 
 typedef struct {
   Digest module;

@@ -2,7 +2,7 @@
 // It is only ever a shortcut, so nothing here fails: trouble means a miss, or no new entry.
 #pragma once
 
-#include "analysis/read/digest.h"
+#include "analysis/base/digest.h"
 #include "analysis/stats/analysis.h"
 #include "analysis/table/row_file.h"
 

@@ -1,7 +1,7 @@
 // The demangle task: copies a table, with readable names in its symbol and prose columns.
 #include "analysis/base/file.h"
 #include "analysis/base/interner.h"
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 #include "analysis/table/row_file.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/step.h"

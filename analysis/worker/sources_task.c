@@ -1,7 +1,7 @@
 // The sources task: finds the files that a job's remarks name among its inputs, and bundles them.
 #include "analysis/base/file.h"
 #include "analysis/input/walk.h"
-#include "analysis/read/foreign_paths.h"
+#include "analysis/names/foreign_paths.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/listing_request.h"
 #include "analysis/worker/source_mentions.h"

@@ -1,6 +1,6 @@
 // How a module's text splits under a SentencePiece model.
-#include "analysis/read/sentencepiece.h"
 #include "analysis/stats/ir/shared.h"
+#include "analysis/tokens/sentencepiece.h"
 
 static const Column columns[] = {ORIGIN_COLUMNS,
                                  COLUMN("hf_token_count", INTEGER, SUM, "The tokens")};

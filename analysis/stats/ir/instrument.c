@@ -1,10 +1,10 @@
 // Modules that write a profile when they run.
-#include "analysis/ir/instrument.h"
+#include "analysis/instrument/instrument.h"
 
+#include "analysis/instrument/structors.h"
 #include "analysis/ir/llvm.h"
 #include "analysis/ir/module.h"
 #include "analysis/ir/optimize.h"
-#include "analysis/ir/structors.h"
 #include "analysis/stats/ir/bundle.h"
 #include "analysis/stats/ir/selection.h"
 

@@ -1,7 +1,7 @@
 #include "analysis/stats/ir/selection.h"
 
 #include "analysis/base/interner.h"
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "analysis/stats/ir/sites.h"
 
-#include "analysis/ir/places.h"
+#include "analysis/instrument/origins.h"
 
 void site_values(const AllocationSite *site, Value values[SITE_COLUMN_COUNT]) {
   Place place = place_of_instruction(site->instruction, site->holder);

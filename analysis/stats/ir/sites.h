@@ -4,7 +4,7 @@
 // allocation_sites_list, a site's number in the job is the count of such rows before it.
 #pragma once
 
-#include "analysis/ir/allocators.h"
+#include "analysis/instrument/allocators.h"
 #include "analysis/table/schema.h"
 
 #define SITE_COLUMNS                                                                               \

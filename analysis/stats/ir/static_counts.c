@@ -1,6 +1,6 @@
 // The work in each function's code, as if every instruction ran once.
+#include "analysis/instrument/work.h"
 #include "analysis/ir/llvm.h"
-#include "analysis/ir/work.h"
 #include "analysis/stats/ir/selection.h"
 #include "analysis/stats/ir/tables.h"
 

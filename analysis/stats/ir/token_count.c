@@ -1,6 +1,6 @@
 // How a module's text splits under fastBPE.
-#include "analysis/read/bpe.h"
 #include "analysis/stats/ir/shared.h"
+#include "analysis/tokens/bpe.h"
 
 static const Column columns[] = {
     ORIGIN_COLUMNS,

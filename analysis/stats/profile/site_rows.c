@@ -1,7 +1,7 @@
 #include "analysis/stats/profile/site_rows.h"
 
-#include "analysis/ir/allocators.h"
-#include "analysis/ir/places.h"
+#include "analysis/instrument/allocators.h"
+#include "analysis/instrument/origins.h"
 #include "analysis/read/site_counts.h"
 #include "analysis/stats/ir/shared.h"
 #include "analysis/stats/profile/report.h"

@@ -1,6 +1,6 @@
 #include "analysis/stats/remarks/loop_advice.h"
 
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 typedef enum { IN_C, IN_CPP, IN_RUST, IN_FORTRAN, IN_OTHER, LANGUAGE_COUNT } Language;
 

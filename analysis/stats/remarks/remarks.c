@@ -1,5 +1,5 @@
 // Every remark as a row.
-#include "analysis/read/foreign_paths.h"
+#include "analysis/names/foreign_paths.h"
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/cells.h"
 #include "analysis/stats/remarks/walk.h"

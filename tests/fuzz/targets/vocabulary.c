@@ -1,5 +1,5 @@
 // A BPE codes file, then a form feed, then a text to count with it.
-#include "analysis/read/bpe.h"
+#include "analysis/tokens/bpe.h"
 #include "tests/fuzz/fuzz.h"
 
 static void run(Text text) {

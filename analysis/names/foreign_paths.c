@@ -1,4 +1,4 @@
-#include "analysis/read/foreign_paths.h"
+#include "analysis/names/foreign_paths.h"
 
 // Compilers record paths as they found them: relative, below a sysroot, or by way of "bin/../lib".
 #define SLASH "[/\\\\]"

@@ -1,5 +1,5 @@
 // A failed allocation ends the worker, as one in LLVM does, and the daemon reports it.
-#include "analysis/read/sentencepiece.h"
+#include "analysis/tokens/sentencepiece.h"
 
 #include <cstdio>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "analysis/ir/work.h"
+#include "analysis/instrument/work.h"
 
 #include "analysis/ir/llvm.h"
 

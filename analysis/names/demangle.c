@@ -1,4 +1,4 @@
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 #define HAVE_DECL_BASENAME 1 // Or libiberty.h declares its own.
 #include <libiberty/demangle.h>

@@ -1,6 +1,6 @@
-#include "analysis/compare/stable_name.h"
+#include "analysis/names/stable_name.h"
 
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 static bool consists_of(Text text, const char *bytes) {
   for (size_t i = 0; i < text.size; i++)

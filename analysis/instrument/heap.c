@@ -1,6 +1,6 @@
 // Tells the runtime of the calls that allocate and free.
-#include "analysis/ir/allocators.h"
-#include "analysis/ir/instrument_stages.h"
+#include "analysis/instrument/allocators.h"
+#include "analysis/instrument/stages.h"
 
 static LLVMValueRef build_size(Builder *builder, const AllocatorCall *call) {
   if (call->kind == ALLOCATOR_STRING)

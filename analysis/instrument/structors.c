@@ -1,4 +1,4 @@
-#include "analysis/ir/structors.h"
+#include "analysis/instrument/structors.h"
 
 #include "analysis/base/array.h"
 #include "analysis/base/buffer.h"

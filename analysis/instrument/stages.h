@@ -2,9 +2,9 @@
 // counters, then the structures, then the accesses, so each stage needs the totals of those before.
 #pragma once
 
-#include "analysis/ir/instrument.h"
-#include "analysis/ir/instrument_builder.h"
-#include "analysis/ir/instrument_description.h"
+#include "analysis/instrument/builder.h"
+#include "analysis/instrument/description.h"
+#include "analysis/instrument/instrument.h"
 #include "analysis/runtime/abi.h"
 
 #include <llvm-c/Target.h>

@@ -1,6 +1,6 @@
 // Tells the runtime where the global and stack variables are.
+#include "analysis/instrument/stages.h"
 #include "analysis/ir/attributes.h"
-#include "analysis/ir/instrument_stages.h"
 
 #include <llvm-c/Comdat.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/ir/position_independence.h"
+#include "analysis/instrument/position_independence.h"
 
 #include "analysis/base/buffer.h"
 #include "analysis/ir/llvm.h"

@@ -1,7 +1,7 @@
 // Gives a counter to each stretch: a run of instructions that all execute if the first does.
+#include "analysis/instrument/stages.h"
+#include "analysis/instrument/work.h"
 #include "analysis/ir/attributes.h"
-#include "analysis/ir/instrument_stages.h"
-#include "analysis/ir/work.h"
 
 typedef struct {
   Worth worth;

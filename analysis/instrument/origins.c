@@ -1,4 +1,4 @@
-#include "analysis/ir/places.h"
+#include "analysis/instrument/origins.h"
 
 #include "analysis/ir/llvm.h"
 

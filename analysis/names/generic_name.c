@@ -1,6 +1,6 @@
-#include "analysis/read/generic_name.h"
+#include "analysis/names/generic_name.h"
 
-#include "analysis/read/demangle.h"
+#include "analysis/names/demangle.h"
 
 #include <ctype.h>
 

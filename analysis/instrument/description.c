@@ -1,4 +1,4 @@
-#include "analysis/ir/instrument_description.h"
+#include "analysis/instrument/description.h"
 
 #include "analysis/table/encoding.h"
 

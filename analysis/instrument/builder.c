@@ -1,4 +1,4 @@
-#include "analysis/ir/instrument_builder.h"
+#include "analysis/instrument/builder.h"
 
 #include "analysis/ir/attributes.h"
 

@@ -1,8 +1,8 @@
 // Pairs allocas with their variables. LLVM 19's C API cannot read debug records, and LLVM 22 cannot
 // turn them back into intrinsics, so each has its own way.
+#include "analysis/instrument/origins.h"
 #include "analysis/ir/llvm.h"
 #include "analysis/ir/module.h"
-#include "analysis/ir/places.h"
 
 #include <llvm/Config/llvm-config.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/read/bpe.h"
+#include "analysis/tokens/bpe.h"
 
 #include "analysis/base/buffer.h"
 #include "analysis/base/interner.h"

@@ -1,4 +1,4 @@
-#include "analysis/read/digest.h"
+#include "analysis/base/digest.h"
 
 #include <openssl/evp.h>
 

@@ -1,4 +1,4 @@
-#include "analysis/ir/allocators.h"
+#include "analysis/instrument/allocators.h"
 
 #include "analysis/base/array.h"
 #include "analysis/ir/llvm.h"

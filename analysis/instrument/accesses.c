@@ -1,6 +1,6 @@
 // Adds each load and store to the data structure that it touches.
-#include "analysis/ir/instrument_stages.h"
-#include "analysis/ir/work.h"
+#include "analysis/instrument/stages.h"
+#include "analysis/instrument/work.h"
 
 #define WORD_OF(member) (offsetof(IrstatAccess, member) / IRSTAT_WORD_SIZE)
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "analysis/base/buffer.h"
+#include "analysis/instrument/origins.h"
 #include "analysis/ir/opcodes.h"
-#include "analysis/ir/places.h"
 #include "analysis/runtime/format.h"
 
 typedef struct {
