@@ -41,8 +41,8 @@ static bool take_inputs_of(const JobRecord *earlier, JobRecord *record, Error *e
     return FAIL_MEMORY(error);
   if (json_object_get(source, "corpus_dir"))
     return record_expect_unchanged(earlier, source, error);
-  SCOPED(file_close) int inputs = store_read(earlier->id, PLACE_INPUTS, error);
-  return (inputs >= 0 && store_keep(record->id, PLACE_INPUTS, inputs, error)) ||
+  SCOPED(file_close) int inputs = store_read(earlier->id, FOLDER_INPUTS, error);
+  return (inputs >= 0 && store_keep(record->id, FOLDER_INPUTS, inputs, error)) ||
          records_fail_if_deleted(earlier->id, error);
 }
 
@@ -63,7 +63,7 @@ static bool take_source(const NewJob *new_job, const Options *options, JobRecord
     return take_earlier_inputs(new_job->input, record, error);
   return json_put(record->request, "source", json_pack("{s:O}", "uploads", new_job->uploads),
                   error) &&
-         store_keep(record->id, PLACE_INPUTS, new_job->spool, error);
+         store_keep(record->id, FOLDER_INPUTS, new_job->spool, error);
 }
 
 // Replaces the path of a file on the server with its extent.
@@ -105,7 +105,7 @@ static bool take_parameters(const NewJob *new_job, const Options *options, const
     if (!take_arguments(requested, options, &has_parts, error))
       return false;
   }
-  return !has_parts || store_keep(record->id, PLACE_PARAMETERS, new_job->spool, error);
+  return !has_parts || store_keep(record->id, FOLDER_PARAMETERS, new_job->spool, error);
 }
 
 bool admission_needs_worker(const json_t *request) {

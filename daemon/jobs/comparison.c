@@ -25,7 +25,7 @@ bool comparison_open(const ComparisonOrder *order, const Options *options, Arena
   source->rows = (uint64_t)json_integer_at(reply, "rows");
   source->section = (Section){-1, 0, (uint64_t)json_integer_at(reply, "size")};
   if (order->demangle)
-    return table_demangle(output, PLACE_WORK, options, arena, source, error);
-  source->section.file = store_read(output, PLACE_WORK, error);
+    return table_demangle(output, FOLDER_WORK, options, arena, source, error);
+  source->section.file = store_read(output, FOLDER_WORK, error);
   return file_adopt(arena, source->section.file, error);
 }

@@ -13,5 +13,5 @@ MUST_CHECK bool result_demangle(const JobRecord *job, const Options *options, Ar
 MUST_CHECK bool result_demangle_page(const JobRecord *job, const Options *options, Arena *arena,
                                      TableSource *source, Shape *shape, Error *error);
 // As result_demangle, for a table in any file of the store.
-MUST_CHECK bool table_demangle(JobId job, Place place, const Options *options, Arena *arena,
+MUST_CHECK bool table_demangle(JobId job, StoreFolder folder, const Options *options, Arena *arena,
                                TableSource *source, Error *error);

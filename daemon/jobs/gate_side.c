@@ -51,7 +51,7 @@ void gate_side_release(GateSide **owner) {
 static void hold_results(GateSide *side) {
   Error absence;
   side->holds_results = job_state_has_ended(side->held.state) &&
-                        store_link(side->id, side->held.id, PLACE_RESULTS, &absence);
+                        store_link(side->id, side->held.id, FOLDER_RESULTS, &absence);
 }
 
 bool gate_side_hold(const JobRecord *job, GateSide **owner, Error *error) {
@@ -66,7 +66,8 @@ bool gate_side_hold(const JobRecord *job, GateSide **owner, Error *error) {
   side->held.id = links;
   hold_results(side);
   return !json_object_get(json_object_get(job->request, "source"), "uploads") ||
-         store_link(job->id, links, PLACE_INPUTS, error) || records_fail_if_deleted(job->id, error);
+         store_link(job->id, links, FOLDER_INPUTS, error) ||
+         records_fail_if_deleted(job->id, error);
 }
 
 bool gate_side_catch_up(GateSide *side, Error *error) {

@@ -10,10 +10,10 @@
 enum { SHARD_OFFSET, SHARD_SIZE, SHARD_HASH };
 
 // These give NULL when out of memory, which json_pack passes on.
-static json_t *path_value(JobId id, Place place, const char *suffix) {
+static json_t *path_value(JobId id, StoreFolder folder, const char *suffix) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
-  const char *base = store_path(id, place, &arena, &error);
+  const char *base = store_path(id, folder, &arena, &error);
   const char *path = base ? arena_printf(&arena, &error, "%s%s", base, suffix) : NULL;
   return path ? json_bytes(text_of(path)) : NULL;
 }
@@ -32,17 +32,17 @@ const char *shard_path(JobId id, const json_t *plan, size_t shard, Arena *arena,
     FAIL(error, ERROR_INTERNAL, "the plan has no hash for shard %zu", shard);
     return NULL;
   }
-  const char *work = store_path(id, PLACE_WORK, arena, error);
+  const char *work = store_path(id, FOLDER_WORK, arena, error);
   return work ? arena_printf(arena, error, "%s/%zu-%s-%" PRIx64, work, shard, hash,
                              catalogue_fingerprint())
               : NULL;
 }
 
 // Stored extents of uploaded bytes have no path, so that the state directory can be moved.
-static bool locate_extents(json_t *values, JobId id, Place place, Error *error) {
+static bool locate_extents(json_t *values, JobId id, StoreFolder folder, Error *error) {
   JSON_EACH(value, values) {
     if (json_is_object(value) && !json_object_get(value, "path") &&
-        !json_put(value, "path", path_value(id, place, ""), error))
+        !json_put(value, "path", path_value(id, folder, ""), error))
       return false;
   }
   return true;
@@ -62,7 +62,7 @@ static json_t *job_message(const char *task, const JobRecord *job, json_t *membe
     const char *name = NULL;
     json_t *values = NULL;
     json_object_foreach(json_object_get(analysis, "arguments"), name, values) {
-      if (!locate_extents(values, job->id, PLACE_PARAMETERS, error))
+      if (!locate_extents(values, job->id, FOLDER_PARAMETERS, error))
         return NULL;
     }
   }
@@ -76,7 +76,7 @@ json_t *message_check(const JobRecord *job, Error *error) {
 static bool add_source(json_t *description, const JobRecord *job, Error *error) {
   json_t *source = json_deep_copy(json_object_get(job->request, "source"));
   return json_put(description, "source", source, error) &&
-         locate_extents(json_object_get(source, "uploads"), job->id, PLACE_INPUTS, error) &&
+         locate_extents(json_object_get(source, "uploads"), job->id, FOLDER_INPUTS, error) &&
          (json_object_update(description, json_object_get(job->request, "filters")) == 0 ||
           FAIL_MEMORY(error));
 }
@@ -105,15 +105,15 @@ static json_t *listing_message(const char *task, const JobRecord *job, const Opt
 
 json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *options, Error *error) {
   json_t *members =
-      json_pack("{s:o, s:o, s:I, s:b}", "spool", path_value(job->id, PLACE_WORK, "/unpacked"),
-                "output", path_value(job->id, PLACE_WORK, "/plan"), "workers", (json_int_t)workers,
+      json_pack("{s:o, s:o, s:I, s:b}", "spool", path_value(job->id, FOLDER_WORK, "/unpacked"),
+                "output", path_value(job->id, FOLDER_WORK, "/plan"), "workers", (json_int_t)workers,
                 "for_parcels", options->nats != NULL);
   return listing_message("plan", job, options, members, error);
 }
 
 static json_t *result_extent(JobId job, const json_t *result) {
   return result
-             ? json_pack("{s:o, s:I, s:I}", "path", path_value(job, PLACE_RESULTS, ""), "offset",
+             ? json_pack("{s:o, s:I, s:I}", "path", path_value(job, FOLDER_RESULTS, ""), "offset",
                          json_integer_at(result, "offset"), "size", json_integer_at(result, "size"))
              : json_null();
 }
@@ -122,8 +122,8 @@ json_t *message_sources(const JobRecord *job, SourceTables tables, const Options
                         JobId spool, JobId output, Error *error) {
   json_t *members =
       json_pack("{s:o, s:o, s:o, s:o}", "remarks", result_extent(job->id, tables.remarks), "loops",
-                result_extent(job->id, tables.loops), "spool", path_value(spool, PLACE_WORK, ""),
-                "output", path_value(output, PLACE_WORK, ""));
+                result_extent(job->id, tables.loops), "spool", path_value(spool, FOLDER_WORK, ""),
+                "output", path_value(output, FOLDER_WORK, ""));
   SCOPED(json_release) json_t *message = listing_message("sources", job, options, members, error);
   json_t *source = json_object_get(json_object_get(message, "job"), "source");
   return message && (!json_object_get(source, "corpus_dir") ||
@@ -134,7 +134,7 @@ json_t *message_sources(const JobRecord *job, SourceTables tables, const Options
 
 static json_t *shard_extent(JobId id, const json_t *plan, size_t shard) {
   const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
-  return json_pack("{s:o, s:O, s:O}", "path", path_value(id, PLACE_WORK, "/plan"), "offset",
+  return json_pack("{s:o, s:O, s:O}", "path", path_value(id, FOLDER_WORK, "/plan"), "offset",
                    json_array_get(entry, SHARD_OFFSET), "size", json_array_get(entry, SHARD_SIZE));
 }
 
@@ -170,7 +170,7 @@ json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t sha
 json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, const char *output,
                      const Options *options, Error *error) {
   json_t *members = json_pack("{s:o, s:o, s:o, s:o}", "plan", shard_extent(job->id, plan, shard),
-                              "parameters", path_value(job->id, PLACE_PARAMETERS, ""), "output",
+                              "parameters", path_value(job->id, FOLDER_PARAMETERS, ""), "output",
                               json_bytes(text_of(output)), "cache", cache_value(job, options));
   return job_message("pack", job, members, error);
 }
@@ -193,16 +193,16 @@ json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {
     if (!json_push(shards, shard_path_value(job->id, plan, i, true), error))
       return NULL;
   json_t *members =
-      json_pack("{s:o, s:O, s:O, s:o, s:[]}", "directory", path_value(job->id, PLACE_WORK, ""),
+      json_pack("{s:o, s:O, s:O, s:o, s:[]}", "directory", path_value(job->id, FOLDER_WORK, ""),
                 "shards", shards, "warnings", json_object_get(plan, "warnings"), "output",
-                path_value(job->id, PLACE_RESULTS, ""), "fatal");
+                path_value(job->id, FOLDER_RESULTS, ""), "fatal");
   return job_message("finish", job, members, error);
 }
 
-json_t *message_demangle(JobId job, Place place, Section table, JobId output, Error *error) {
+json_t *message_demangle(JobId job, StoreFolder folder, Section table, JobId output, Error *error) {
   return json_build(error, "{s:s, s:{s:o, s:I, s:I}, s:o}", "task", "demangle", "table", "path",
-                    path_value(job, place, ""), "offset", (json_int_t)table.offset, "size",
-                    (json_int_t)table.size, "output", path_value(output, PLACE_WORK, ""));
+                    path_value(job, folder, ""), "offset", (json_int_t)table.offset, "size",
+                    (json_int_t)table.size, "output", path_value(output, FOLDER_WORK, ""));
 }
 
 json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error) {
@@ -213,7 +213,7 @@ json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error
                     result_extent(order->base.job.id, order->base.result), "head",
                     result_extent(order->head.job.id, order->head.result), "unchanged",
                     order->with_unchanged, "size_diff", names, "output",
-                    path_value(output, PLACE_WORK, ""));
+                    path_value(output, FOLDER_WORK, ""));
 }
 
 static json_t *rules_value(Text rules) {
@@ -226,7 +226,7 @@ json_t *message_rules(Text rules, Error *error) {
 
 static json_t *side_value(const JobRecord *job) {
   return json_pack("{s:O, s:o}", "outcome", job->outcome, "path",
-                   path_value(job->id, PLACE_RESULTS, ""));
+                   path_value(job->id, FOLDER_RESULTS, ""));
 }
 
 json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head, Error *error) {

@@ -16,7 +16,7 @@ MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t 
 // The same, but it loads nothing, and every input of the shard fails with `cause`.
 MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
                                        const Error *cause, Error *error);
-// The worker writes the shard's parcel to `output`, which must be in the job's PLACE_WORK.
+// The worker writes the shard's parcel to `output`, which must be in the job's FOLDER_WORK.
 MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
                                 const char *output, const Options *options, Error *error);
 // The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is a boolean,
@@ -27,8 +27,8 @@ MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error
 MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,
                                     Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
-// For these two, the worker writes the file that is PLACE_WORK of `output`.
-MUST_CHECK json_t *message_demangle(JobId job, Place place, Section table, JobId output,
+// For these two, the worker writes the file that is FOLDER_WORK of `output`.
+MUST_CHECK json_t *message_demangle(JobId job, StoreFolder folder, Section table, JobId output,
                                     Error *error);
 MUST_CHECK json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error);
 
@@ -38,7 +38,7 @@ typedef struct {
   const json_t *loops;
 } SourceTables;
 
-// The worker writes the files that are PLACE_WORK of `spool` and `output`.
+// The worker writes the files that are FOLDER_WORK of `spool` and `output`.
 MUST_CHECK json_t *message_sources(const JobRecord *job, SourceTables tables,
                                    const Options *options, JobId spool, JobId output, Error *error);
 // `rules` has no data where the user gave none.

@@ -64,7 +64,7 @@ static bool optional_bytes(const json_t *string, Arena *arena, const char **byte
 
 bool result_open(const JobRecord *job, const json_t *result, Arena *arena, TableSource *source,
                  Error *error) {
-  *source = (TableSource){.section = {store_read(job->id, PLACE_RESULTS, error),
+  *source = (TableSource){.section = {store_read(job->id, FOLDER_RESULTS, error),
                                       (uint64_t)json_integer_at(result, "offset"),
                                       (uint64_t)json_integer_at(result, "size")},
                           .rows = (uint64_t)json_integer_at(result, "rows"),

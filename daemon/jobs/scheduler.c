@@ -49,7 +49,7 @@ static void free_job(void *context) {
 }
 
 static void remove_work(void *context) {
-  store_remove(((ActiveJob *)context)->record.id, PLACE_WORK);
+  store_remove(((ActiveJob *)context)->record.id, FOLDER_WORK);
 }
 
 static void retire(ActiveJob *job) {

@@ -29,7 +29,7 @@ static int make_bundle(const JobRecord *job, SourceTables tables, const Options 
   SCOPED(json_release)
   json_t *reply =
       task_ask(message_sources(job, tables, options, spool, output, error), options, error);
-  int file = reply ? store_read(output, PLACE_WORK, error) : -1;
+  int file = reply ? store_read(output, FOLDER_WORK, error) : -1;
   if (file < 0 || !file_adopt(arena, file, error)) {
     (void)records_fail_if_deleted(job->id, error);
     return -1;

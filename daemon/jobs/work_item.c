@@ -62,7 +62,7 @@ static bool recall_workers(WorkItem *item, const char *work, Error *error) {
 // A job is planned afresh at each start, so neither the plan nor unpacked files need an fsync.
 static bool run_plan(WorkItem *item, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *work = store_path(item->job.id, PLACE_WORK, &arena, error);
+  const char *work = store_path(item->job.id, FOLDER_WORK, &arena, error);
   if (!work || !mark_started(item, error))
     return false;
   if (mkdir(work, 0700) != 0 && errno != EEXIST)
@@ -137,14 +137,14 @@ static JobState state_of_results(json_t *results) {
 static bool run_finish(WorkItem *item, Error *error) {
   item->job.outcome =
       work_item_run_task(item, message_finish(&item->job, item->plan, error), error);
-  return item->job.outcome && store_sync(item->job.id, PLACE_RESULTS, error) &&
+  return item->job.outcome && store_sync(item->job.id, FOLDER_RESULTS, error) &&
          record_end(item, state_of_results(json_object_get(item->job.outcome, "results")), error);
 }
 
 static bool run_abort(WorkItem *item, Error *error) {
   // These go first: on a full disk, they make the room to record the end.
-  store_remove(item->job.id, PLACE_WORK);
-  store_remove(item->job.id, PLACE_RESULTS);
+  store_remove(item->job.id, FOLDER_WORK);
+  store_remove(item->job.id, FOLDER_RESULTS);
   bool cancelled = item->cause.code == ERROR_CANCELLED;
   InputCounts counts = item->counts;
   if (!cancelled)

@@ -16,25 +16,25 @@
 
 enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
 
-static const char *const place_names[PLACE_COUNT] = {"inputs", "parameters", "results", "work"};
+static const char *const folder_names[FOLDER_COUNT] = {"inputs", "parameters", "results", "work"};
 
 static struct {
   int directory; // It holds the lock.
-  const char *places[PLACE_COUNT];
+  const char *folders[FOLDER_COUNT];
   const char *cache;
   Arena arena;
 } store = {.directory = -1};
 
-const char *place_name(Place place) {
-  return place_names[place];
+const char *folder_name(StoreFolder folder) {
+  return folder_names[folder];
 }
 
-const char *store_place_directory(Place place) {
-  return store.places[place];
+const char *store_folder_path(StoreFolder folder) {
+  return store.folders[folder];
 }
 
 const char *store_scratch_directory(void) {
-  return store.places[PLACE_WORK];
+  return store.folders[FOLDER_WORK];
 }
 
 const char *store_cache_directory(void) {
@@ -48,8 +48,8 @@ bool store_free_disk(uint64_t *bytes, Error *error) {
 const WorkerFolders *store_worker_folders(void) {
   static WorkerFolders folders;
   folders = (WorkerFolders){
-      .readable = {store.places[PLACE_INPUTS], store.places[PLACE_PARAMETERS]},
-      .writable = {store.places[PLACE_WORK], store.cache, store.places[PLACE_RESULTS]}};
+      .readable = {store.folders[FOLDER_INPUTS], store.folders[FOLDER_PARAMETERS]},
+      .writable = {store.folders[FOLDER_WORK], store.cache, store.folders[FOLDER_RESULTS]}};
   return &folders;
 }
 
@@ -94,9 +94,9 @@ static bool lock_directory(const char *path, int tries, Error *error) {
               path);
 }
 
-static bool has_files(const char *root, Place place) {
+static bool has_files(const char *root, StoreFolder folder) {
   char path[PATH_MAX];
-  int size = snprintf(path, sizeof path, "%s/%s", root, place_names[place]);
+  int size = snprintf(path, sizeof path, "%s/%s", root, folder_names[folder]);
   DIR *directory = size < PATH_MAX ? opendir(path) : NULL;
   if (!directory)
     return false;
@@ -112,7 +112,7 @@ static bool has_files(const char *root, Place place) {
 static bool check_database_not_lost(const char *root, const char *database, Error *error) {
   struct stat status;
   return (stat(database, &status) == 0 && status.st_size > 0) ||
-         !(has_files(root, PLACE_INPUTS) || has_files(root, PLACE_RESULTS)) ||
+         !(has_files(root, FOLDER_INPUTS) || has_files(root, FOLDER_RESULTS)) ||
          FAIL(error, ERROR_STORE_DAMAGED,
               "%s has jobs' files, but their database irstatd.db is missing or empty; restore it, "
               "or use an empty directory",
@@ -138,9 +138,9 @@ bool store_open_directory(const char *directory, Error *error) {
   if (!database || !lock_directory(root, LOCK_TRIES, error) ||
       !check_database_not_lost(root, database, error) || !database_open(database, error))
     return false;
-  for (Place place = 0; place < PLACE_COUNT; place++) {
-    store.places[place] = make_folder(root, place_names[place], error);
-    if (!store.places[place])
+  for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++) {
+    store.folders[folder] = make_folder(root, folder_names[folder], error);
+    if (!store.folders[folder])
       return false;
   }
   if (!(store.cache = make_folder(root, "cache", error)))
@@ -167,9 +167,9 @@ static bool lock_runner_folder(const char *directory, char root[PATH_MAX], Error
 
 bool store_open_scratch(const char *directory, Error *error) {
   char root[PATH_MAX];
-  const char **work = &store.places[PLACE_WORK];
+  const char **work = &store.folders[FOLDER_WORK];
   return lock_runner_folder(directory, root, error) &&
-         (*work = make_folder(root, place_names[PLACE_WORK], error)) &&
+         (*work = make_folder(root, folder_names[FOLDER_WORK], error)) &&
          store_remove_tree(*work, error) && make_directories(*work, error) &&
          (store.cache = make_folder(root, "cache", error));
 }

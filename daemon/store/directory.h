@@ -6,14 +6,14 @@
 // Each has a directory, in which a job's file is named by its id. Jobs that share an upload have
 // hard links to it, so it lasts exactly as long as one of them does.
 typedef enum {
-  PLACE_INPUTS,     // The uploaded inputs.
-  PLACE_PARAMETERS, // The uploaded parts that are parameters.
-  PLACE_RESULTS,    // Every result and the error table.
-  PLACE_WORK,       // A directory: the plan, unpacked members and shards of a job that is running.
-  PLACE_COUNT
-} Place;
+  FOLDER_INPUTS,     // The uploaded inputs.
+  FOLDER_PARAMETERS, // The uploaded parts that are parameters.
+  FOLDER_RESULTS,    // Every result and the error table.
+  FOLDER_WORK,       // A directory: the plan, unpacked members and shards of a job that is running.
+  FOLDER_COUNT
+} StoreFolder;
 
-const char *place_name(Place place);
+const char *folder_name(StoreFolder folder);
 
 // Locks the directory, opens the database and makes the folders.
 MUST_CHECK bool store_open_directory(const char *directory, Error *error);
@@ -23,7 +23,7 @@ MUST_CHECK bool store_open_directory(const char *directory, Error *error);
 MUST_CHECK bool store_open_scratch(const char *directory, Error *error);
 void store_close(void);
 
-const char *store_place_directory(Place place);
+const char *store_folder_path(StoreFolder folder);
 // Where to make files with no name, on the store's file system.
 const char *store_scratch_directory(void);
 const char *store_cache_directory(void);

@@ -12,7 +12,7 @@
 // However full the store is, a client has this long to fetch the results of its job.
 enum { TIME_TO_FETCH_MS = 60000 };
 
-static const Place lasting_places[] = {PLACE_INPUTS, PLACE_PARAMETERS, PLACE_RESULTS};
+static const StoreFolder lasting_folders[] = {FOLDER_INPUTS, FOLDER_PARAMETERS, FOLDER_RESULTS};
 
 static struct {
   uint64_t bytes;
@@ -20,8 +20,8 @@ static struct {
 } stored = {.as_of_change = -1};
 
 // A shared upload counts once: each of its links bears a part.
-static bool measure_place(Place place, uint64_t *bytes, Error *error) {
-  const char *path = store_place_directory(place);
+static bool measure_folder(StoreFolder folder, uint64_t *bytes, Error *error) {
+  const char *path = store_folder_path(folder);
   DIR *directory = opendir(path);
   if (!directory)
     return FAIL_SYSTEM(error, "cannot read %s", path);
@@ -41,8 +41,8 @@ static bool measure_if_changed(Error *error) {
   if (change == stored.as_of_change)
     return true;
   uint64_t bytes = 0;
-  for (size_t i = 0; i < COUNT_OF(lasting_places); i++)
-    if (!measure_place(lasting_places[i], &bytes, error))
+  for (size_t i = 0; i < COUNT_OF(lasting_folders); i++)
+    if (!measure_folder(lasting_folders[i], &bytes, error))
       return false;
   stored.bytes = bytes;
   stored.as_of_change = change;
@@ -50,13 +50,13 @@ static bool measure_if_changed(Error *error) {
 }
 
 // Returns the bytes freed, which is none while another job has a link to the file.
-static uint64_t remove_file(JobId id, Place place) {
+static uint64_t remove_file(JobId id, StoreFolder folder) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
   struct stat status;
-  const char *path = store_path(id, place, &arena, &error);
+  const char *path = store_path(id, folder, &arena, &error);
   bool is_last_link = path && lstat(path, &status) == 0 && status.st_nlink == 1;
-  store_remove(id, place);
+  store_remove(id, folder);
   return is_last_link ? file_disk_usage(&status) : 0;
 }
 
@@ -66,8 +66,8 @@ static bool remove_oldest(int64_t ended_before, const char *setting, bool *found
     return false;
   if (!*found)
     return true;
-  for (size_t i = 0; i < COUNT_OF(lasting_places); i++) {
-    uint64_t freed = remove_file(id, lasting_places[i]);
+  for (size_t i = 0; i < COUNT_OF(lasting_folders); i++) {
+    uint64_t freed = remove_file(id, lasting_folders[i]);
     stored.bytes -= smaller(freed, stored.bytes);
   }
   log_info("removed job %s (--%s)", id.text, setting);

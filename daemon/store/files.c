@@ -7,52 +7,52 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-const char *store_path(JobId id, Place place, Arena *arena, Error *error) {
-  return arena_printf(arena, error, "%s/%s", store_place_directory(place), id.text);
+const char *store_path(JobId id, StoreFolder folder, Arena *arena, Error *error) {
+  return arena_printf(arena, error, "%s/%s", store_folder_path(folder), id.text);
 }
 
 const char *store_sources_path(JobId id, Arena *arena, Error *error) {
   return arena_printf(arena, error, "%s/%s.sources", store_cache_directory(), id.text);
 }
 
-int store_read(JobId id, Place place, Error *error) {
+int store_read(JobId id, StoreFolder folder, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *path = store_path(id, place, &arena, error);
+  const char *path = store_path(id, folder, &arena, error);
   int file = path ? open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW) : -1;
   if (path && file < 0)
-    FAIL_SYSTEM(error, "cannot open the %s of job %s", place_name(place), id.text);
+    FAIL_SYSTEM(error, "cannot open the %s of job %s", folder_name(folder), id.text);
   return file;
 }
 
-static bool sync_with_directory(int file, Place place, Error *error) {
+static bool sync_with_directory(int file, StoreFolder folder, Error *error) {
   SCOPED(file_close)
-  int directory = open(store_place_directory(place), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  int directory = open(store_folder_path(folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   return (directory >= 0 && fsync(file) == 0 && fsync(directory) == 0) ||
-         FAIL_SYSTEM(error, "cannot write the job's %s to disk", place_name(place));
+         FAIL_SYSTEM(error, "cannot write the job's %s to disk", folder_name(folder));
 }
 
-bool store_keep(JobId id, Place place, int file, Error *error) {
+bool store_keep(JobId id, StoreFolder folder, int file, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *path = store_path(id, place, &arena, error);
-  return path && file_link(file, path, error) && sync_with_directory(file, place, error);
+  const char *path = store_path(id, folder, &arena, error);
+  return path && file_link(file, path, error) && sync_with_directory(file, folder, error);
 }
 
-bool store_link(JobId id, JobId other, Place place, Error *error) {
+bool store_link(JobId id, JobId other, StoreFolder folder, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  SCOPED(file_close) int file = store_read(id, place, error);
-  const char *path = file >= 0 ? store_path(other, place, &arena, error) : NULL;
+  SCOPED(file_close) int file = store_read(id, folder, error);
+  const char *path = file >= 0 ? store_path(other, folder, &arena, error) : NULL;
   return path && file_link(file, path, error);
 }
 
-bool store_sync(JobId id, Place place, Error *error) {
-  SCOPED(file_close) int file = store_read(id, place, error);
-  return file >= 0 && sync_with_directory(file, place, error);
+bool store_sync(JobId id, StoreFolder folder, Error *error) {
+  SCOPED(file_close) int file = store_read(id, folder, error);
+  return file >= 0 && sync_with_directory(file, folder, error);
 }
 
-void store_remove(JobId id, Place place) {
+void store_remove(JobId id, StoreFolder folder) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
-  const char *path = store_path(id, place, &arena, &error);
+  const char *path = store_path(id, folder, &arena, &error);
   if (!path || !store_remove_tree(path, &error))
     log_warning("%s", error.message);
 }
@@ -63,7 +63,7 @@ bool store_temporary_name(JobId *id, Error *error) {
 
 void store_temporary_free(JobId *id) {
   if (*id->text)
-    store_remove(*id, PLACE_WORK);
+    store_remove(*id, FOLDER_WORK);
 }
 
 void store_remove_sources(JobId id) {
@@ -76,6 +76,6 @@ void store_remove_sources(JobId id) {
 
 void store_remove_all(JobId id) {
   store_remove_sources(id);
-  for (Place place = 0; place < PLACE_COUNT; place++)
-    store_remove(id, place);
+  for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++)
+    store_remove(id, folder);
 }

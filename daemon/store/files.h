@@ -4,24 +4,24 @@
 #include "daemon/store/directory.h"
 #include "daemon/store/record.h"
 
-MUST_CHECK const char *store_path(JobId id, Place place, Arena *arena, Error *error);
+MUST_CHECK const char *store_path(JobId id, StoreFolder folder, Arena *arena, Error *error);
 // Where the cache keeps the job's sources.
 MUST_CHECK const char *store_sources_path(JobId id, Arena *arena, Error *error);
 // Returns a descriptor, or -1.
-MUST_CHECK int store_read(JobId id, Place place, Error *error);
+MUST_CHECK int store_read(JobId id, StoreFolder folder, Error *error);
 // Durably makes an open file, which may have no name yet, the job's.
-MUST_CHECK bool store_keep(JobId id, Place place, int file, Error *error);
+MUST_CHECK bool store_keep(JobId id, StoreFolder folder, int file, Error *error);
 // Gives the job's file a second name, `other`'s. It is not synced.
-MUST_CHECK bool store_link(JobId id, JobId other, Place place, Error *error);
+MUST_CHECK bool store_link(JobId id, JobId other, StoreFolder folder, Error *error);
 // Makes durable what a worker wrote at store_path.
-MUST_CHECK bool store_sync(JobId id, Place place, Error *error);
+MUST_CHECK bool store_sync(JobId id, StoreFolder folder, Error *error);
 
-// Names a file in PLACE_WORK that lasts for one request. The id is no job's, so the next start
+// Names a file in FOLDER_WORK that lasts for one request. The id is no job's, so the next start
 // removes the file if the daemon dies first. Declare it as SCOPED(store_temporary_free) JobId.
 MUST_CHECK bool store_temporary_name(JobId *id, Error *error);
 void store_temporary_free(JobId *id);
 
 // A failure to remove is only logged: the next start tries again.
-void store_remove(JobId id, Place place);
+void store_remove(JobId id, StoreFolder folder);
 void store_remove_sources(JobId id);
 void store_remove_all(JobId id);
