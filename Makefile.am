@@ -348,9 +348,9 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/repeats.c \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
-	analysis/worker/answers.c \
 	analysis/worker/cache.c \
 	analysis/worker/compare_task.c \
+	analysis/worker/coordinator_cache.c \
 	analysis/worker/demangle_task.c \
 	analysis/worker/describe_task.c \
 	analysis/worker/error_table.c \
@@ -364,8 +364,7 @@ irstat_worker_SOURCES = \
 	analysis/worker/main.c \
 	analysis/worker/map_task.c \
 	analysis/worker/map_unit.c \
-	analysis/worker/pack_task.c \
-	analysis/worker/parcel.c \
+	analysis/worker/packed_shard.c \
 	analysis/worker/plan_task.c \
 	analysis/worker/process.c \
 	analysis/worker/sandbox.c \
@@ -382,16 +381,11 @@ irstat_worker_SOURCES = \
 if NATS
 irstatd_SOURCES += daemon/cluster/coordinator.c \
 	daemon/cluster/link.c \
-	daemon/cluster/questions.c \
-	daemon/cluster/shipping.c \
-	daemon/cluster/switchboard.c \
-	daemon/cluster/ticket.c \
-	daemon/cluster/ticket_feed.c
-irstatd_SOURCES += daemon/cluster/runner/ask.c \
-	daemon/cluster/runner/heartbeat.c \
+	daemon/cluster/remote_shard.c \
 	daemon/cluster/runner/runner.c \
 	daemon/cluster/runner/slot.c \
-	daemon/cluster/runner/tickets.c
+	daemon/cluster/runner_requests.c \
+	daemon/cluster/work_queue.c
 irstatd_LDADD += $(NATS_LIBS)
 endif
 

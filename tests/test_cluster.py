@@ -176,7 +176,7 @@ def test_restarted_nats_server(trio, corpus, local, store):
     trio.nats.kill()
     if store == "lost":
         shutil.rmtree(trio.nats.store)
-    trio.runners[0].kill()  # So a shard needs its ticket again.
+    trio.runners[0].kill()  # So a shard must be queued again.
     release(trio.runners[1:])
     assert "NATS" in waiting_for(trio.coordinator, job)
     trio.nats.start()

@@ -175,7 +175,7 @@ def test_a_result_that_names_its_input_is_not_cached(same):
     assert [same("bitstream_report", {name: wrapped.read_bytes()})[0] for name in "ab"] == [0, 0]
 
 
-def test_cache_0_and_damaged_answers(cluster):
+def test_cache_0_and_damaged_cache_entries(cluster):
     coordinator = cluster.start_coordinator()
     runner = cluster.join("--max-cache", 0)
     upload = modules(range(6))
@@ -192,7 +192,7 @@ def test_cache_0_and_damaged_answers(cluster):
     assert run(coordinator, "properties", upload) == (6, first)
 
 
-def test_answers_stay_within_max_cache(cluster):
+def test_the_coordinators_cache_stays_within_max_cache(cluster):
     limit = 64 * 1024
     coordinator = cluster.start_coordinator("--max-cache", limit)
     cluster.join()

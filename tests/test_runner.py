@@ -71,7 +71,7 @@ def test_runners_share_a_state_directory(cluster, tmp_path):
     _, second_folder = start()
     assert first_folder != second_folder
     first.kill()
-    (first_folder / "work/0.parcel").touch()
+    (first_folder / "work/0.packed").touch()
     (first_folder / "cache/entry").touch()
     assert start()[1] == first_folder
     assert not list((first_folder / "work").iterdir())

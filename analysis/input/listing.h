@@ -24,9 +24,9 @@ typedef struct {
   uint64_t begin;
   uint64_t end;
   uint64_t lines_before; // As in Input.
-  bool answered;         // Only in a parcel: `stream` is the cached outcome, in place of the input.
-  Extent *companion;     // Or NULL.
-  const Error *failure;  // If set, the input has failed, and only its names count.
+  bool cached; // Only in a packed shard: `stream` is the cached outcome, in place of the input.
+  Extent *companion;    // Or NULL.
+  const Error *failure; // If set, the input has failed, and only its names count.
 } Unit;
 
 typedef struct {
@@ -49,7 +49,7 @@ typedef struct {
   const char *project_filter;   // Or NULL.
   const char *language_filter;  // Or NULL.
   uint64_t max_projects;        // Or 0.
-  bool for_parcels; // Pieces of the daemon's own files get streams no larger than they need.
+  bool for_runners; // Pieces of the daemon's own files get streams no larger than they need.
 
   // Wanted members of compressed archives are unpacked into this one file, made on first need.
   const char *spool_path;

@@ -107,7 +107,7 @@ bool list_remark_pieces(Walk *walk, const Place *place, const Source *source, Er
     return false;
   SCOPED(search_free) Search search = {.text = text};
   window_open(&search.window, source);
-  bool travels = walk->request->for_parcels && !source->extent.stamp;
+  bool travels = walk->request->for_runners && !source->extent.stamp;
   uint64_t lines = 0;
   for (Unit unit = {.kind = KIND_YAML_REMARKS, .stream = source->extent}; unit.end < text.size;) {
     unit.begin = unit.end;

@@ -22,7 +22,7 @@ typedef struct {
   bool verify;
 } Job;
 
-// `document` is the "job" of a task or of a parcel, and must outlive the job.
+// `document` is the "job" of a task or of a packed shard, and must outlive the job.
 MUST_CHECK bool job_read(const json_t *document, Arena *arena, Job *job, Error *error);
 // Whether an input of this kind goes through LLVM's reader, though a direct analysis reads it.
 bool job_uses_llvm(const Job *job, InputKind kind);

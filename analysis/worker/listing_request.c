@@ -38,7 +38,7 @@ static bool read_filters(const json_t *job, Arena *arena, ListingRequest *reques
 bool listing_request_read(const json_t *task, Arena *arena, ListingRequest *request, Error *error) {
   const json_t *job = json_object_get(task, "job");
   const json_t *limits = json_object_get(task, "limits");
-  request->for_parcels = json_is_true(json_object_get(task, "for_parcels"));
+  request->for_runners = json_is_true(json_object_get(task, "for_runners"));
   request->on_progress = step_restart_as;
   return read_source(json_object_get(job, "source"), arena, request, error) &&
          read_filters(job, arena, request, error) &&

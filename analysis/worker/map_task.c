@@ -1,10 +1,10 @@
 // The map task: goes through the units of one shard, with checkpoints to resume from after a death.
 #include "analysis/base/clock.h"
 #include "analysis/base/file.h"
-#include "analysis/worker/answers.h"
+#include "analysis/worker/coordinator_cache.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/map_unit.h"
-#include "analysis/worker/parcel.h"
+#include "analysis/worker/packed_shard.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 #include "analysis/worker/unit_rows.h"
@@ -16,9 +16,9 @@ enum { CHECKPOINT_NANOSECONDS = 20 * 1000 * 1000 };
 typedef struct {
   Job job;
   Cache cache;
-  bool makes_keys;    // For answers.
-  bool keeps_answers; // On the coordinator only.
-  Parcel parcel;
+  bool makes_keys;             // For the coordinator's cache.
+  bool uses_coordinator_cache; // On the coordinator only.
+  PackedShard packed;
   Error given_up; // If set, every input fails with it.
   RowReader plan;
   RowWriter writer;
@@ -27,7 +27,7 @@ typedef struct {
 } Mapper;
 
 static void mapper_free(Mapper *mapper) {
-  json_release(&mapper->parcel.job);
+  json_release(&mapper->packed.job);
   row_reader_free(&mapper->plan);
   row_writer_free(&mapper->writer);
 }
@@ -41,35 +41,35 @@ static bool save_checkpoint(Mapper *mapper, Error *error) {
   return true;
 }
 
-static bool replay(Mapper *mapper, Section answer, const Unit *unit, InputCounts *counts,
+static bool replay(Mapper *mapper, Section rows, const Unit *unit, InputCounts *counts,
                    Error *error) {
   *counts = (InputCounts){.succeeded = 1, .cached = 1};
-  return answer_replay(answer, unit, &mapper->writer, error);
+  return coordinator_cache_replay(rows, unit, &mapper->writer, error);
 }
 
-static bool answer_or_map(Mapper *mapper, const Unit *unit, InputCounts *counts, Error *error) {
-  Section answer = {mapper->parcel.units.file, unit->stream.offset, unit->stream.size};
-  if (unit->answered)
-    return replay(mapper, answer, unit, counts, error);
+static bool replay_or_map(Mapper *mapper, const Unit *unit, InputCounts *counts, Error *error) {
+  Section rows = {mapper->packed.units.file, unit->stream.offset, unit->stream.size};
+  if (unit->cached)
+    return replay(mapper, rows, unit, counts, error);
   Digest key;
-  bool has_key = mapper->makes_keys && answer_key(&mapper->job, unit, &key);
-  if (has_key && mapper->keeps_answers) {
+  bool has_key = mapper->makes_keys && coordinator_cache_key(&mapper->job, unit, &key);
+  if (has_key && mapper->uses_coordinator_cache) {
     SCOPED(cache_entry_free) CacheEntry entry = cache_entry_named(&mapper->cache, &key);
-    if (cache_open(&entry, &answer))
-      return replay(mapper, answer, unit, counts, error);
+    if (cache_open(&entry, &rows))
+      return replay(mapper, rows, unit, counts, error);
   }
   return map_unit(&mapper->job, unit, has_key && unit_is_settled(unit) ? &key : NULL,
                   &mapper->cache, &mapper->writer, counts, error);
 }
 
 static bool advance(Mapper *mapper, Unit *unit, Arena *arena, Error *error) {
-  if (mapper->parcel.path && !parcel_locate_unit(&mapper->parcel, unit, arena, error))
+  if (mapper->packed.path && !packed_shard_locate_unit(&mapper->packed, unit, arena, error))
     return false;
   if (mapper->given_up.code != ERROR_NONE && !unit->failure)
     unit->failure = &mapper->given_up;
   InputCounts counts = {0};
   steps_start_unit(mapper->progress.done_units);
-  if (!answer_or_map(mapper, unit, &counts, error))
+  if (!replay_or_map(mapper, unit, &counts, error))
     return false;
   mapper->progress.done_units++;
   if (!unit->continues)
@@ -104,18 +104,18 @@ static bool read_resume(const json_t *resume, Mapper *mapper, Error *error) {
 
 static bool open_units(const json_t *task, Mapper *mapper, Arena *arena, Error *error) {
   Section plan;
-  bool is_parcel = field_given(task, "parcel");
-  if (is_parcel ? !parcel_open(task, arena, &mapper->parcel, error)
+  bool is_packed = field_given(task, "packed_shard");
+  if (is_packed ? !packed_shard_open(task, arena, &mapper->packed, error)
                 : !field_open_section(task, "plan", arena, &plan, error))
     return false;
-  mapper->makes_keys = json_is_true(json_object_get(task, "answers"));
-  mapper->keeps_answers = mapper->makes_keys && !is_parcel;
-  row_reader_start(&mapper->plan, is_parcel ? mapper->parcel.units : plan);
+  mapper->makes_keys = json_is_true(json_object_get(task, "coordinator_cache"));
+  mapper->uses_coordinator_cache = mapper->makes_keys && !is_packed;
+  row_reader_start(&mapper->plan, is_packed ? mapper->packed.units : plan);
   return true;
 }
 
 static bool read_job(const json_t *task, Mapper *mapper, Arena *arena, Error *error) {
-  const json_t *job = mapper->parcel.path ? mapper->parcel.job : json_object_get(task, "job");
+  const json_t *job = mapper->packed.path ? mapper->packed.job : json_object_get(task, "job");
   if (!job_read(job, arena, &mapper->job, error))
     return false;
   if (!field_given(task, "give_up"))
@@ -142,8 +142,8 @@ json_t *map_task(const json_t *task, Arena *arena, Error *error) {
   else
     row_writer_start(&mapper.writer, output, 0);
   if (!map_units(&mapper, error) ||
-      (mapper.keeps_answers &&
-       !answers_remember((Section){output, 0, mapper.writer.flushed}, &mapper.cache, error)))
+      (mapper.uses_coordinator_cache &&
+       !coordinator_cache_add((Section){output, 0, mapper.writer.flushed}, &mapper.cache, error)))
     return NULL;
   return json_build(error, "{s:I}", "cache_growth", (json_int_t)mapper.cache.added_bytes);
 }

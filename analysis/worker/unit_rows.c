@@ -10,7 +10,7 @@ enum {
   UNIT_BEGIN,
   UNIT_END,
   UNIT_LINES_BEFORE,
-  UNIT_ANSWERED,
+  UNIT_CACHED,
   UNIT_FAILURE_CODE,
   UNIT_FAILURE_MESSAGE,
   UNIT_STREAM
@@ -29,7 +29,7 @@ static const Column unit_columns[UNIT_COLUMN_COUNT] = {
     {.name = "begin", .type = TYPE_UNSIGNED},
     {.name = "end", .type = TYPE_UNSIGNED},
     {.name = "lines_before", .type = TYPE_UNSIGNED},
-    {.name = "answered", .type = TYPE_BOOLEAN},
+    {.name = "cached", .type = TYPE_BOOLEAN},
     {.name = "failure_code"},
     {.name = "failure_message"},
     {.name = "stream_path"},
@@ -63,7 +63,7 @@ void unit_write(RowWriter *writer, const Unit *unit) {
     row[UNIT_BEGIN] = value_unsigned(unit->begin);
     row[UNIT_END] = value_unsigned(unit->end);
     row[UNIT_LINES_BEFORE] = value_unsigned(unit->lines_before);
-    row[UNIT_ANSWERED] = value_integer(unit->answered);
+    row[UNIT_CACHED] = value_integer(unit->cached);
     put_extent(row + UNIT_STREAM, &unit->stream);
     if (unit->companion)
       put_extent(row + UNIT_COMPANION, unit->companion);
@@ -95,7 +95,7 @@ static bool take_place(const Value *row, Arena *arena, Unit *unit, Error *error)
   unit->begin = row[UNIT_BEGIN].natural;
   unit->end = row[UNIT_END].natural;
   unit->lines_before = row[UNIT_LINES_BEFORE].natural;
-  unit->answered = row[UNIT_ANSWERED].integer != 0;
+  unit->cached = row[UNIT_CACHED].integer != 0;
   if (!take_extent(row + UNIT_STREAM, arena, &unit->stream, error))
     return false;
   if (row[UNIT_COMPANION].is_null)

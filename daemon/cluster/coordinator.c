@@ -1,15 +1,21 @@
 #include "daemon/cluster/coordinator.h"
 
+#include "analysis/base/file.h"
 #include "daemon/cluster/link.h"
+#include "daemon/cluster/remote_shard.h"
 #include "daemon/cluster/roster.h"
-#include "daemon/cluster/shipping.h"
-#include "daemon/cluster/switchboard.h"
-#include "daemon/cluster/ticket_feed.h"
+#include "daemon/cluster/runner_requests.h"
+#include "daemon/cluster/work_queue.h"
+#include "daemon/jobs/messages.h"
+#include "daemon/log.h"
 #include "daemon/metrics.h"
+#include "daemon/store/cache.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { TICK_MS = 100, FEWEST_SPARE_TICKETS = 2 };
+enum { TICK_MS = 100, FEWEST_SPARE_SHARDS = 2 };
 
 static const Error cancelled = {ERROR_CANCELLED, "the job was cancelled"};
 
@@ -18,7 +24,7 @@ static struct {
   uv_timer_t tick;
   uv_async_t settled;
   bool running;
-  size_t tickets;       // From the start of packing to the end of the work item.
+  size_t shards;        // From the start of packing to the end of the work item.
   RosterTotals runners; // As of the last tick.
 } coordinator;
 
@@ -27,28 +33,28 @@ METRIC(returned, METRIC_COUNTER, "irstatd_runner_shards_total", "Shards that run
        "outcome", {"done", "given_up", "failed"});
 
 static uint64_t workers(void) {
-  return ticket_feed_obstacle() ? 0 : coordinator.runners.workers;
+  return work_queue_obstacle() ? 0 : coordinator.runners.workers;
 }
 
 // A few more than the workers, so that each finds its next shard packed. Any more would only take
 // the choice of the next job from the scheduler. With no workers anywhere, the spare ones let a job
 // get through the shards that it has already.
 static uint64_t window(void) {
-  return workers() + workers() / 4 + FEWEST_SPARE_TICKETS;
+  return workers() + workers() / 4 + FEWEST_SPARE_SHARDS;
 }
 
 // As on one machine, one more place is kept for small jobs.
 static bool is_full(void) {
-  return coordinator.tickets > window() || (workers() == 0 && coordinator.options->workers > 0);
+  return coordinator.shards > window() || (workers() == 0 && coordinator.options->workers > 0);
 }
 
 static bool takes(const ActiveJob *job) {
   return job->phase == PHASE_MAP &&
-         (coordinator.tickets < window() || (job->item_count == 0 && job_is_small(job)));
+         (coordinator.shards < window() || (job->item_count == 0 && job_is_small(job)));
 }
 
 static const char *waiting_for(void) {
-  const char *obstacle = ticket_feed_obstacle();
+  const char *obstacle = work_queue_obstacle();
   if (obstacle)
     return obstacle;
   return coordinator.runners.incompatible
@@ -56,52 +62,150 @@ static const char *waiting_for(void) {
              : "a runner; none is alive";
 }
 
-static void count_tickets(int change) {
-  coordinator.tickets += (size_t)change;
-  metric_set(&out, (int64_t)coordinator.tickets);
+// As task_ask, but it stops with the work item. The work item's progress is left as it is.
+static json_t *ask_aside(const WorkItem *item, json_t *message, Error *error) {
+  SCOPED(json_release) json_t *owned = message;
+  Task task = {.message = owned, .stop = item->task.stop};
+  return owned ? task_run(&task, item->options, error) : NULL;
+}
+
+static bool make_packed_shard(RemoteShard *shard, const char *path, Error *error) {
+  WorkItem *item = &shard->running->item;
+  json_t *message = message_pack(&item->job, item->plan, item->shard, path, item->options, error);
+  SCOPED(json_release) json_t *reply = ask_aside(item, message, error);
+  if (reply && json_integer_at(reply, "uncached") == 0) {
+    // Mapping it here only copies from the cache, which is less work than sending it.
+    (void)unlink(path);
+    shard->outcome = SHARD_NOT_NEEDED;
+    return work_item_run(item, error);
+  }
+  if (!reply || !(shard->task = message_map_packed(&item->job, item->options, error)))
+    return false;
+  shard->packed_size = (uint64_t)json_integer_at(reply, "size");
+  shard->packed = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  return (shard->packed >= 0 && unlink(path) == 0) || FAIL_SYSTEM(error, "cannot take %s", path);
+}
+
+static bool pack(RemoteShard *shard, Error *error) {
+  WorkItem *item = &shard->running->item;
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = shard_path(item->job.id, item->plan, item->shard, &arena, error);
+  if (!path)
+    return false;
+  if (work_item_keeps_shard(item, path)) {
+    shard->outcome = SHARD_NOT_NEEDED;
+    return true;
+  }
+  const char *packed = arena_printf(&arena, error, "%s.packed", path);
+  return packed && job_id_generate(&shard->id, error) && make_packed_shard(shard, packed, error);
+}
+
+// Runs on the pool. It packs the shard, or else sets its outcome.
+static void pack_on_pool(void *context) {
+  RemoteShard *shard = context;
+  if (!pack(shard, &shard->cause))
+    shard->outcome = SHARD_FAILED;
+}
+
+// The cache is only a shortcut, so trouble here does not fail the work item.
+static void cache_rows(const WorkItem *item) {
+  Error error;
+  json_t *message = message_remember(&item->job, item->plan, item->shard, &error);
+  SCOPED(json_release) json_t *reply = ask_aside(item, message, &error);
+  cache_note_growth((uint64_t)json_integer_at(reply, "cache_growth"));
+  if (!reply && error.code != ERROR_CANCELLED)
+    log_warning("job %s cannot cache shard %zu: %s", item->job.id.text, item->shard, error.message);
+}
+
+static bool keep_rows(const WorkItem *item, int rows, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  const char *path = shard_path(item->job.id, item->plan, item->shard, &arena, error);
+  if (!path || !file_link(rows, path, error))
+    return false;
+  if (cache_serves_coordinator(&item->job, item->options))
+    cache_rows(item);
+  return true;
+}
+
+static bool give_up(WorkItem *item, const Error *cause, Error *error) {
+  log_warning("job %s gives up on shard %zu: %s", item->job.id.text, item->shard, cause->message);
+  json_t *message = message_map_give_up(&item->job, item->plan, item->shard, cause, error);
+  SCOPED(json_release)
+  json_t *reply = work_item_run_task(item, message, error);
+  return reply != NULL;
+}
+
+static bool carry_out(const RemoteShard *shard, WorkItem *item, Error *error) {
+  if (shard->outcome == SHARD_DELIVERED)
+    return keep_rows(item, shard->rows, error);
+  if (shard->outcome == SHARD_GIVEN_UP)
+    return give_up(item, &shard->cause, error);
+  if (shard->outcome == SHARD_FAILED)
+    *error = shard->cause;
+  return shard->outcome == SHARD_NOT_NEEDED;
+}
+
+// Runs on the pool. It acts on the outcome, reports it to the scheduler's item, and releases all
+// that the shard holds.
+static void receive_on_pool(void *context) {
+  RemoteShard *shard = context;
+  RunningItem *running = shard->running;
+  if (running)
+    running->succeeded = carry_out(shard, &running->item, &running->error);
+  for (size_t i = 0; i < shard->attempts.count; i++)
+    file_close(&shard->attempts.items[i].rows);
+  array_free(&shard->attempts);
+  file_close(&shard->rows);
+  file_close(&shard->packed);
+  json_release(&shard->task);
+}
+
+static void count_shards(int change) {
+  coordinator.shards += (size_t)change;
+  metric_set(&out, (int64_t)coordinator.shards);
 }
 
 static void on_received(void *context) {
-  Ticket *ticket = context;
-  RunningItem *running = ticket->running;
-  if (ticket->fate != TICKET_NEEDLESS && ticket->cause.code != ERROR_CANCELLED)
-    metric_add_to(&returned, ticket->fate - TICKET_DELIVERED, 1);
-  free(ticket);
-  count_tickets(-1);
+  RemoteShard *shard = context;
+  RunningItem *running = shard->running;
+  if (shard->outcome != SHARD_NOT_NEEDED && shard->cause.code != ERROR_CANCELLED)
+    metric_add_to(&returned, shard->outcome - SHARD_DELIVERED, 1);
+  free(shard);
+  count_shards(-1);
   if (running)
     running->ended(running);
 }
 
-static void receive(Ticket *ticket) {
-  offload(&ticket->item, LANE_PARCEL, shipping_receive, on_received, ticket);
+static void receive(RemoteShard *shard) {
+  offload(&shard->pool_entry, LANE_CLUSTER, receive_on_pool, on_received, shard);
 }
 
 static void receive_settled(UNUSED uv_async_t *handle) {
-  TICKETS_LOCKED;
-  for (Ticket *ticket = NULL; (ticket = tickets_take_settled());)
-    receive(ticket);
+  REMOTE_SHARDS_LOCKED;
+  for (RemoteShard *shard = NULL; (shard = remote_shards_take_settled());)
+    receive(shard);
 }
 
 static void on_settled(void) {
   uv_async_send(&coordinator.settled);
 }
 
-static bool offer(Ticket *ticket) {
+static bool offer(RemoteShard *shard) {
   if (!coordinator.running)
-    return error_check(&cancelled, &ticket->cause);
-  TICKETS_LOCKED;
-  return ticket_open(ticket, &ticket->cause);
+    return error_check(&cancelled, &shard->cause);
+  REMOTE_SHARDS_LOCKED;
+  return remote_shard_open(shard, &shard->cause);
 }
 
 static void on_packed(void *context) {
-  Ticket *ticket = context;
-  if (ticket->fate != TICKET_UNSETTLED) {
-    receive(ticket);
-  } else if (offer(ticket)) {
-    ticket_feed_wake();
+  RemoteShard *shard = context;
+  if (shard->outcome != SHARD_PENDING) {
+    receive(shard);
+  } else if (offer(shard)) {
+    work_queue_wake();
   } else {
-    ticket->fate = TICKET_FAILED;
-    receive(ticket);
+    shard->outcome = SHARD_FAILED;
+    receive(shard);
   }
 }
 
@@ -114,39 +218,39 @@ static void end_item(void *context) {
 }
 
 static void start(RunningItem *running) {
-  Ticket *ticket = malloc(sizeof *ticket);
-  if (!ticket) {
-    offload(&running->pool_entry, LANE_PARCEL, fail_for_memory, end_item, running);
+  RemoteShard *shard = malloc(sizeof *shard);
+  if (!shard) {
+    offload(&running->pool_entry, LANE_CLUSTER, fail_for_memory, end_item, running);
     return;
   }
-  *ticket =
-      (Ticket){.running = running, .small = job_is_small(running->job), .parcel = -1, .rows = -1};
-  count_tickets(1);
-  offload(&ticket->item, LANE_PARCEL, shipping_pack, on_packed, ticket);
+  *shard = (RemoteShard){
+      .running = running, .small = job_is_small(running->job), .packed = -1, .rows = -1};
+  count_shards(1);
+  offload(&shard->pool_entry, LANE_CLUSTER, pack_on_pool, on_packed, shard);
 }
 
 // The newest, since runners are about to take the oldest. A shard that has lost a runner stays with
 // them while there are any, so that it cannot bring down the coordinator's machine as well.
 static RunningItem *give_back(void) {
-  TICKETS_LOCKED;
-  Ticket *ticket = NULL;
-  TAILQ_FOREACH_REVERSE(ticket, tickets_open(), TicketList, link) {
-    if (ticket->attempts.count && (workers() || ticket_is_in_hand(ticket)))
+  REMOTE_SHARDS_LOCKED;
+  RemoteShard *shard = NULL;
+  TAILQ_FOREACH_REVERSE(shard, remote_shards_open(), RemoteShardList, link) {
+    if (shard->attempts.count && (workers() || remote_shard_is_running(shard)))
       continue;
-    RunningItem *running = ticket->running;
-    ticket->running = NULL;
-    ticket_settle(ticket, TICKET_NEEDLESS, NULL);
+    RunningItem *running = shard->running;
+    shard->running = NULL;
+    remote_shard_settle(shard, SHARD_NOT_NEEDED, NULL);
     return running;
   }
   return NULL;
 }
 
 static void settle_stopped(void) {
-  TICKETS_LOCKED;
-  for (Ticket *ticket = TAILQ_FIRST(tickets_open()), *next = NULL; ticket; ticket = next) {
-    next = TAILQ_NEXT(ticket, link);
-    if (*ticket->running->item.task.stop)
-      ticket_settle(ticket, TICKET_FAILED, &cancelled);
+  REMOTE_SHARDS_LOCKED;
+  for (RemoteShard *shard = TAILQ_FIRST(remote_shards_open()), *next = NULL; shard; shard = next) {
+    next = TAILQ_NEXT(shard, link);
+    if (*shard->running->item.task.stop)
+      remote_shard_settle(shard, SHARD_FAILED, &cancelled);
   }
 }
 
@@ -159,7 +263,7 @@ const Executor *coordinator_start(uv_loop_t *loop, const Options *options, Error
   static const Executor executor = {is_full, takes, start, workers, waiting_for, give_back};
   coordinator.options = options;
   roster_start(options->shard_lease);
-  tickets_start(options, on_settled);
+  remote_shards_start(options, on_settled);
   if (uv_async_init(loop, &coordinator.settled, receive_settled) != 0) {
     FAIL(error, ERROR_INTERNAL, "cannot make the coordinator's wake-up call");
     return NULL;
@@ -168,13 +272,13 @@ const Executor *coordinator_start(uv_loop_t *loop, const Options *options, Error
   (void)uv_timer_init(loop, &coordinator.tick);
   (void)uv_timer_start(&coordinator.tick, on_tick, TICK_MS, TICK_MS);
   coordinator.running = true;
-  return link_open(options, NULL, error) && switchboard_open(options, error) &&
-                 ticket_feed_start(options, error)
+  return link_open(options, NULL, error) && runner_requests_open(options, error) &&
+                 work_queue_start(options, error)
              ? &executor
              : NULL;
 }
 
-// Every job has been stopped, so once no ticket is open, no thread can settle another.
+// Every job has been stopped, so once no shard is open, no thread can settle another.
 void coordinator_stop(void) {
   if (!coordinator.running)
     return;
@@ -188,8 +292,8 @@ void coordinator_stop(void) {
 void coordinator_close(void) {
   if (!coordinator.options)
     return;
-  ticket_feed_stop();
-  switchboard_close();
+  work_queue_stop();
+  runner_requests_close();
   link_close();
   roster_free();
 }

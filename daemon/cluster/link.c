@@ -18,6 +18,10 @@ enum {
   LARGEST_CHUNK = 512 * KIB
 };
 
+// Raise this when the messages about shards change. It goes into the fingerprint, so that a runner
+// with other messages is shown as not compatible, and gets no shards.
+enum { SHARD_MESSAGES = 2 };
+
 static struct {
   const char *cluster;
   LinkName stream;
@@ -216,8 +220,9 @@ bool link_open(const Options *options, void (*on_connect)(void), Error *error) {
   nats.cluster = options->cluster;
   nats.on_connect = on_connect;
   (void)snprintf(nats.stream.text, sizeof nats.stream.text, "IRSTAT_%s", options->cluster);
-  (void)snprintf(nats.fingerprint.text, sizeof nats.fingerprint.text, "%016" PRIx64,
-                 XXH3_64bits(catalogue_maker(), strlen(catalogue_maker())));
+  (void)snprintf(
+      nats.fingerprint.text, sizeof nats.fingerprint.text, "%016" PRIx64,
+      XXH3_64bits_withSeed(catalogue_maker(), strlen(catalogue_maker()), SHARD_MESSAGES));
   if (!link_check(natsOptions_Create(&nats.settings), "set up libnats", error) ||
       !link_check(natsOptions_SetURL(nats.settings, options->nats), "use --nats", error) ||
       !set_behaviour(nats.settings, options->runner, error) ||

@@ -18,10 +18,10 @@ bool offload_start(uv_loop_t *loop, unsigned task_places, Error *error) {
   lanes[LANE_DISK].free_places = DISK_PLACES;
   lanes[LANE_QUERY].free_places = QUERY_PLACES;
   lanes[LANE_TASK].free_places = task_places;
-  lanes[LANE_PARCEL].free_places = PARCEL_PLACES;
+  lanes[LANE_CLUSTER].free_places = CLUSTER_PLACES;
   char threads[16];
   (void)snprintf(threads, sizeof threads, "%u",
-                 DISK_PLACES + QUERY_PLACES + PARCEL_PLACES + task_places);
+                 DISK_PLACES + QUERY_PLACES + CLUSTER_PLACES + task_places);
   return setenv("UV_THREADPOOL_SIZE", threads, 1) == 0 ||
          FAIL_SYSTEM(error, "cannot size the thread pool");
 }

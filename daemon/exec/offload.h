@@ -9,14 +9,14 @@
 #include <uv.h>
 
 typedef enum {
-  LANE_DISK,   // Short reads and writes: a chunk of an upload or a download, a commit.
-  LANE_QUERY,  // Work that grows with the data: sorting a table, deleting a job.
-  LANE_TASK,   // Driving a worker process.
-  LANE_PARCEL, // Packing a shard for a runner, or keeping its rows. No local shard holds it up.
+  LANE_DISK,    // Short reads and writes: a chunk of an upload or a download, a commit.
+  LANE_QUERY,   // Work that grows with the data: sorting a table, deleting a job.
+  LANE_TASK,    // Driving a worker process.
+  LANE_CLUSTER, // Packing a shard for a runner, or keeping its rows. No local shard holds it up.
   LANE_COUNT
 } Lane;
 
-enum { PARCEL_PLACES = 2 };
+enum { CLUSTER_PLACES = 2 };
 
 // Embed it in whatever the work is about. It must live until `done`.
 typedef struct Offload {

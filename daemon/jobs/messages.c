@@ -107,7 +107,7 @@ json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *opti
   json_t *members =
       json_pack("{s:o, s:o, s:I, s:b}", "spool", path_value(job->id, FOLDER_WORK, "/unpacked"),
                 "output", path_value(job->id, FOLDER_WORK, "/plan"), "workers", (json_int_t)workers,
-                "for_parcels", options->nats != NULL);
+                "for_runners", options->nats != NULL);
   return listing_message("plan", job, options, members, error);
 }
 
@@ -156,8 +156,8 @@ json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, cons
                     Error *error) {
   SCOPED(json_release)
   json_t *message = map_message(job, plan, shard, "cache", cache_value(job, options), error);
-  return message && json_put(message, "answers", json_boolean(cache_keeps_answers(job, options)),
-                             error)
+  return message && json_put(message, "coordinator_cache",
+                             json_boolean(cache_serves_coordinator(job, options)), error)
              ? json_incref(message)
              : NULL;
 }
@@ -175,10 +175,10 @@ json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, con
   return job_message("pack", job, members, error);
 }
 
-json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error) {
+json_t *message_map_packed(const JobRecord *job, const Options *options, Error *error) {
   return json_build(error, "{s:s, s:{s:i, s:i}, s:[], s:b, s:b}", "task", "map", "resume", "units",
-                    0, "bytes", 0, "fatal", "cache", cache_serves(job, options), "answers",
-                    cache_keeps_answers(job, options));
+                    0, "bytes", 0, "fatal", "cache", cache_serves(job, options),
+                    "coordinator_cache", cache_serves_coordinator(job, options));
 }
 
 json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {

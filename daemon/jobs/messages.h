@@ -16,12 +16,12 @@ MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t 
 // The same, but it loads nothing, and every input of the shard fails with `cause`.
 MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
                                        const Error *cause, Error *error);
-// The worker writes the shard's parcel to `output`, which must be in the job's FOLDER_WORK.
+// The worker writes the packed shard to `output`, which must be in the job's FOLDER_WORK.
 MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
                                 const char *output, const Options *options, Error *error);
-// The task for a runner, which adds "parcel", "corpus_roots" and "output". "cache" is a boolean,
-// which the runner replaces with its folder or null.
-MUST_CHECK json_t *message_map_parcel(const JobRecord *job, const Options *options, Error *error);
+// The task for a runner, which adds "packed_shard", "corpus_roots" and "output". "cache" is a
+// boolean, which the runner replaces with its folder or null.
+MUST_CHECK json_t *message_map_packed(const JobRecord *job, const Options *options, Error *error);
 // Sets "corpus_roots" to this machine's.
 MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error *error);
 MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,

@@ -42,7 +42,7 @@ bool cache_serves(const JobRecord *job, const Options *options) {
   return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
 }
 
-bool cache_keeps_answers(const JobRecord *job, const Options *options) {
+bool cache_serves_coordinator(const JobRecord *job, const Options *options) {
   return options->nats && cache_serves(job, options);
 }
 

@@ -6,8 +6,8 @@
 
 // Whether the cache is on, and the job has not turned it off.
 bool cache_serves(const JobRecord *job, const Options *options);
-// Whether it also keeps the job's answers, as a coordinator's does; see analysis/worker/answers.h.
-bool cache_keeps_answers(const JobRecord *job, const Options *options);
+// Whether it also keeps whole units, as a coordinator's does: analysis/worker/coordinator_cache.h.
+bool cache_serves_coordinator(const JobRecord *job, const Options *options);
 
 // These two are for the entries that the daemon reads itself, and a failure only costs time.
 // Opens an entry until the arena is freed, and counts that as a use. -1 if there is none.

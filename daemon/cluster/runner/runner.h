@@ -1,4 +1,5 @@
-// The role of `irstatd --runner`: each worker takes ticket after ticket until the runner stops.
+// The role of `irstatd --runner`: each worker takes shard after shard from the queue until the
+// runner stops.
 #pragma once
 
 #include "daemon/options.h"

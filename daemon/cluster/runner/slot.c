@@ -1,17 +1,112 @@
 #include "daemon/cluster/runner/slot.h"
 
-#include "daemon/cluster/runner/ask.h"
+#include "analysis/base/file.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 
+#include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
+#include <uv.h>
+
+enum { FIRST_TIMEOUT_MS = 2000, LONGEST_TIMEOUT_MS = 8000, PAUSE_MS = 100 };
+
+// Repeats a request until it has a reply or the slot is told to stop, which is ERROR_CANCELLED.
+// There is always one try, so a stopping runner still delivers a shard that it has finished.
+static natsMsg *request(Slot *slot, LinkName subject, Text bytes, Error *error) {
+  for (uint64_t timeout = FIRST_TIMEOUT_MS;; timeout = smaller(timeout * 2, LONGEST_TIMEOUT_MS)) {
+    natsMsg *reply = link_request(subject.text, bytes, timeout, error);
+    if (reply)
+      return reply;
+    if (slot->stop) {
+      error->code = ERROR_CANCELLED;
+      return NULL;
+    }
+    uv_sleep(PAUSE_MS);
+  }
+}
+
+static natsMsg *request_with(Slot *slot, const char *verb, json_t *document, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Text bytes;
+  return link_encode(document, &arena, &bytes, error)
+             ? request(slot, link_subject("%s", verb), bytes, error)
+             : NULL;
+}
+
+static bool mark_stale(Slot *slot, Error *error) {
+  slot->stale = true;
+  return FAIL(error, ERROR_CANCELLED, "the coordinator no longer wants the shard");
+}
+
+static json_t *unless_stale(Slot *slot, const natsMsg *message, Error *error) {
+  json_t *reply = message ? link_decode(message, error) : NULL;
+  if (json_is_true(json_object_get(reply, "stale"))) {
+    mark_stale(slot, error);
+    json_release(&reply);
+  }
+  return reply;
+}
+
+// Takes over `document`, which may be the NULL of a failure. A reply that says "stale" marks the
+// slot so, and is ERROR_CANCELLED.
+static json_t *ask(Slot *slot, const char *verb, json_t *document, Error *error) {
+  SCOPED(link_release) natsMsg *message = request_with(slot, verb, document, error);
+  return unless_stale(slot, message, error);
+}
+
+static bool fetch_packed_shard(Slot *slot, const char *path, uint64_t size, Error *error) {
+  SCOPED(file_close) int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (file < 0)
+    return FAIL_SYSTEM(error, "cannot make %s", path);
+  for (uint64_t offset = 0; offset < size;) {
+    if (slot->stop)
+      return FAIL(error, ERROR_CANCELLED, "the shard was stopped");
+    json_t *wanted = json_build(error, "{s:s, s:I}", "attempt", slot->attempt.text, "offset",
+                                (json_int_t)offset);
+    SCOPED(link_release) natsMsg *chunk = request_with(slot, "packed_shard", wanted, error);
+    if (!chunk || !file_write_at(file, offset, link_bytes(chunk), error))
+      return false;
+    if (link_bytes(chunk).size == 0)
+      return mark_stale(slot, error);
+    offset += link_bytes(chunk).size;
+  }
+  return true;
+}
+
+static bool send_chunk(Slot *slot, uint64_t offset, Text bytes, Error *error) {
+  LinkName subject = link_subject("rows.%s.%" PRIu64, slot->attempt.text, offset);
+  SCOPED(link_release) natsMsg *message = request(slot, subject, bytes, error);
+  SCOPED(json_release) json_t *reply = unless_stale(slot, message, error);
+  return reply != NULL;
+}
+
+static bool send_rows(Slot *slot, const char *path, uint64_t *size, Error *error) {
+  SCOPED(file_close) int file = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+  if (file < 0)
+    return FAIL_SYSTEM(error, "cannot read %s", path);
+  if (!file_size(file, size, error))
+    return false;
+  SCOPED(arena_free) Arena arena = {0};
+  size_t most = smaller(link_chunk_size(), *size + 1);
+  char *chunk = ARENA_NEW(&arena, char, most, error);
+  if (!chunk)
+    return false;
+  for (uint64_t offset = 0; offset < *size; offset += most) {
+    Text bytes = {chunk, smaller(most, *size - offset)};
+    if (!file_read_at(file, offset, chunk, bytes.size, error) ||
+        !send_chunk(slot, offset, bytes, error))
+      return false;
+  }
+  return true;
+}
 
 enum { LONGEST_ID = 64 };
 
-static void set_ticket(Slot *slot, natsMsg *ticket) {
+static void set_queue_message(Slot *slot, natsMsg *queue_message) {
   pthread_mutex_lock(&slot->lock);
-  slot->ticket = ticket;
+  slot->queue_message = queue_message;
   slot->attempt = (LinkName){0};
   task_set_counts(&slot->task, (InputCounts){0});
   slot->stale = slot->stop = false;
@@ -38,25 +133,25 @@ static json_t *progress_of(const Slot *slot, Error *error) {
 }
 
 static json_t *claim(Slot *slot, Error *error) {
-  SCOPED(json_release) json_t *ticket = link_decode(slot->ticket, error);
-  if (!ticket) {
+  SCOPED(json_release) json_t *queued = link_decode(slot->queue_message, error);
+  if (!queued) {
     slot->stale = true; // No other runner of this version could read it either.
     return NULL;
   }
-  json_t *request = json_build(error, "{s:s, s:s, s:I}", "ticket", json_string_at(ticket, "ticket"),
+  json_t *request = json_build(error, "{s:s, s:s, s:I}", "shard", json_string_at(queued, "shard"),
                                "runner", slot->runner, "slot", (json_int_t)slot->number);
   return ask(slot, "claim", request, error);
 }
 
 typedef struct {
-  const char *parcel;
+  const char *packed;
   const char *rows;
   Arena arena;
 } Scratch;
 
 static void scratch_free(Scratch *scratch) {
   if (scratch->rows) {
-    unlink(scratch->parcel);
+    unlink(scratch->packed);
     unlink(scratch->rows);
   }
   arena_free(&scratch->arena);
@@ -64,7 +159,7 @@ static void scratch_free(Scratch *scratch) {
 
 static bool scratch_name(Scratch *scratch, unsigned number, Error *error) {
   const char *folder = store_scratch_directory();
-  return (scratch->parcel = arena_printf(&scratch->arena, error, "%s/%u.parcel", folder, number)) &&
+  return (scratch->packed = arena_printf(&scratch->arena, error, "%s/%u.packed", folder, number)) &&
          (scratch->rows = arena_printf(&scratch->arena, error, "%s/%u.rows", folder, number));
 }
 
@@ -72,7 +167,7 @@ static bool scratch_name(Scratch *scratch, unsigned number, Error *error) {
 static bool localize(json_t *task, const Scratch *scratch, const Options *options, Error *error) {
   bool cached = options->max_cache > 0 && json_is_true(json_object_get(task, "cache"));
   return message_add_roots(task, options, error) &&
-         json_put(task, "parcel", json_bytes(text_of(scratch->parcel)), error) &&
+         json_put(task, "packed_shard", json_bytes(text_of(scratch->packed)), error) &&
          json_put(task, "output", json_bytes(text_of(scratch->rows)), error) &&
          json_put(task, "cache",
                   cached ? json_bytes(text_of(store_cache_directory())) : json_null(), error);
@@ -98,7 +193,7 @@ static bool report(Slot *slot, json_t *outcome, Error *error) {
 
 static bool deliver(Slot *slot, const char *rows, Error *error) {
   uint64_t size = 0;
-  if (!ask_to_take_rows(slot, rows, &size, error))
+  if (!send_rows(slot, rows, &size, error))
     return false;
   return report(
       slot,
@@ -124,8 +219,8 @@ static bool settle(Slot *slot, Error *error) {
       !scratch_name(&scratch, slot->number, error))
     return false;
   log_debug("running the shard of attempt %s", slot->attempt.text);
-  uint64_t parcel_size = (uint64_t)json_integer_at(order, "parcel_size");
-  if (ask_for_parcel(slot, scratch.parcel, parcel_size, error) &&
+  uint64_t packed_size = (uint64_t)json_integer_at(order, "packed_size");
+  if (fetch_packed_shard(slot, scratch.packed, packed_size, error) &&
       map(slot, order, &scratch, error) && deliver(slot, scratch.rows, error))
     return true;
   bool another_may_succeed = error->code == ERROR_CANCELLED || error->code == ERROR_DISK_FULL;
@@ -140,15 +235,15 @@ static void leave(Slot *slot) {
       ask(slot, "leave", json_build(&unheard, "{s:s}", "attempt", slot->attempt.text), &unheard));
 }
 
-bool slot_run(Slot *slot, natsMsg *ticket, Error *error) {
-  SCOPED(link_release) natsMsg *owned = ticket;
-  set_ticket(slot, owned);
+bool slot_run(Slot *slot, natsMsg *queue_message, Error *error) {
+  SCOPED(link_release) natsMsg *owned = queue_message;
+  set_queue_message(slot, owned);
   bool settled = settle(slot, error);
   bool spent = settled || slot->stale;
   if (!spent && *slot->attempt.text)
     leave(slot);
-  set_ticket(slot, NULL);
-  // If either is lost, the lease runs out and the ticket is delivered again.
+  set_queue_message(slot, NULL);
+  // If either is lost, the lease runs out and the queue message is delivered again.
   (void)(spent ? natsMsg_Ack(owned, NULL) : natsMsg_Nak(owned, NULL));
   return settled || error->code == ERROR_CANCELLED;
 }
@@ -163,10 +258,11 @@ static bool send_progress(const Slot *slot, const char *inbox, Error *error) {
 
 bool slot_beat(Slot *slot, const char *inbox) {
   pthread_mutex_lock(&slot->lock);
-  bool busy = slot->ticket != NULL;
+  bool busy = slot->queue_message != NULL;
   Error error;
-  if (busy && (!link_check(natsMsg_InProgress(slot->ticket, NULL), "renew a lease", &error) ||
-               (*slot->attempt.text && !send_progress(slot, inbox, &error))))
+  if (busy &&
+      (!link_check(natsMsg_InProgress(slot->queue_message, NULL), "renew a lease", &error) ||
+       (*slot->attempt.text && !send_progress(slot, inbox, &error))))
     log_debug("%s", error.message);
   pthread_mutex_unlock(&slot->lock);
   return busy;

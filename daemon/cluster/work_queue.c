@@ -1,8 +1,8 @@
-#include "daemon/cluster/ticket_feed.h"
+#include "daemon/cluster/work_queue.h"
 
 #include "analysis/base/clock.h"
 #include "daemon/cluster/link.h"
-#include "daemon/cluster/ticket.h"
+#include "daemon/cluster/remote_shard.h"
 #include "daemon/metrics.h"
 
 #include <pthread.h>
@@ -34,12 +34,12 @@ static struct {
 
 METRIC(connected, METRIC_GAUGE, "irstatd_nats_up", "1 while JetStream takes shards");
 
-void ticket_feed_wake(void) {
+void work_queue_wake(void) {
   if (feed.running)
     sem_post(&feed.wake);
 }
 
-const char *ticket_feed_obstacle(void) {
+const char *work_queue_obstacle(void) {
   return feed.obstacle;
 }
 
@@ -67,39 +67,39 @@ static bool make_consumer(Error *error) {
   config.DeliverPolicy = js_DeliverAll;
   config.AckPolicy = js_AckExplicit;
   config.AckWait = (int64_t)feed.options->shard_lease * 1000000;
-  config.MaxAckPending = -1; // The window of tickets is the limit.
+  config.MaxAckPending = -1; // The window of shards is the limit.
   config.MaxWaiting = MOST_PULLS;
   return link_check(
       js_AddConsumer(NULL, link_jetstream(), link_stream(), &config, &feed.request, NULL),
       "make the JetStream consumer", error);
 }
 
-// JetStream has the first go at a ticket whose runner is silent. One that went to a runner as it
+// JetStream has the first go at a shard whose runner is silent. One that went to a runner as it
 // was leaving was never claimed, and need not wait for a lease.
-static uint64_t patience_ms(const Ticket *ticket) {
-  for (size_t i = 0; i < ticket->attempts.count; i++)
-    if (ticket->attempts.items[i].state == ATTEMPT_RUNNING)
+static uint64_t patience_ms(const RemoteShard *shard) {
+  for (size_t i = 0; i < shard->attempts.count; i++)
+    if (shard->attempts.items[i].state == ATTEMPT_RUNNING)
       return 2 * feed.options->shard_lease;
   return UNCLAIMED_MS;
 }
 
-// A ticket is lost if JetStream is past its message and no runner speaks of it. To publish one too
-// many is harmless: a claim on a ticket that is in hand is stale.
-static bool is_lost(const Ticket *ticket, const jsConsumerInfo *consumer) {
-  bool passed = consumer->NumPending == 0 || consumer->Delivered.Stream >= ticket->sequence;
-  uint64_t silence_ms = milliseconds_since(ticket_last_news(ticket));
-  return passed && silence_ms > patience_ms(ticket);
+// A shard is lost if JetStream is past its message and no runner speaks of it. To publish one too
+// many is harmless: a claim on a shard that a runner is working on is stale.
+static bool is_lost(const RemoteShard *shard, const jsConsumerInfo *consumer) {
+  bool passed = consumer->NumPending == 0 || consumer->Delivered.Stream >= shard->sequence;
+  uint64_t silence_ms = milliseconds_since(remote_shard_last_news(shard));
+  return passed && silence_ms > patience_ms(shard);
 }
 
 // After an outage any message may be gone, and the runners' silence was not their fault.
-static void review_tickets(const jsConsumerInfo *consumer) {
+static void review_shards(const jsConsumerInfo *consumer) {
   bool remade = consumer->Created != feed.consumer_made_at;
   feed.consumer_made_at = consumer->Created;
-  TICKETS_LOCKED;
-  for (Ticket *ticket = TAILQ_FIRST(tickets_open()), *next = NULL; ticket; ticket = next) {
-    next = TAILQ_NEXT(ticket, link);
-    if (remade || (is_lost(ticket, consumer) && !ticket_give_up_if_due(ticket)))
-      ticket->sequence = 0;
+  REMOTE_SHARDS_LOCKED;
+  for (RemoteShard *shard = TAILQ_FIRST(remote_shards_open()), *next = NULL; shard; shard = next) {
+    next = TAILQ_NEXT(shard, link);
+    if (remade || (is_lost(shard, consumer) && !remote_shard_give_up_if_due(shard)))
+      shard->sequence = 0;
   }
 }
 
@@ -112,38 +112,38 @@ static bool audit(Error *error) {
                                      &feed.request, NULL),
                   "look at the JetStream consumer", error))
     return false;
-  review_tickets(consumer);
+  review_shards(consumer);
   jsConsumerInfo_Destroy(consumer);
   feed.audited_at = clock_nanoseconds();
   return true;
 }
 
-static bool find_unpublished(TicketId *id) {
-  TICKETS_LOCKED;
-  const Ticket *ticket = NULL;
-  TAILQ_FOREACH(ticket, tickets_open(), link) {
-    if (ticket->sequence == 0 && !*ticket->running->item.task.stop) {
-      *id = ticket->id;
+static bool find_unpublished(RemoteShardId *id) {
+  REMOTE_SHARDS_LOCKED;
+  const RemoteShard *shard = NULL;
+  TAILQ_FOREACH(shard, remote_shards_open(), link) {
+    if (shard->sequence == 0 && !*shard->running->item.task.stop) {
+      *id = shard->id;
       return true;
     }
   }
   return false;
 }
 
-static void note_published(TicketId id, uint64_t sequence) {
-  TICKETS_LOCKED;
-  Ticket *ticket = ticket_find(text_of(id.text));
-  if (!ticket)
+static void note_published(RemoteShardId id, uint64_t sequence) {
+  REMOTE_SHARDS_LOCKED;
+  RemoteShard *shard = remote_shard_find(text_of(id.text));
+  if (!shard)
     return;
-  ticket->sequence = sequence;
-  ticket->published_at = clock_nanoseconds();
+  shard->sequence = sequence;
+  shard->published_at = clock_nanoseconds();
 }
 
-static bool publish(TicketId id, Error *error) {
+static bool publish(RemoteShardId id, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Text bytes;
   jsPubAck *receipt = NULL;
-  if (!link_encode(json_build(error, "{s:s}", "ticket", id.text), &arena, &bytes, error) ||
+  if (!link_encode(json_build(error, "{s:s}", "shard", id.text), &arena, &bytes, error) ||
       !link_check(js_Publish(&receipt, link_jetstream(),
                              link_subject("shards.%s", link_fingerprint()).text, bytes.data,
                              (int)bytes.size, &(jsPubOptions){.MaxWait = REQUEST_WAIT_MS}, NULL),
@@ -157,7 +157,7 @@ static bool publish(TicketId id, Error *error) {
 static bool serve(Error *error) {
   if (!audit(error))
     return false;
-  for (TicketId id; feed.running && find_unpublished(&id);)
+  for (RemoteShardId id; feed.running && find_unpublished(&id);)
     if (!publish(id, error))
       return false;
   return true;
@@ -198,7 +198,7 @@ static void *run(UNUSED void *context) {
   return NULL;
 }
 
-bool ticket_feed_start(const Options *options, Error *error) {
+bool work_queue_start(const Options *options, Error *error) {
   feed.options = options;
   feed.obstacle = link_is_up() ? NULL : no_server;
   jsOptions_Init(&feed.request);
@@ -212,7 +212,7 @@ bool ticket_feed_start(const Options *options, Error *error) {
   return FAIL(error, ERROR_INTERNAL, "cannot start the thread that feeds JetStream");
 }
 
-void ticket_feed_stop(void) {
+void work_queue_stop(void) {
   if (!atomic_exchange(&feed.running, false))
     return;
   sem_post(&feed.wake);

@@ -1,4 +1,4 @@
-#include "analysis/worker/answers.h"
+#include "analysis/worker/coordinator_cache.h"
 
 #include "analysis/base/file.h"
 #include "analysis/input/loading.h"
@@ -8,8 +8,8 @@
 
 #include <time.h>
 
-// Raise this when the form of an answer or of its key changes.
-#define ANSWER_FORMAT "answer 2"
+// Raise this when the form of an entry or of its key changes.
+#define ENTRY_FORMAT "coordinator entry 2"
 
 // Some file systems keep whole seconds, and FAT only every second one.
 enum { COARSEST_TIME_STEP = 2 };
@@ -33,9 +33,9 @@ static bool add_extent(Digest *key, const Unit *unit, const Extent *extent) {
   return extent_load(extent, &arena, &bytes, &ignored) && add_to_key(key, bytes);
 }
 
-bool answer_key(const Job *job, const Unit *unit, Digest *key) {
+bool coordinator_cache_key(const Job *job, const Unit *unit, Digest *key) {
   *key = (Digest){0};
-  if (unit->failure || !add_to_key(key, TEXT(ANSWER_FORMAT)))
+  if (unit->failure || !add_to_key(key, TEXT(ENTRY_FORMAT)))
     return false;
   for (size_t i = 0; i < job->count; i++) {
     const JobAnalysis *entry = &job->analyses[i];
@@ -65,17 +65,17 @@ bool unit_is_settled(const Unit *unit) {
   return is_settled(&unit->stream) && is_settled(unit->companion);
 }
 
-bool answer_replay(Section answer, const Unit *unit, RowWriter *writer, Error *error) {
+bool coordinator_cache_replay(Section rows, const Unit *unit, RowWriter *writer, Error *error) {
   SCOPED(row_reader_free) RowReader reader = {0};
-  row_reader_start(&reader, answer);
+  row_reader_start(&reader, rows);
   row_writer_origin(writer, text_of(unit->project), text_of(unit->module));
   for (Frame frame; row_reader_frame(&reader, &frame);)
     row_writer_frame(writer, frame);
   return row_reader_check(&reader, error) && error_check(&writer->failure, error);
 }
 
-// The outcome as a later job will have it. With no key, it is not filed a second time.
-static bool write_cached_outcome(RowWriter *answer, Value *outcome, Error *error) {
+// The outcome as a later job will have it. With no key, it is not stored a second time.
+static bool write_cached_outcome(RowWriter *rows, Value *outcome, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Text statuses = outcome[OUTCOME_STATUSES].text;
   char *cached = arena_string(&arena, statuses, error);
@@ -87,7 +87,7 @@ static bool write_cached_outcome(RowWriter *answer, Value *outcome, Error *error
   outcome[OUTCOME_STATUSES] = value_text((Text){cached, statuses.size});
   outcome[OUTCOME_KEY] = value_null();
   outcome[OUTCOME_DIRECT] = value_integer(false);
-  row_writer_row(answer, CHANNEL_OUTCOMES, outcome_schema, outcome);
+  row_writer_row(rows, CHANNEL_OUTCOMES, outcome_schema, outcome);
   return true;
 }
 
@@ -99,23 +99,23 @@ static bool remember_unit(RowReader *frames, Value *outcome, Cache *cache, Error
     memcpy(&key, outcome[OUTCOME_KEY].text.data, sizeof key);
   Cache none = {0};
   SCOPED(cache_entry_free) CacheEntry entry = cache_entry_named(has_key ? cache : &none, &key);
-  RowWriter *answer = cache_record(&entry);
+  RowWriter *rows = cache_record(&entry);
   Frame frame = {0};
   while (row_reader_frame(frames, &frame) && frame.channel != CHANNEL_OUTCOMES)
-    if (answer)
-      row_writer_frame(answer, frame);
+    if (rows)
+      row_writer_frame(rows, frame);
   if (!row_reader_check(frames, error))
     return false;
   if (frame.channel != CHANNEL_OUTCOMES || frame.rows != 1)
     return FAIL(error, ERROR_STORE_DAMAGED, "the shard's outcomes are not in frames of their own");
-  if (answer && !write_cached_outcome(answer, outcome, error))
+  if (rows && !write_cached_outcome(rows, outcome, error))
     return false;
   cache_keep(&entry);
   return true;
 }
 
 // A unit's key comes after its frames, so one reader runs ahead of the other.
-bool answers_remember(Section shard, Cache *cache, Error *error) {
+bool coordinator_cache_add(Section shard, Cache *cache, Error *error) {
   SCOPED(row_reader_free) RowReader outcomes = {0};
   SCOPED(row_reader_free) RowReader frames = {0};
   row_reader_start(&outcomes, shard);
@@ -134,7 +134,8 @@ json_t *remember_task(const json_t *task, Arena *arena, Error *error) {
     return NULL;
   int file = file_open_to_read(arena, path, error);
   Section shard;
-  return file >= 0 && section_of_file(file, &shard, error) && answers_remember(shard, &cache, error)
+  return file >= 0 && section_of_file(file, &shard, error) &&
+                 coordinator_cache_add(shard, &cache, error)
              ? json_build(error, "{s:I}", "cache_growth", (json_int_t)cache.added_bytes)
              : NULL;
 }
