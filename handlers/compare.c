@@ -127,6 +127,7 @@ static bool stream_comparison(Request *request, Error *error) {
   Comparing *comparing = request->state;
   Download *download = &comparing->download;
   ComparisonOrder *order = &comparing->order;
+  order->type = download->type.data;
   order->demangle = download->shape.demangle;
   TableSource source;
   bool has_hashes = false;

@@ -226,3 +226,20 @@ def test_compare_warns_of_hashes_from_another_llvm(start_daemon):
     headers = compare(daemon, "function_hashes", base, head).expect(200).headers
     assert headers["Irstat-Warnings"] == "1" and "LLVM 18.1.0" in headers["Irstat-Warning"]
     assert compare(daemon, "properties", base, head).headers["Irstat-Warnings"] == "0"
+
+
+def test_compare_follows_the_declared_roles(daemon, cases):
+    """Identities and positions stay single columns, and only figures get a difference."""
+    types = "function_size,loops,inline_summary,inlining,instruction_count"
+    base, head = (folder_job(daemon, types, cases / "gate" / name) for name in ("base", "pr"))
+    catalogue = {entry["name"]: entry for entry in daemon.get("/v1/analyses").json()["analyses"]}
+    seen = set()
+    for table in types.split(","):
+        given = {column["name"] for column in compare(daemon, table, base, head).json()["columns"]}
+        for column in catalogue[table]["columns"]:
+            name, role = column["name"], column["role"]
+            if {name, f"{name}_base"} & given:
+                seen.add(role)
+                assert (name in given) == (role in ("identity", "position")), (table, name)
+                assert (f"{name}_delta" in given) == (role == "figure" and column["type"] != "text")
+    assert seen == {"identity", "position", "explanation", "figure"}

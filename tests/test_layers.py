@@ -88,3 +88,14 @@ def test_libraries_stay_in_their_folders(sources, library):
     users = [path for path, text in sources.items() if re.search(pattern, text)]
     assert users
     assert not [path for path in users if folder_of(path) not in folders]
+
+
+def test_the_daemon_names_no_analysis(sources):
+    """It learns them from the descriptors, so that adding or renaming one changes one file."""
+    names = {name for text in sources.values()
+             for name in re.findall(r'ANALYSIS\(\w+\) = \{\s*\.name = "(\w+)"', text)}
+    assert {"properties", "loops", "module_properties_O3"} <= names
+    foreign = {("report_sarif.c", "properties")}  # A member of SARIF.
+    assert not [f"{path} names {name}" for path, text in sources.items()
+                if path.parts[0] != "analysis" for name in re.findall(r'"(\w+)"', text)
+                if name in names and (path.name, name) not in foreign]

@@ -29,7 +29,7 @@ static void widen(const Columns *columns, Side side, const Value *stored, Value 
   for (size_t i = 0; i < columns->schema.count; i++) {
     size_t source = columns->source[side][i];
     row[i] = source == NO_COLUMN ? lacking_value(columns, i) : stored[source];
-    if (columns->roles[i] == ROLE_LABEL && columns->schema.columns[i].type == TYPE_TEXT &&
+    if (columns->uses[i] == USE_LABEL && columns->schema.columns[i].type == TYPE_TEXT &&
         !row[i].is_null)
       labels = XXH3_64bits_withSeed(row[i].text.data, row[i].text.size, labels);
   }
@@ -55,14 +55,15 @@ static bool read_side(Comparison *comparison, Tables *tables, Side side, Error *
   return row_reader_check(&tables->readers[side], error);
 }
 
-bool comparison_read(Comparison *comparison, const Section sections[SIDE_COUNT], Error *error) {
+bool comparison_read(Comparison *comparison, const Section sections[SIDE_COUNT], Schema declared,
+                     Error *error) {
   SCOPED(tables_free) Tables tables = {0};
   for (Side side = 0; side < SIDE_COUNT; side++) {
     row_reader_start(&tables.readers[side], sections[side]);
     if (!row_reader_schema(&tables.readers[side], &comparison->arena, &tables.schemas[side], error))
       return false;
   }
-  return columns_unite(tables.schemas, &comparison->columns, &comparison->arena, error) &&
+  return columns_unite(tables.schemas, declared, &comparison->columns, &comparison->arena, error) &&
          read_side(comparison, &tables, SIDE_BASE, error) &&
          read_side(comparison, &tables, SIDE_HEAD, error);
 }

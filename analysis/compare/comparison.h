@@ -16,7 +16,7 @@ typedef struct {
 
 void comparison_free(Comparison *comparison);
 MUST_CHECK bool comparison_read(Comparison *comparison, const Section sections[SIDE_COUNT],
-                                Error *error);
+                                Schema declared, Error *error);
 MUST_CHECK bool comparison_pair(Comparison *comparison, Error *error);
 
 // The row, or NULL for NO_PARTNER.
@@ -27,6 +27,6 @@ static inline const Value *comparison_row(const Comparison *comparison, Side sid
 // Whether a difference in this cell makes a row a changed one.
 static inline bool comparison_counts(const Comparison *comparison, size_t cell) {
   const Columns *columns = &comparison->columns;
-  return cell == columns->schema.count || columns->roles[cell] == ROLE_SUM ||
-         columns->roles[cell] == ROLE_LEVEL || columns->roles[cell] == ROLE_LABEL;
+  return cell == columns->schema.count || columns->uses[cell] == USE_SUM ||
+         columns->uses[cell] == USE_LEVEL || columns->uses[cell] == USE_LABEL;
 }

@@ -22,8 +22,8 @@ static void difference_free(Difference *difference) {
   arena_free(&difference->arena);
 }
 
-static bool has_delta(Role role) {
-  return role == ROLE_SUM || role == ROLE_LEVEL || role == ROLE_RATIO;
+static bool has_delta(ColumnUse use) {
+  return use == USE_SUM || use == USE_LEVEL || use == USE_RATIO;
 }
 
 static Value cell(const Value *row, size_t i) {
@@ -36,7 +36,7 @@ static bool subtract(const Columns *columns, const Entry *entry, size_t i, Value
   Value base = cell(entry->base, i);
   Value head = cell(entry->head, i);
   *delta = value_null();
-  if (columns->roles[i] == ROLE_SUM ? base.is_null && head.is_null : base.is_null || head.is_null)
+  if (columns->uses[i] == USE_SUM ? base.is_null && head.is_null : base.is_null || head.is_null)
     return true;
   if (column->type == TYPE_REAL) {
     *delta = value_real(head.real - base.real);
@@ -71,7 +71,7 @@ static bool add_entry(Difference *difference, const Value *base, const Value *he
     entry.change = head ? "added" : "removed";
   for (size_t i = 0; i < columns->schema.count; i++) {
     Value delta = {0};
-    if (columns->roles[i] == ROLE_SUM && !subtract(columns, &entry, i, &delta, error))
+    if (columns->uses[i] == USE_SUM && !subtract(columns, &entry, i, &delta, error))
       return false;
     if (!delta.is_null)
       entry.size = larger(entry.size, delta.integer < 0 ? -delta.natural : delta.natural);
@@ -108,26 +108,26 @@ static bool add_column(Difference *difference, Column column, const char *suffix
   return column.name && ARRAY_PUSH(&difference->columns, column, error);
 }
 
-static bool add_value_columns(Difference *difference, Column column, Role role, Error *error) {
+static bool add_value_columns(Difference *difference, Column column, ColumnUse use, Error *error) {
   Column delta = {.name = column.name,
-                  .type = role == ROLE_RATIO ? TYPE_REAL : TYPE_INTEGER,
-                  .merge = role == ROLE_SUM ? MERGE_SUM : MERGE_NONE};
+                  .type = use == USE_RATIO ? TYPE_REAL : TYPE_INTEGER,
+                  .merge = use == USE_SUM ? MERGE_SUM : MERGE_NONE};
   return add_column(difference, column, "base", error) &&
          add_column(difference, column, "head", error) &&
-         (!has_delta(role) || add_column(difference, delta, "delta", error));
+         (!has_delta(use) || add_column(difference, delta, "delta", error));
 }
 
 static bool list_columns(Difference *difference, Error *error) {
   const Columns *columns = &difference->comparison->columns;
   const Column *all = columns->schema.columns;
   for (size_t i = 0; i < columns->schema.count; i++)
-    if (columns->roles[i] <= ROLE_KEY && !ARRAY_PUSH(&difference->columns, all[i], error))
+    if (columns->uses[i] <= USE_KEY && !ARRAY_PUSH(&difference->columns, all[i], error))
       return false;
   if (!ARRAY_PUSH(&difference->columns, (Column)COLUMN("change", TEXT, KEY, ""), error))
     return false;
   for (size_t i = 0; i < columns->schema.count; i++)
-    if (columns->roles[i] > ROLE_KEY &&
-        !add_value_columns(difference, all[i], columns->roles[i], error))
+    if (columns->uses[i] > USE_KEY &&
+        !add_value_columns(difference, all[i], columns->uses[i], error))
       return false;
   return difference->columns.count <= SCHEMA_MAX_COLUMNS ||
          FAIL(error, ERROR_ANALYSIS_FAILED,
@@ -138,15 +138,15 @@ static bool list_columns(Difference *difference, Error *error) {
 
 static bool fill_row(const Columns *columns, const Entry *entry, Value *out, Error *error) {
   for (size_t i = 0; i < columns->schema.count; i++)
-    if (columns->roles[i] <= ROLE_KEY)
+    if (columns->uses[i] <= USE_KEY)
       *out++ = cell(entry->head ? entry->head : entry->base, i);
   *out++ = value_string(entry->change);
   for (size_t i = 0; i < columns->schema.count; i++) {
-    if (columns->roles[i] <= ROLE_KEY)
+    if (columns->uses[i] <= USE_KEY)
       continue;
     *out++ = cell(entry->base, i);
     *out++ = cell(entry->head, i);
-    if (has_delta(columns->roles[i]) && !subtract(columns, entry, i, out++, error))
+    if (has_delta(columns->uses[i]) && !subtract(columns, entry, i, out++, error))
       return false;
   }
   return true;

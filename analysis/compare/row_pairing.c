@@ -24,8 +24,8 @@ static void pairing_free(Pairing *pairing) {
 }
 
 // Empty or 0 if the table has no such column, or the cell is null.
-static Value cell(const Columns *columns, const Value *row, Role role) {
-  size_t i = columns->with_role[role];
+static Value cell(const Columns *columns, const Value *row, ColumnMeaning meaning) {
+  size_t i = columns->locating[meaning];
   return i == NO_COLUMN || row[i].is_null ? (Value){0} : row[i];
 }
 
@@ -57,14 +57,16 @@ static uint64_t content_of(Pairing *pairing, Schema schema, const Value *row) {
 
 static bool identify(Pairing *pairing, Side side, const Value *row, Error *error) {
   const Columns *columns = &pairing->comparison->columns;
-  Identity identity = {cell(columns, row, ROLE_PROJECT).text, cell(columns, row, ROLE_MODULE).text,
-                       cell(columns, row, ROLE_FILE).text, cell(columns, row, ROLE_FUNCTION).text};
-  Role within_line = columns->with_role[ROLE_COLUMN] == NO_COLUMN ? ROLE_SITE : ROLE_COLUMN;
-  Position position = {.line = cell(columns, row, ROLE_LINE).natural,
+  Identity identity = {cell(columns, row, MEANS_PROJECT).text,
+                       cell(columns, row, MEANS_MODULE).text, cell(columns, row, MEANS_FILE).text,
+                       cell(columns, row, MEANS_FUNCTION).text};
+  ColumnMeaning within_line =
+      columns->locating[MEANS_COLUMN] == NO_COLUMN ? MEANS_SITE : MEANS_COLUMN;
+  Position position = {.line = cell(columns, row, MEANS_LINE).natural,
                        .column = cell(columns, row, within_line).natural,
                        .content =
                            content_of(pairing, pairing->comparison->sides[side].schema, row)};
-  if (columns->with_role[ROLE_LINE] == NO_COLUMN)
+  if (columns->locating[MEANS_LINE] == NO_COLUMN)
     split_location(&identity.file, &position);
   return buffer_check(&pairing->key, error) &&
          identities_add(&pairing->identities, side, identity, position.content, &position.group,
@@ -88,7 +90,7 @@ static bool group(Pairing *pairing, Side side, const Value *row, Position *posit
   key->size = 0;
   key_append_number(key, pairs_shared_number(&pairing->identities.pairs, side, position->group));
   for (size_t i = 0; i < columns->schema.count; i++)
-    if (columns->roles[i] == ROLE_KEY)
+    if (columns->uses[i] == USE_KEY)
       append_key(key, columns->schema.columns[i].type, &row[i]);
   return buffer_check(key, error) &&
          interner_add(&pairing->groups, buffer_text(key), &position->group, error);

@@ -31,6 +31,11 @@ typedef struct {
   unsigned version;
   const char *help;
   Parameters parameters;
+  // Set in the one analysis that a job runs if it names none.
+  bool is_default;
+  // Set where a job's sources are the files that this table's rows name. It must have the columns
+  // file, line and hotness.
+  bool marks_sources;
 
   // The result's columns. A finish step may replace them with ones that depend on the data.
   Schema columns;

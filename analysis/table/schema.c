@@ -23,6 +23,18 @@ const char *merge_rule_name(MergeRule rule) {
   return names[rule];
 }
 
+const char *column_role_name(ColumnRole role) {
+  static const char *const names[] = {"figure", "identity", "position", "explanation"};
+  return names[role];
+}
+
+const char *column_meaning_name(ColumnMeaning meaning) {
+  static const char *const names[MEANS_COUNT] = {NULL,       "project", "module",  "file",
+                                                 "function", "line",    "column",  "site",
+                                                 "name",     "hash",    "sentence"};
+  return names[meaning];
+}
+
 static bool is_origin(const Column *column, const char *name) {
   return column->joined == JOINED_IN_NAME && column->type == TYPE_TEXT &&
          strcmp(column->name, name) == 0;

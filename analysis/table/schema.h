@@ -30,12 +30,39 @@ typedef enum {
 // What `names=joined` does with a column.
 typedef enum { JOINED_KEPT, JOINED_DROPPED, JOINED_IN_NAME, JOINED_COUNT } JoinedRole;
 
+// What a comparison does with a column. Row files hold neither this nor the meaning below: both
+// come from the analysis's descriptor, and so also apply to results that are already stored.
+typedef enum {
+  ROLE_FIGURE,      // It is compared, and a number gets a difference.
+  ROLE_IDENTITY,    // It must agree for two rows to be paired.
+  ROLE_POSITION,    // It orders the rows of one identity, and may shift between builds.
+  ROLE_EXPLANATION, // It tells where or why. It is shown, but makes no row a changed one.
+} ColumnRole;
+
+// What a column's cells stand for, where a comparison or the web page needs to know.
+typedef enum {
+  MEANS_OTHER,
+  MEANS_PROJECT,
+  MEANS_MODULE,
+  MEANS_FILE,     // A source file, alone or as FILE:LINE:COLUMN.
+  MEANS_FUNCTION, // The function that the row is about.
+  MEANS_LINE,
+  MEANS_COLUMN,
+  MEANS_SITE,     // The number of an allocation site.
+  MEANS_NAME,     // Any other name from the program.
+  MEANS_HASH,     // A hash of IR, which each LLVM version computes differently.
+  MEANS_SENTENCE, // Words for people.
+  MEANS_COUNT
+} ColumnMeaning;
+
 typedef struct {
   const char *name;
   ColumnType type;
   MergeRule merge;
   const char *help;
   JoinedRole joined;
+  ColumnRole role;
+  ColumnMeaning meaning;
 } Column;
 
 typedef struct {
@@ -46,14 +73,27 @@ typedef struct {
 enum { SCHEMA_MAX_COLUMNS = 1000 };
 
 #define SCHEMA_OF(array) {array, COUNT_OF(array)}
-#define COLUMN(name, type, merge, help) {name, TYPE_##type, MERGE_##merge, help, JOINED_KEPT}
+// clang-format off
+#define FULL_COLUMN(role, meaning, joined, name, type, merge, help)                                \
+  {name, TYPE_##type, MERGE_##merge, help, JOINED_##joined, ROLE_##role, MEANS_##meaning}
+#define COLUMN_AS(role, meaning, name, type, merge, help)                                          \
+  FULL_COLUMN(role, meaning, KEPT, name, type, merge, help)
+// The usual column: an identity if it is a key, and otherwise a figure.
+#define COLUMN(name, type, merge, help)                                                            \
+  {name, TYPE_##type, MERGE_##merge, help, JOINED_KEPT,                                            \
+   MERGE_##merge == MERGE_KEY ? ROLE_IDENTITY : ROLE_FIGURE, MEANS_OTHER}
+// `joined` is DROPPED or IN_NAME: what `names=joined` does with the function's name.
+#define FUNCTION_COLUMN(joined, help)                                                              \
+  FULL_COLUMN(IDENTITY, FUNCTION, joined, "function", SYMBOL, KEY, help)
 
 // A table that starts with these two says which input each row came from. They are stored once per
 // input and not in the rows, so that a cached row serves the same bytes under any name.
 #define ORIGIN_COLUMNS                                                                             \
-  {"project", TYPE_TEXT, MERGE_KEY, "The project; empty for an upload", JOINED_IN_NAME}, {         \
-    "module", TYPE_TEXT, MERGE_KEY, "The input's path in the project or upload", JOINED_IN_NAME    \
-  }
+  FULL_COLUMN(IDENTITY, PROJECT, IN_NAME, "project", TEXT, KEY,                                    \
+              "The project; empty for an upload"),                                                 \
+  FULL_COLUMN(IDENTITY, MODULE, IN_NAME, "module", TEXT, KEY,                                      \
+              "The input's path in the project or upload")
+// clang-format on
 enum { ORIGIN_COLUMN_COUNT = 2 };
 
 // The column's type says which member holds the value. A boolean is the integer 0 or 1.
@@ -100,6 +140,9 @@ int value_compare(ColumnType type, const Value *a, const Value *b);
 
 const char *column_type_name(ColumnType type);
 const char *merge_rule_name(MergeRule rule);
+const char *column_role_name(ColumnRole role);
+// NULL for MEANS_OTHER.
+const char *column_meaning_name(ColumnMeaning meaning);
 
 // ORIGIN_COLUMN_COUNT if the schema starts with ORIGIN_COLUMNS, else 0.
 size_t schema_origin_count(Schema schema);

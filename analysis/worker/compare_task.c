@@ -1,6 +1,7 @@
 // The compare task: writes the difference between two tables as a third.
 #include "analysis/base/file.h"
 #include "analysis/compare/layouts.h"
+#include "analysis/stats/registry.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 
 typedef struct {
+  const Analysis *analysis;
   Section tables[SIDE_COUNT];
   bool with_unchanged;
   const char *const *size_diff_names; // Both sides' names, if that layout is wanted.
@@ -26,7 +28,8 @@ static bool compare(void *context, Error *error) {
   Comparer *comparer = context;
   Comparison *comparison = &comparer->comparison;
   RowWriter *writer = &comparer->writer;
-  if (!comparison_read(comparison, comparer->tables, error) || !comparison_pair(comparison, error))
+  if (!comparison_read(comparison, comparer->tables, comparer->analysis->columns, error) ||
+      !comparison_pair(comparison, error))
     return false;
   bool written =
       comparer->name_count == SIDE_COUNT
@@ -38,7 +41,8 @@ static bool compare(void *context, Error *error) {
 json_t *compare_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(comparer_free)
   Comparer comparer = {.with_unchanged = json_is_true(json_object_get(task, "unchanged"))};
-  if (!field_open_section(task, "base", arena, &comparer.tables[SIDE_BASE], error) ||
+  if (!(comparer.analysis = analysis_named(json_string_at(task, "type"), error)) ||
+      !field_open_section(task, "base", arena, &comparer.tables[SIDE_BASE], error) ||
       !field_open_section(task, "head", arena, &comparer.tables[SIDE_HEAD], error) ||
       !field_strings(task, "size_diff", arena, &comparer.size_diff_names, &comparer.name_count,
                      error))
@@ -53,6 +57,5 @@ json_t *compare_task(const json_t *task, Arena *arena, Error *error) {
     return NULL;
   }
   return json_build(error, "{s:I, s:I, s:b}", "size", (json_int_t)comparer.writer.flushed, "rows",
-                    (json_int_t)comparer.rows, "hashes",
-                    columns_have_hashes(&comparer.comparison.columns));
+                    (json_int_t)comparer.rows, "hashes", comparer.comparison.columns.has_hashes);
 }

@@ -40,17 +40,20 @@ static json_t *describe_columns(Schema schema) {
   json_t *list = json_array();
   for (size_t i = 0; i < schema.count; i++) {
     const Column *column = &schema.columns[i];
-    list = appended(list, json_pack("{s:s, s:s, s:s, s:s}", "name", column->name, "type",
+    list = appended(list, json_pack("{s:s, s:s, s:s, s:s, s:s?, s:s}", "name", column->name, "type",
                                     column_type_name(column->type), "merge",
-                                    merge_rule_name(column->merge), "help", column->help));
+                                    merge_rule_name(column->merge), "role",
+                                    column_role_name(column->role), "meaning",
+                                    column_meaning_name(column->meaning), "help", column->help));
   }
   return list;
 }
 
 static json_t *describe_analysis(const Analysis *analysis) {
-  return json_pack("{s:s, s:i, s:s, s:s, s:s?, s:o, s:o}", "name", analysis->name, "version",
-                   (int)analysis->version, "help", analysis->help, "input",
-                   analysis_input_name(analysis), "media_type", analysis->media_type, "parameters",
+  return json_pack("{s:s, s:i, s:s, s:s, s:s?, s:b, s:b, s:o, s:o}", "name", analysis->name,
+                   "version", (int)analysis->version, "help", analysis->help, "input",
+                   analysis_input_name(analysis), "media_type", analysis->media_type, "default",
+                   analysis->is_default, "marks_sources", analysis->marks_sources, "parameters",
                    describe_parameters(analysis->parameters), "columns",
                    describe_columns(analysis->columns));
 }

@@ -24,5 +24,5 @@ typedef struct {
 } NamedFiles;
 
 void named_files_free(NamedFiles *named);
-// Reads the tables that the task gives as "remarks" and "loops". Either may be null.
+// Reads the tables that the task gives as "remarks" and "loops". Either may be absent.
 MUST_CHECK bool named_files_read(const json_t *task, Arena *arena, NamedFiles *named, Error *error);

@@ -39,6 +39,14 @@ json_t *catalogue_analyses(void) {
   return json_object_get(description, "analyses");
 }
 
+const char *catalogue_default_type(void) {
+  JSON_EACH(analysis, catalogue_analyses()) {
+    if (json_is_true(json_object_get(analysis, "default")))
+      return json_string_at(analysis, "name");
+  }
+  return "";
+}
+
 const char *catalogue_llvm_version(void) {
   return json_string_at(description, "llvm_version");
 }

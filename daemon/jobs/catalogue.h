@@ -10,6 +10,8 @@ MUST_CHECK bool catalogue_load(const Options *options, Error *error);
 void catalogue_free(void);
 
 json_t *catalogue_analyses(void);
+// The analysis of a job that names none.
+const char *catalogue_default_type(void);
 const char *catalogue_llvm_version(void);
 // Differs between workers that might answer differently.
 uint64_t catalogue_fingerprint(void);

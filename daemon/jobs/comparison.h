@@ -11,6 +11,7 @@ typedef struct {
 } Compared;
 
 typedef struct {
+  const char *type;
   Compared base;
   Compared head;
   bool with_unchanged;

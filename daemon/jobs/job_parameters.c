@@ -5,8 +5,6 @@
 #include "daemon/jobs/catalogue.h"
 
 #define LABEL_PREFIX TEXT("label.")
-#define DEFAULT_TYPE "properties"
-
 enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
 
 static const char *const common_names[] = {
@@ -154,7 +152,8 @@ const char *job_parameters_value(const JobParameters *parameters, const char *na
 
 static json_t *requested_analyses(const JobParameters *parameters, Error *error) {
   SCOPED(json_release)
-  json_t *fallback = parameters->no_default_type ? json_array() : json_pack("[s]", DEFAULT_TYPE);
+  json_t *fallback =
+      parameters->no_default_type ? json_array() : json_pack("[s]", catalogue_default_type());
   const json_t *types = json_object_get(parameters->given, "type");
   SCOPED(json_release) json_t *analyses = json_array();
   JSON_EACH(type, types ? types : fallback) {

@@ -118,12 +118,16 @@ static json_t *result_extent(JobId job, const json_t *result) {
              : json_null();
 }
 
-json_t *message_sources(const JobRecord *job, SourceTables tables, const Options *options,
-                        JobId spool, JobId output, Error *error) {
-  json_t *members =
-      json_pack("{s:o, s:o, s:o, s:o}", "remarks", result_extent(job->id, tables.remarks), "loops",
-                result_extent(job->id, tables.loops), "spool", path_value(spool, FOLDER_WORK, ""),
-                "output", path_value(output, FOLDER_WORK, ""));
+json_t *message_sources(const JobRecord *job, json_t *tables, const Options *options, JobId spool,
+                        JobId output, Error *error) {
+  json_t *members = json_pack("{s:o, s:o}", "spool", path_value(spool, FOLDER_WORK, ""), "output",
+                              path_value(output, FOLDER_WORK, ""));
+  const char *type = NULL;
+  const json_t *result = NULL;
+  json_object_foreach(tables, type, result) {
+    if (json_object_set_new(members, type, result_extent(job->id, result)) != 0)
+      json_release(&members);
+  }
   SCOPED(json_release) json_t *message = listing_message("sources", job, options, members, error);
   json_t *source = json_object_get(json_object_get(message, "job"), "source");
   return message && (!json_object_get(source, "corpus_dir") ||
@@ -209,9 +213,9 @@ json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error
   json_t *names = order->as_size_diff
                       ? json_pack("[s, s]", order->base.job.id.text, order->head.job.id.text)
                       : json_array();
-  return json_build(error, "{s:s, s:o, s:o, s:b, s:o, s:o}", "task", "compare", "base",
-                    result_extent(order->base.job.id, order->base.result), "head",
-                    result_extent(order->head.job.id, order->head.result), "unchanged",
+  return json_build(error, "{s:s, s:s, s:o, s:o, s:b, s:o, s:o}", "task", "compare", "type",
+                    order->type, "base", result_extent(order->base.job.id, order->base.result),
+                    "head", result_extent(order->head.job.id, order->head.result), "unchanged",
                     order->with_unchanged, "size_diff", names, "output",
                     path_value(output, FOLDER_WORK, ""));
 }

@@ -32,15 +32,10 @@ MUST_CHECK json_t *message_demangle(JobId job, StoreFolder folder, Section table
                                     Error *error);
 MUST_CHECK json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error);
 
-// The outcome's entries for the results that name source files. One of them may be NULL.
-typedef struct {
-  const json_t *remarks;
-  const json_t *loops;
-} SourceTables;
-
+// `tables` has the outcome's entry for each result that marks sources, by its analysis's name.
 // The worker writes the files that are FOLDER_WORK of `spool` and `output`.
-MUST_CHECK json_t *message_sources(const JobRecord *job, SourceTables tables,
-                                   const Options *options, JobId spool, JobId output, Error *error);
+MUST_CHECK json_t *message_sources(const JobRecord *job, json_t *tables, const Options *options,
+                                   JobId spool, JobId output, Error *error);
 // `rules` has no data where the user gave none.
 MUST_CHECK json_t *message_rules(Text rules, Error *error);
 MUST_CHECK json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head,

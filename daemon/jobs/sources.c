@@ -3,24 +3,42 @@
 #include "analysis/base/file.h"
 #include "analysis/table/source_bundle.h"
 #include "daemon/exec/task.h"
+#include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/messages.h"
 #include "daemon/jobs/result.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
-// One of the two is enough. If neither can be had, the error is that of the one that was asked for.
-static bool find_results(SourceTables *tables, const JobRecord *job, Error *error) {
-  bool only_loops =
-      request_analysis(job->request, "loops") && !request_analysis(job->request, "remarks");
-  Error other;
-  tables->loops = result_find(job, TEXT("loops"), true, only_loops ? error : &other);
-  tables->remarks = result_find(job, TEXT("remarks"), true, only_loops ? &other : error);
-  return tables->remarks || tables->loops;
+// Adds the job's results that mark sources to `tables`, and returns one of them. If there is none,
+// the error is that of one that the job asked for.
+static const json_t *find_results(json_t *tables, const JobRecord *job, Error *error) {
+  const json_t *found = NULL;
+  Error failure = {0};
+  bool failed_as_asked = false;
+  JSON_EACH(analysis, catalogue_analyses()) {
+    if (!json_is_true(json_object_get(analysis, "marks_sources")))
+      continue;
+    const char *type = json_string_at(analysis, "name");
+    Error cause;
+    const json_t *result = result_find(job, text_of(type), true, &cause);
+    bool asked = request_analysis(job->request, type);
+    if (result) {
+      found = result;
+      if (!json_put(tables, type, json_deep_copy(result), error))
+        return NULL;
+    } else if (asked || !failed_as_asked) {
+      failure = cause;
+      failed_as_asked = asked;
+    }
+  }
+  if (!found)
+    *error = failure;
+  return found;
 }
 
 // Returns a descriptor, or -1. Failing to keep the bundle only makes the next request slower.
-static int make_bundle(const JobRecord *job, SourceTables tables, const Options *options,
+static int make_bundle(const JobRecord *job, json_t *tables, const Options *options,
                        const char *cached, Arena *arena, Error *error) {
   SCOPED(store_temporary_free) JobId spool = {0};
   SCOPED(store_temporary_free) JobId output = {0};
@@ -45,10 +63,10 @@ static int make_bundle(const JobRecord *job, SourceTables tables, const Options 
 
 bool sources_open(const JobRecord *job, const Options *options, Arena *arena, TableSource *table,
                   Error *error) {
-  SourceTables tables;
-  const char *cached = store_sources_path(job->id, arena, error);
-  if (!cached || !find_results(&tables, job, error) ||
-      !result_open(job, tables.remarks ? tables.remarks : tables.loops, arena, table, error))
+  SCOPED(json_release) json_t *tables = json_build(error, "{}");
+  const char *cached = tables ? store_sources_path(job->id, arena, error) : NULL;
+  const json_t *result = cached ? find_results(tables, job, error) : NULL;
+  if (!result || !result_open(job, result, arena, table, error))
     return false;
   int file = cache_open_entry(cached, arena);
   if (file >= 0) {

@@ -3,7 +3,8 @@ import {askForToken, isAlive, reportOutage, token} from './connection.js';
 import {el} from './dom.js';
 
 /**
- * @typedef {{name: string, type: string, merge?: string, help?: string}} Column
+ * @typedef {{name: string, type: string, merge?: string, role?: string, meaning?: string | null,
+ *   help?: string}} Column
  * @typedef {{columns: Column[], rows: Record<string, any>[], total_rows: number}} Table
  * @typedef {{name: string, kind: string, help: string, default: string | null,
  *   choices: string[] | null, required: boolean}} Parameter
@@ -170,3 +171,9 @@ export function curlLine(url, ...words) {
   const address = new URL(url, document.baseURI).href;
   return ['curl --fail-with-body', ...header, ...[...words, address].map(shellQuote)].join(' ');
 }
+
+/** @param {Column} column */
+export const isNumeric = (column) => ['integer', 'unsigned', 'real'].includes(column.type);
+
+/** @param {Column} column Whether its numbers measure something, as a line's or a code's do not. */
+export const isAmount = (column) => isNumeric(column) && (column.role ?? 'figure') === 'figure';

@@ -80,7 +80,8 @@ function listUnchanged(wanted) {
  * @param {AbortSignal} signal
  */
 async function showDifferences(root, base, head, route, signal) {
-  const tables = (await catalogue()).filter((analysis) => !analysis.media_type).map(({name}) => name);
+  const analyses = await catalogue();
+  const tables = analyses.filter((analysis) => !analysis.media_type).map(({name}) => name);
   const shared = head.types.filter((name) => tables.includes(name) && hasRows(base.results[name]) && hasRows(head.results[name]));
   const title = el('h2', {}, 'Differences');
   // Every remark is a row, so that table is the slowest to compare and the hardest to read.
@@ -104,7 +105,10 @@ async function showDifferences(root, base, head, route, signal) {
     base.llvm_version !== head.llvm_version && notice('warn',
       `LLVM ${base.llvm_version} read the base and LLVM ${head.llvm_version} the head, so equal code may differ.`),
     body);
-  const source = {path: `v1/compare/${type}`, name: `${type}-differences`, fixed, empty: 'Nothing in this table changed.'};
+  // Either side's copy of a column means what the column does.
+  const described = analyses.find(({name}) => name === type)?.columns.flatMap(({name, type: kind, role, meaning}) =>
+    ['', '_base', '_head'].map((side) => ({name: name + side, type: kind, role, meaning})));
+  const source = {path: `v1/compare/${type}`, name: `${type}-differences`, fixed, described, empty: 'Nothing in this table changed.'};
   return showTable(body, source, route, signal);
 }
 

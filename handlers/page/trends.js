@@ -1,9 +1,9 @@
 // #/trends?type=function_size&label.project=app&plot=instructions: a result's totals, job by job.
-import {catalogue, getJson} from './api.js';
+import {catalogue, getJson, isAmount} from './api.js';
 import {el, field, fill, load, select} from './dom.js';
 import {formatCount} from './format.js';
 import {trendFigure} from './pictures/lines.js';
-import {drawable, isNumeric, isPlace} from './pictures/source.js';
+import {drawable} from './pictures/source.js';
 import {navigate, remember} from './router.js';
 import {currentQuery, rowConditions, wholeQuery} from './table/shape.js';
 import {showTable} from './table/table.js';
@@ -56,10 +56,11 @@ function chooser(type, types, jobs, query) {
 /**
  * The lines, and the boxes that choose them.
  * @param {Table} trend
+ * @param {import('./api.js').Column[]} described
  */
-function lines(trend) {
+function lines(trend, described) {
   const jobs = trend.rows.map(drawable);
-  const names = trend.columns.filter((column) => isNumeric(column) && !isPlace(column))
+  const names = trend.columns.filter((column) => isAmount({...described.find(({name}) => name === column.name), ...column}))
     .map((column) => column.name).sort((a, b) => Number(a === 'rows') - Number(b === 'rows'));
   const asked = currentQuery().getAll('plot').filter((name) => names.includes(name));
   const plotted = new Set(asked.length ? asked : names.slice(0, LINES_AT_FIRST));
@@ -88,11 +89,11 @@ function lines(trend) {
 /**
  * Draws the lines again whenever the table's filters change.
  * @param {HTMLElement} container
- * @param {{path: string, fixed: URLSearchParams}} source
+ * @param {{path: string, fixed: URLSearchParams, described: import('./api.js').Column[]}} source
  * @param {AbortSignal} signal
  * @returns {import('./table/table.js').Source['onShown']}
  */
-function linesFollower(container, {path, fixed}, signal) {
+function linesFollower(container, {path, fixed, described}, signal) {
   let drawn = '';
   let latest = new AbortController();
   return (shape) => {
@@ -106,7 +107,7 @@ function linesFollower(container, {path, fixed}, signal) {
       /** @param {string} name @param {number} value */
       const ask = (name, value) => getJson(`${path}.json`, new URLSearchParams([...query, [name, `${value}`]]), wanted);
       const count = (await ask('limit', 0)).total_rows;
-      return count > 0 && lines(await ask('offset', Math.max(0, count - MOST_JOBS)));
+      return count > 0 && lines(await ask('offset', Math.max(0, count - MOST_JOBS)), described);
     });
   };
 }
@@ -124,6 +125,7 @@ export async function show(root, route, signal) {
   const source = {
     path: `v1/trends/${encodeURIComponent(type)}`,
     name: `${type}-trend`,
+    described: analyses.find(({name}) => name === type)?.columns ?? [],
     fixed: new URLSearchParams(labelsOf(query)),
     empty: 'No job has this result and these labels. Label each build’s job, as with project=app.',
   };

@@ -39,7 +39,8 @@ def parameter_row(parameter: Description) -> list[str]:
 
 
 def column_row(column: Description) -> list[str]:
-    return [f"`{column['name']}`", column["type"], column["merge"], prose(column["help"])]
+    return [f"`{column['name']}`", column["type"], column["merge"], column["role"],
+            prose(column["help"])]
 
 
 def without_repeats(rows: list[list[str]], name: str,
@@ -52,7 +53,7 @@ def without_repeats(rows: list[list[str]], name: str,
             continue
         owner = owners[start]
         if owner != name and end - start > 4:
-            folded.append([f"{rows[start][0]} to {rows[end - 1][0]}", "", "",
+            folded.append([f"{rows[start][0]} to {rows[end - 1][0]}", *[""] * (len(rows[0]) - 2),
                            f"As in [`{owner}`](#{owner})"])
         else:
             folded += rows[start:end]
@@ -69,7 +70,7 @@ def section(analysis: Description, first_seen: dict[str, str]) -> str:
     for header, rows in (
             (["Parameter", "Values", "Default", "Meaning"],
              [parameter_row(parameter) for parameter in analysis["parameters"]]),
-            (["Column", "Type", "Rule", "Meaning"],
+            (["Column", "Type", "Rule", "Role", "Meaning"],
              [column_row(column) for column in analysis["columns"]])):
         if rows:
             parts.append(table(header, without_repeats(rows, name, first_seen)))

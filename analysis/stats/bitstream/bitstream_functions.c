@@ -5,7 +5,7 @@
 
 static const Column columns[] = {
     ORIGIN_COLUMNS,
-    {"function", TYPE_SYMBOL, MERGE_KEY, "The function; @N if it has no name", JOINED_IN_NAME},
+    FUNCTION_COLUMN(IN_NAME, "The function; @N if it has no name"),
     COLUMN("bits", INTEGER, SUM, "The size of its block, with the sub-blocks"),
 };
 

@@ -9,7 +9,7 @@ static const Column columns[] = {
     COLUMN("producer", TEXT, SAME, "The identification string of bitcode"),
     COLUMN("epoch", INTEGER, SAME, "The bitcode epoch; null with no identification"),
     COLUMN("triple", TEXT, SAME, "The module's target"),
-    COLUMN("source_filename", TEXT, SAME, "The module's source file"),
+    COLUMN_AS(EXPLANATION, FILE, "source_filename", TEXT, SAME, "The module's source file"),
     COLUMN("toplevel_blocks", INTEGER, SUM, "The blocks that no other holds"),
 };
 

@@ -8,7 +8,8 @@ static const Parameter parameters[] = {SELECTION_PARAMETERS};
 enum { SITE = ORIGIN_COLUMN_COUNT, WIDTH = SITE + 1 + SITE_COLUMN_COUNT };
 static const Column columns[WIDTH] = {
     ORIGIN_COLUMNS,
-    COLUMN("site", INTEGER, KEY, "Its number in the job, whichever functions are selected"),
+    COLUMN_AS(POSITION, SITE, "site", INTEGER, KEY,
+              "Its number in the job, whichever functions are selected"),
     SITE_COLUMNS,
 };
 

@@ -1,8 +1,9 @@
 // The callee of each direct call.
 #include "analysis/stats/ir/shared.h"
 
-static const Column columns[] = {
-    ORIGIN_COLUMNS, COLUMN("call_names", SYMBOL, KEY, "The callee; empty if it has no name")};
+static const Column columns[] = {ORIGIN_COLUMNS,
+                                 COLUMN_AS(IDENTITY, FUNCTION, "call_names", SYMBOL, KEY,
+                                           "The callee; empty if it has no name")};
 
 static bool map(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);

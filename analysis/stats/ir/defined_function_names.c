@@ -1,8 +1,9 @@
 // The functions that have a body.
 #include "analysis/stats/ir/shared.h"
 
-static const Column columns[] = {
-    ORIGIN_COLUMNS, COLUMN("defined_function", SYMBOL, KEY, "The function; @N if it has no name")};
+static const Column columns[] = {ORIGIN_COLUMNS,
+                                 COLUMN_AS(IDENTITY, FUNCTION, "defined_function", SYMBOL, KEY,
+                                           "The function; @N if it has no name")};
 
 static bool map(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);

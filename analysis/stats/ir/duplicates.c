@@ -15,17 +15,17 @@ enum {
 enum { WIDTH = FIRST + 3 };
 static const Column columns[WIDTH] = {
     ORIGIN_COLUMNS,
-    FUNCTION_COLUMN(IN_NAME),
+    IR_FUNCTION_COLUMN(IN_NAME),
     COLUMN("kind", TEXT, KEY, "function, or module for a whole one, whose function is empty"),
-    COLUMN("fingerprint", TEXT, SAME, "What all the copies share"),
+    COLUMN_AS(FIGURE, HASH, "fingerprint", TEXT, SAME, "What all the copies share"),
     COLUMN("instructions", INTEGER, SUM, "The size of this copy"),
     COLUMN("copies", INTEGER, SAME, "How often it stands in all"),
     COLUMN("wasted_instructions", INTEGER, SUM,
            "The size of a function that is not the first copy. Modules have 0, as their functions "
            "are listed too"),
-    COLUMN("first_project", TEXT, SAME, "The first copy's project"),
-    COLUMN("first_module", TEXT, SAME, "The first copy's module"),
-    COLUMN("first_function", SYMBOL, SAME, "The first copy's name"),
+    COLUMN_AS(EXPLANATION, PROJECT, "first_project", TEXT, SAME, "The first copy's project"),
+    COLUMN_AS(EXPLANATION, MODULE, "first_module", TEXT, SAME, "The first copy's module"),
+    COLUMN_AS(EXPLANATION, NAME, "first_function", SYMBOL, SAME, "The first copy's name"),
 };
 
 // 128 bits of it.

@@ -1,7 +1,7 @@
 // What opt's print<structural-hash><detailed> says of each function.
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME),
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME),
                                  HASH_COLUMN("function_hashes")};
 
 ANALYSIS(function_hashes) = {

@@ -6,7 +6,8 @@
 
 enum { GENERIC, COPIES, DISTINCT, MODULES, INSTRUCTIONS, PERCENT, WIDTH };
 static const Column columns[WIDTH] = {
-    COLUMN("generic", TEXT, KEY, "The function's name, less its type arguments and parameters"),
+    COLUMN_AS(IDENTITY, NAME, "generic", TEXT, KEY,
+              "The function's name, less its type arguments and parameters"),
     COLUMN("copies", INTEGER, SUM, "Its definitions in all the modules"),
     COLUMN("distinct", INTEGER, SUM, "The different symbols among them"),
     COLUMN("modules", INTEGER, MAX, "The modules that define one"),

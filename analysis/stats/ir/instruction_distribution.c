@@ -1,7 +1,7 @@
 // The opcodes that llvm-dis shows in each function.
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), OPCODE_COLUMNS};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), OPCODE_COLUMNS};
 
 static bool map(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);

@@ -1,7 +1,7 @@
 // What opt's print<func-properties> says of a whole module.
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
 
 ANALYSIS(module_properties) = {
     .name = "module_properties",

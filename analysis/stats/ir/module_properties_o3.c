@@ -2,7 +2,7 @@
 #include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(DROPPED), PROPERTY_COLUMNS};
 
 ANALYSIS(module_properties_O3) = {
     .name = "module_properties_O3",

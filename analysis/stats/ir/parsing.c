@@ -4,7 +4,7 @@
 static const Column columns[] = {
     ORIGIN_COLUMNS,
     COLUMN("parseable", BOOLEAN, SUM, "Whether the module is valid"),
-    {"error", TYPE_TEXT, MERGE_SAME, "Why it is not", JOINED_DROPPED},
+    FULL_COLUMN(FIGURE, SENTENCE, DROPPED, "error", TEXT, SAME, "Why it is not"),
 };
 
 static bool map(Mapping *mapping, UNUSED Error *error) {

@@ -3,12 +3,12 @@
 #include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME)};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME)};
 
 // Most functions see the same passes, so `names` is null where it is that of the row before.
 enum { MAPPED_NAMES = COUNT_OF(columns), MAPPED_CHANGED };
 static const Column mapped_columns[] = {
-    ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), {.name = "names"}, {.name = "changed"}};
+    ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), {.name = "names"}, {.name = "changed"}};
 
 static bool write_row(Mapping *mapping, Text function, Text answer, void *context, Error *error) {
   Buffer *previous = context;

@@ -2,7 +2,7 @@
 #include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME),
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME),
                                  HASH_COLUMN("function_hashes")};
 
 ANALYSIS(post_O3_function_hashes) = {

@@ -5,7 +5,7 @@
 #include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
 static bool optimize_and_count(const Isolated *isolated, const void *pipeline, Buffer *answer,
                                Error *error) {

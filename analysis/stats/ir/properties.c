@@ -1,7 +1,7 @@
 // What opt's print<func-properties> says of each function after llvm-extract.
 #include "analysis/stats/ir/tables.h"
 
-static const Column columns[] = {ORIGIN_COLUMNS, FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
+static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
 static bool map(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
@@ -18,6 +18,7 @@ ANALYSIS(properties) = {
     .name = "properties",
     .version = 1,
     .help = "LLVM's 49 properties of each function, as if it were alone in its module",
+    .is_default = true,
     .columns = SCHEMA_OF(columns),
     .plan = CENSUS_PLAN,
     .map = map,

@@ -8,10 +8,12 @@
 #include "analysis/table/schema.h"
 
 #define SITE_COLUMNS                                                                               \
-  COLUMN("function", SYMBOL, KEY, "The function whose source has the call, even if inlined"),      \
-      COLUMN("file", TEXT, KEY, "The source file; null without debug info"),                       \
-      COLUMN("line", INTEGER, KEY, "The line of the call; null without debug info"),               \
-      COLUMN("allocator", SYMBOL, KEY, "The function that it calls")
+  COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY,                                           \
+            "The function whose source has the call, even if inlined"),                            \
+      COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "The source file; null without debug info"),    \
+      COLUMN_AS(POSITION, LINE, "line", INTEGER, KEY,                                              \
+                "The line of the call; null without debug info"),                                  \
+      COLUMN_AS(IDENTITY, NAME, "allocator", SYMBOL, KEY, "The function that it calls")
 enum { SITE_FUNCTION, SITE_FILE, SITE_LINE, SITE_ALLOCATOR, SITE_COLUMN_COUNT };
 
 void site_values(const AllocationSite *site, Value values[SITE_COLUMN_COUNT]);

@@ -8,7 +8,7 @@ static const Parameter parameters[] = {SELECTION_PARAMETERS};
 
 static const Column columns[] = {
     ORIGIN_COLUMNS,
-    FUNCTION_COLUMN(IN_NAME),
+    IR_FUNCTION_COLUMN(IN_NAME),
     COLUMN("loads", INTEGER, SUM, "Instructions that load, atomic and masked ones included"),
     COLUMN("stores", INTEGER, SUM, "Instructions that store, atomic and masked ones included"),
     COLUMN("bytes_loaded", INTEGER, SUM, "The sizes of the loads"),

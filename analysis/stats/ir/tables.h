@@ -3,12 +3,10 @@
 
 #include "analysis/stats/ir/shared.h"
 
-// `joined` is DROPPED or IN_NAME: what `names=joined` does with the function's name.
-#define FUNCTION_COLUMN(joined)                                                                    \
-  {"function", TYPE_SYMBOL, MERGE_KEY, "The function; @N if it has no name", JOINED_##joined}
+#define IR_FUNCTION_COLUMN(joined) FUNCTION_COLUMN(joined, "The function; @N if it has no name")
 
 #define HASH_COLUMN(name)                                                                          \
-  COLUMN(name, TEXT, SAME, "16 hex digits; they differ between LLVM versions")
+  COLUMN_AS(FIGURE, HASH, name, TEXT, SAME, "16 hex digits; they differ between LLVM versions")
 
 // These two lists end in a comma.
 #define PROPERTY_COLUMNS FUNCTION_PROPERTIES(PROPERTY_COLUMN)
@@ -16,9 +14,9 @@
 #define OPCODE_COLUMNS OPCODES(OPCODE_COLUMN)
 #define OPCODE_COLUMN(name) COLUMN(#name, INTEGER, SUM, #name " instructions"),
 
-// A row of FUNCTION_COLUMN and PROPERTY_COLUMNS.
+// A row of IR_FUNCTION_COLUMN and PROPERTY_COLUMNS.
 void map_function_properties(Mapping *mapping, Text function, const Properties *properties);
-// A row of FUNCTION_COLUMN and OPCODE_COLUMNS.
+// A row of IR_FUNCTION_COLUMN and OPCODE_COLUMNS.
 void map_function_opcodes(Mapping *mapping, Text function, const OpcodeCounts *opcodes);
 
 // Whole map steps, each for one analysis of the module as given and one after its pipeline.

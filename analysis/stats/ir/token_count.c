@@ -5,7 +5,7 @@
 static const Column columns[] = {
     ORIGIN_COLUMNS,
     COLUMN("token_count", INTEGER, SUM, "The splits inside words"),
-    {"tokens", TYPE_INTEGER, MERGE_SUM, "The tokens: splits plus words", JOINED_DROPPED},
+    FULL_COLUMN(FIGURE, OTHER, DROPPED, "tokens", INTEGER, SUM, "The tokens: splits plus words"),
 };
 
 static const Parameter parameters[] = {

@@ -20,12 +20,15 @@ enum {
 };
 
 static const Column columns[WIDTH] = {
-    COLUMN("module", TEXT, KEY, "The module that holds the site"),
-    COLUMN("site", INTEGER, KEY, "Its number, as allocation_calls gives it for the same modules"),
-    COLUMN("function", SYMBOL, SAME, "The function that calls the allocator"),
-    COLUMN("file", TEXT, SAME, "The source file of the call"),
-    COLUMN("line", INTEGER, SAME, "The line of the call"),
-    COLUMN("allocator", SYMBOL, SAME, "The function that it calls"),
+    COLUMN_AS(IDENTITY, MODULE, "module", TEXT, KEY, "The module that holds the site"),
+    // A site's number shifts with every site before it, so what describes it must identify it.
+    COLUMN_AS(POSITION, SITE, "site", INTEGER, KEY,
+              "Its number, as allocation_calls gives it for the same modules"),
+    COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, SAME,
+              "The function that calls the allocator"),
+    COLUMN_AS(IDENTITY, FILE, "file", TEXT, SAME, "The source file of the call"),
+    COLUMN_AS(POSITION, LINE, "line", INTEGER, SAME, "The line of the call"),
+    COLUMN_AS(IDENTITY, NAME, "allocator", SYMBOL, SAME, "The function that it calls"),
     COLUMN("objects", INTEGER, SUM, "The objects that it allocated"),
     COLUMN("bytes", INTEGER, SUM, "The bytes of those objects"),
     COLUMN("percent", REAL, SUM, "Its share of all objects"),

@@ -22,9 +22,9 @@ enum {
 
 // The line is no key, so that a function that has moved is still compared with itself.
 static const Column columns[WIDTH] = {
-    COLUMN("function", SYMBOL, KEY, "A function that ran"),
-    COLUMN("file", TEXT, KEY, "Its source file, by the debug info"),
-    COLUMN("line", INTEGER, SAME, "The line of its definition"),
+    COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY, "A function that ran"),
+    COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "Its source file, by the debug info"),
+    COLUMN_AS(EXPLANATION, LINE, "line", INTEGER, SAME, "The line of its definition"),
     COLUMN("invocations", INTEGER, SUM, "The times that it was entered"),
     COLUMN("loads", INTEGER, SUM, "The loads that it ran, without those of its callees"),
     COLUMN("stores", INTEGER, SUM, "The stores that it ran"),

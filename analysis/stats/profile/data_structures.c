@@ -30,10 +30,11 @@ static const Column columns[WIDTH] = {
     COLUMN("known_allocation", BOOLEAN, SAME, "False if the place is that of an access"),
     COLUMN("origin", SYMBOL, KEY, "The allocator, or global, stack or unknown"),
     COLUMN("variable", SYMBOL, KEY, "The name of a global or stack variable"),
-    COLUMN("function", SYMBOL, KEY, "The function that allocates, declares or accesses it"),
-    COLUMN("file", TEXT, KEY, "The source file of that place"),
-    COLUMN("line", INTEGER, KEY, "The line of that place"),
-    COLUMN("description", PROSE, SAME, "The same in a sentence"),
+    COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY,
+              "The function that allocates, declares or accesses it"),
+    COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "The source file of that place"),
+    COLUMN_AS(POSITION, LINE, "line", INTEGER, KEY, "The line of that place"),
+    COLUMN_AS(EXPLANATION, SENTENCE, "description", PROSE, SAME, "The same in a sentence"),
 };
 
 static const IrstatFigure figure_of_column[] = {

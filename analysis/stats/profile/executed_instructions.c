@@ -3,7 +3,8 @@
 
 enum { FUNCTION, OPCODE, COUNT, WIDTH };
 static const Column columns[WIDTH] = {
-    COLUMN("function", SYMBOL, KEY, "A function that ran; static ones of one name add up"),
+    COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY,
+              "A function that ran; static ones of one name add up"),
     COLUMN("opcode", TEXT, KEY, "The opcode"),
     COLUMN("count", INTEGER, SUM, "The times that it ran an instruction with that opcode"),
 };

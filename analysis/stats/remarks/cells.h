@@ -7,9 +7,9 @@
 
 // clang-format off
 #define PLACE_COLUMNS(subject)                                                                     \
-  COLUMN("file", TEXT, KEY, "The source file of " subject "; null without debug info"),            \
-  COLUMN("line", UNSIGNED, KEY, "Its line; 0 where the optimizer has lost it"),                    \
-  COLUMN("column", UNSIGNED, KEY, "Its column")
+  COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "The source file of " subject "; null without debug info"),            \
+  COLUMN_AS(POSITION, LINE, "line", UNSIGNED, KEY, "Its line; 0 where the optimizer has lost it"),                    \
+  COLUMN_AS(POSITION, COLUMN, "column", UNSIGNED, KEY, "Its column")
 // clang-format on
 
 // Fills in the PLACE_COLUMNS.

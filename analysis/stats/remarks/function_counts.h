@@ -11,8 +11,8 @@
 
 // The result's columns, less the last one, which is the figure.
 #define FUNCTION_COUNT_KEYS                                                                        \
-  COLUMN("Source", TEXT, KEY, "FILE:LINE:COLUMN of the function; only with use_debug_loc"),        \
-  COLUMN("Function", SYMBOL, KEY,                                                                  \
+  COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY, "FILE:LINE:COLUMN of the function; only with use_debug_loc"),        \
+  COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,                                                                  \
          "The function. Repeats within one file have a row each, and files add up")
 // clang-format on
 

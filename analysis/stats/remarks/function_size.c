@@ -17,14 +17,14 @@ enum {
 // A mapped row is one remark, so it has one of the two figures.
 static const Column columns[SIZE_COLUMN_COUNT] = {
     ORIGIN_COLUMNS,
-    {"function", TYPE_SYMBOL, MERGE_KEY, "The function. Repeats within one input have a row each",
-     JOINED_IN_NAME},
+    FUNCTION_COLUMN(IN_NAME, "The function. Repeats within one input have a row each"),
     COLUMN("instructions", INTEGER, SUM, "Its machine instructions; null if no remark gives them"),
     COLUMN("stack_bytes", INTEGER, SUM,
            "Its fixed stack frame, which is a lower bound of what it uses; null if no remark gives "
            "it"),
-    COLUMN("file", TEXT, KEY, "The file that defines it; null without debug information"),
-    COLUMN("line", UNSIGNED, SAME, "The line of its definition"),
+    COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY,
+              "The file that defines it; null without debug information"),
+    COLUMN_AS(EXPLANATION, LINE, "line", UNSIGNED, SAME, "The line of its definition"),
 };
 
 static bool is_instruction_count(const Remark *remark) {

@@ -12,10 +12,12 @@ enum { SHOWN_COST, SHOWN_THRESHOLD, SHOWN_SITE, SHOWN_WIDTH };
 
 // A cost means something only beside its threshold, so a rollup takes no extreme of either.
 static const Column columns[] = {
-    COLUMN("callee", SYMBOL, KEY, "The called function. Static functions of one name share a row"),
-    COLUMN("file", TEXT, SAME, "The file that defines it, by the first remark that says"),
-    COLUMN("line", UNSIGNED, SAME, "The line of its definition"),
-    COLUMN("column", UNSIGNED, SAME, "The column of its definition"),
+    COLUMN_AS(IDENTITY, FUNCTION, "callee", SYMBOL, KEY,
+              "The called function. Static functions of one name share a row"),
+    COLUMN_AS(EXPLANATION, FILE, "file", TEXT, SAME,
+              "The file that defines it, by the first remark that says"),
+    COLUMN_AS(EXPLANATION, LINE, "line", UNSIGNED, SAME, "The line of its definition"),
+    COLUMN_AS(EXPLANATION, COLUMN, "column", UNSIGNED, SAME, "The column of its definition"),
     COLUMN("calls", INTEGER, SUM,
            "The inliner's remarks on calls to it. After this comes a column for each remark name, "
            "such as Inlined or TooCostly"),
@@ -23,11 +25,13 @@ static const Column columns[] = {
         "least_profitable_cost", INTEGER, SAME,
         "The cost of the first call with the smallest threshold less cost; null if none has one"),
     COLUMN("least_profitable_threshold", INTEGER, SAME, "That call's threshold"),
-    COLUMN("least_profitable_site", TEXT, SAME, "That call's FILE:LINE:COLUMN"),
+    COLUMN_AS(EXPLANATION, FILE, "least_profitable_site", TEXT, SAME,
+              "That call's FILE:LINE:COLUMN"),
     COLUMN("most_profitable_cost", INTEGER, SAME,
            "The cost of the first call with the largest threshold less cost"),
     COLUMN("most_profitable_threshold", INTEGER, SAME, "That call's threshold"),
-    COLUMN("most_profitable_site", TEXT, SAME, "That call's FILE:LINE:COLUMN"),
+    COLUMN_AS(EXPLANATION, FILE, "most_profitable_site", TEXT, SAME,
+              "That call's FILE:LINE:COLUMN"),
 };
 
 static void put_location(const RemarkLocation *location, Value *values) {

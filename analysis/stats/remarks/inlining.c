@@ -19,14 +19,16 @@ enum {
 };
 static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
     ORIGIN_COLUMNS,
-    {"function", TYPE_SYMBOL, MERGE_KEY, "The calling function", JOINED_IN_NAME},
-    COLUMN("callee", SYMBOL, KEY, "The called function"),
+    FUNCTION_COLUMN(IN_NAME, "The calling function"),
+    COLUMN_AS(IDENTITY, NAME, "callee", SYMBOL, KEY, "The called function"),
     PLACE_COLUMNS("the call"),
     COLUMN("inlined", INTEGER, SUM, "How often a call here was inlined"),
     COLUMN("refused", INTEGER, SUM,
            "How often one was not. The inliner may look at a call again, and then inline it"),
-    COLUMN("reason", TEXT, MAX, "The reason for one of the refusals; null if there was none"),
-    COLUMN("function_file", TEXT, SAME, "The file that defines the calling function"),
+    COLUMN_AS(FIGURE, SENTENCE, "reason", TEXT, MAX,
+              "The reason for one of the refusals; null if there was none"),
+    COLUMN_AS(FIGURE, FILE, "function_file", TEXT, SAME,
+              "The file that defines the calling function"),
 };
 
 typedef struct {

@@ -7,8 +7,7 @@
 enum { COPIES = EVENT_KIND, VECTORIZED, WIDTH, INTERLEAVE, HOTNESS, REASONS, ADVICE, ROW_SIZE };
 static const Column columns[ROW_SIZE] = {
     ORIGIN_COLUMNS,
-    {"function", TYPE_SYMBOL, MERGE_KEY, "The function that holds the loop after inlining",
-     JOINED_IN_NAME},
+    FUNCTION_COLUMN(IN_NAME, "The function that holds the loop after inlining"),
     PLACE_COLUMNS("the loop"),
     COLUMN("copies", INTEGER, SUM, "How often inlining and other passes put it in the function"),
     COLUMN("vectorized_copies", INTEGER, SUM,
@@ -17,9 +16,9 @@ static const Column columns[ROW_SIZE] = {
            "The most elements in a vector, or 0. With scalable vectors it is N of vscale x N"),
     COLUMN("interleave", INTEGER, MAX, "The greatest interleave count, or 0"),
     COLUMN("hotness", UNSIGNED, MAX, "How often the hottest copy ran; null without a profile"),
-    COLUMN("reasons", TEXT, SAME,
-           "Why copies were not vectorized, with the places to blame, separated by semicolons"),
-    COLUMN("advice", TEXT, SAME, "What to try, in the loop's language"),
+    COLUMN_AS(EXPLANATION, SENTENCE, "reasons", TEXT, SAME,
+              "Why copies were not vectorized, with the places to blame, separated by semicolons"),
+    COLUMN_AS(EXPLANATION, SENTENCE, "advice", TEXT, SAME, "What to try, in the loop's language"),
 };
 
 // Any other filter would part verdicts from their reasons.
@@ -142,6 +141,7 @@ ANALYSIS(loops) = {
     .help = "A row for each innermost source loop in each function: whether it was vectorized, "
             "why not, and what to try. Link-time verdicts override compile-time ones.",
     .parameters = PARAMETERS_OF(parameters),
+    .marks_sources = true,
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(loop_event_columns),
     .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},

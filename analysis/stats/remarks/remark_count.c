@@ -5,17 +5,9 @@
 
 typedef enum { BY_SOURCE, BY_FUNCTION, BY_FUNCTION_WITH_LOCATION, BY_TOTAL } Grouping;
 
-static const struct {
-  const char *choice;
-  Column column;
-} groupings[] = {
-    [BY_SOURCE] = {"source", COLUMN("Source", TEXT, KEY, "The file of the remarks' location")},
-    [BY_FUNCTION] = {"function", COLUMN("Function", SYMBOL, KEY, "The remarks' function")},
-    // The misspelling is llvm-remarkutil's, and scripts that read its output depend on it.
-    [BY_FUNCTION_WITH_LOCATION] = {"function-with-loc", COLUMN("FuctionWithDebugLoc", PROSE, KEY,
-                                                               "The remarks' file and function")},
-    [BY_TOTAL] = {"total", COLUMN("Total", TEXT, KEY, "The word Total")},
-};
+enum { COUNT_COLUMN = BY_TOTAL + 1 };
+
+static const char *const groupings[] = {"source", "function", "function-with-loc", "total"};
 
 static const Parameter parameters[] = {
     {.name = "count_by",
@@ -38,12 +30,20 @@ static const Parameter parameters[] = {
     REMARK_FILTER_PARAMETERS,
 };
 
+// The result has the one group column that group_by chooses.
 static const Column columns[] = {
-    COLUMN("Source", TEXT, KEY,
-           "The group. By group_by, the column is Source, Function, FuctionWithDebugLoc (as "
-           "llvm-remarkutil spells it) or Total"),
-    COLUMN("Count", INTEGER, SUM,
-           "The number of remarks. With count_by=arg there is a column for each key instead"),
+    [BY_SOURCE] = COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY,
+                            "The file of the remarks' location; only with group_by=source"),
+    [BY_FUNCTION] = COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,
+                              "The remarks' function; only with group_by=function"),
+    // The misspelling is llvm-remarkutil's, and scripts that read its output depend on it.
+    [BY_FUNCTION_WITH_LOCATION] =
+        COLUMN_AS(IDENTITY, NAME, "FuctionWithDebugLoc", PROSE, KEY,
+                  "Both, under llvm-remarkutil's spelling; only with group_by=function-with-loc"),
+    [BY_TOTAL] = COLUMN("Total", TEXT, KEY, "The word Total; only with group_by=total"),
+    [COUNT_COLUMN] =
+        COLUMN("Count", INTEGER, SUM,
+               "The number of remarks. With count_by=arg there is a column for each key instead"),
 };
 
 typedef struct {
@@ -58,7 +58,7 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   if (!settings)
     return false;
   for (Grouping grouping = 0; grouping < COUNT_OF(groupings); grouping++)
-    if (strcmp(argument_string(arguments, "group_by"), groupings[grouping].choice) == 0)
+    if (strcmp(argument_string(arguments, "group_by"), groupings[grouping]) == 0)
       settings->grouping = grouping;
   settings->sums_arguments = strcmp(argument_string(arguments, "count_by"), "arg") == 0;
   settings->keys = (KeyChoice){.text_parameter = "args", .pattern_parameter = "rargs"};
@@ -123,7 +123,7 @@ static bool finish(Finishing *finishing, Error *error) {
   remarks_warn(finishing, &settings->filter);
   if (!settings->sums_arguments && settings->keys.count)
     finish_warning(finishing, "args and rargs have no effect without count_by=arg");
-  KeyLayout layout = {.group_column = &groupings[settings->grouping].column,
+  KeyLayout layout = {.group_column = &columns[settings->grouping],
                       .sorts_rows = true,
                       .first_key = settings->sums_arguments ? NULL : COUNT_KEY,
                       .choice = settings->sums_arguments ? &settings->keys : &(KeyChoice){0}};

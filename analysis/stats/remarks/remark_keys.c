@@ -21,8 +21,10 @@ static const Parameter parameters[] = {
 
 enum { PER_SOURCE, PER_FUNCTION };
 static const Column columns[] = {
-    COLUMN("Source", TEXT, KEY, "The file of the remarks' location; only with collect_per_source"),
-    COLUMN("Function", SYMBOL, KEY, "The remarks' function; only with collect_per_function"),
+    COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY,
+              "The file of the remarks' location; only with collect_per_source"),
+    COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,
+              "The remarks' function; only with collect_per_function"),
     COLUMN("KEY", INTEGER, SUM,
            "A column for each key, under its name: the sum of its first integer in each remark"),
 };

@@ -23,10 +23,11 @@ static const Column columns[WIDTH] = {
     COLUMN("type", TEXT, KEY, "One of the values of remark_type"),
     COLUMN("pass", TEXT, KEY, "The pass that wrote it; empty for some about loops with a pragma"),
     COLUMN("name", TEXT, KEY, "The pass's name for this kind of remark"),
-    {"function", TYPE_SYMBOL, MERGE_KEY, "The function that was being optimized", JOINED_IN_NAME},
+    FUNCTION_COLUMN(IN_NAME, "The function that was being optimized"),
     PLACE_COLUMNS("the remark"),
     COLUMN("hotness", UNSIGNED, MAX, "How often the code ran; null without a profile"),
-    COLUMN("message", PROSE, KEY, "The values of the remark's arguments, joined"),
+    COLUMN_AS(IDENTITY, SENTENCE, "message", PROSE, KEY,
+              "The values of the remark's arguments, joined"),
 };
 
 static const Parameter parameters[] = {
@@ -169,6 +170,7 @@ ANALYSIS(remarks) = {
     .help = "A row for each optimization remark, with its message. sort=-hotness puts first what "
             "ran most, and rollup=pass,name replaces opt-stats.py.",
     .parameters = PARAMETERS_OF(parameters),
+    .marks_sources = true,
     .columns = SCHEMA_OF(columns),
     .plan = {.reads = REMARKS_WALKED, .cost = 2, .prepare = prepare},
     .map = map,

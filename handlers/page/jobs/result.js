@@ -12,6 +12,10 @@ import {showTable} from '../table/table.js';
 /** @type {Record<string, string>} */
 const EXTENSIONS = {'text/plain': '.txt', 'application/yaml': '.yaml'};
 
+// The table of errors belongs to no analysis, so the catalogue does not describe it.
+const ERROR_COLUMNS = Object.entries({project: 'project', module: 'module', function: 'function', message: 'sentence'})
+  .map(([name, meaning]) => ({name, type: 'text', meaning}));
+
 /**
  * @param {import('../api.js').Analysis} analysis
  * @param {string} url
@@ -62,7 +66,7 @@ function partialNotice(job) {
 export async function showResult(root, route, signal, job) {
   const {type} = route.params;
   if (type === 'errors') {
-    const source = {path: `${jobPath(job.id)}/errors`, name: 'errors', empty: 'No input failed.'};
+    const source = {path: `${jobPath(job.id)}/errors`, name: 'errors', described: ERROR_COLUMNS, empty: 'No input failed.'};
     return showTable(root, source, route, signal);
   }
   const analysis = (await catalogue()).find(({name}) => name === type);

@@ -1,7 +1,8 @@
 // Bars of the largest few of something: opcodes, passes, blocks.
+import {isNumeric} from '../api.js';
 import {axis, chart, countAxis, wrap} from './chart.js';
 import {figure, nothing, shareFigures} from './figure.js';
-import {isNumeric, largest, restOf, sum, sumsBy} from './source.js';
+import {largest, restOf, sum, sumsBy} from './source.js';
 import {count, named, percent, shorten} from './words.js';
 
 /** @import {Palette} from './chart.js' */

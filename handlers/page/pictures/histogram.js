@@ -1,9 +1,10 @@
 // The spread of any numeric column. The daemon groups the numbers by their leading digits, and the
 // bins' edges have no more digits than that, so every count is exact.
+import {isAmount, isNumeric} from '../api.js';
 import {el, select} from '../dom.js';
 import {axis, chart, countAxis} from './chart.js';
 import {drawInto, figure, shareFigures} from './figure.js';
-import {isNumeric, isPlace, sum, sumsBy} from './source.js';
+import {sum, sumsBy} from './source.js';
 import {compact, count, percent, plural} from './words.js';
 
 /** @import {Picture} from './figure.js' */
@@ -77,7 +78,7 @@ function binsOf(groups, isWhole) {
  */
 async function drawHistogram(source, columns, stage) {
   const {name, type} = columns.find((column) => column.name === chosen.get(source.type)) ??
-    columns.find((column) => !isPlace(column)) ?? columns[0];
+    columns.find(isAmount) ?? columns[0];
   const choice = select(columns.map((column) => column.name), name);
   choice.addEventListener('change', () => {
     chosen.set(source.type, choice.value);

@@ -17,10 +17,6 @@ import {count, plural} from './words.js';
 
 const MOST_GROUPS = 50000;
 
-/** @param {Column} column */
-export const isNumeric = (column) => ['integer', 'unsigned', 'real'].includes(column.type);
-/** @param {Column} column Whether its numbers name things, and do not measure them. */
-export const isPlace = (column) => ['line', 'column', 'site', 'block_id', 'code'].includes(column.name);
 /** @param {number[]} numbers */
 export const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 

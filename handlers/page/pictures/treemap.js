@@ -16,7 +16,7 @@ const MOST_TILES = 60;
 const MOST_NESTED_TILES = 12; // More than these have no room for tiles inside.
 const MOST_INNER_TILES = 200;
 const HEIGHT = 360;
-const LEVELS = ['project', 'module', 'function', 'Function', 'generic'];
+const LEVELS = ['project', 'module', 'function', 'name']; // The meanings of the identities that nest.
 /** @type {Record<string, string>} The columns that are a size, and what each counts. */
 const SIZES = {
   wasted_instructions: 'wasted instructions',
@@ -147,10 +147,11 @@ async function drawTreemap(tree, path, stage, top = 0) {
  * @returns {Picture[]}
  */
 export function treemapPictures(source) {
-  const value = Object.keys(SIZES).find((name) => source.has(name));
-  const levels = LEVELS.filter((name) => source.has(name));
-  // The columns of these two are named by the input, and may be anything.
-  if (!value || levels.length === 0 || ['remark_keys', 'remark_count'].includes(source.type)) return [];
+  // A column with no role was named by the input, and may be anything.
+  const value = Object.keys(SIZES).find((size) => source.columns.some(({name, role}) => name === size && role));
+  const levels = source.columns.filter(({role, meaning}) => role === 'identity' && LEVELS.includes(meaning ?? ''))
+    .map(({name}) => name);
+  if (!value || levels.length === 0) return [];
   const tree = {source, value, unit: SIZES[value], levels};
   return [{name: 'Treemap', draw: (stage) => drawTreemap(tree, [], stage)}];
 }

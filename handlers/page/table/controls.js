@@ -1,9 +1,9 @@
 // What stands above a table's rows: filters, the rollup, columns, sharing and pages.
-import {curlLine, download, withQuery} from '../api.js';
+import {curlLine, download, isNumeric, withQuery} from '../api.js';
 import {el, errorState, field, fill, select} from '../dom.js';
 import {formatCount, formatNumber} from '../format.js';
 import {condition, describeCondition, OPERATORS, PAGE_SIZES, rowConditions, wholeQuery} from './shape.js';
-import {isNumeric, wrappable} from './grid.js';
+import {wrappable} from './grid.js';
 
 /** @typedef {import('./table.js').Model} Model */
 
@@ -29,7 +29,7 @@ function filterForm(model) {
   function update() {
     const names = choices().map(({name}) => name);
     if (String(names) === String([...column.options].map((option) => option.value))) return;
-    const chosen = [column.value, 'function', 'Function'].find((name) => names.includes(name));
+    const chosen = names.includes(column.value) ? column.value : choices().find(({meaning}) => meaning === 'function')?.name;
     fill(column, names.map((name) => el('option', {value: name, selected: name === chosen}, name)));
     offerOperators();
   }

@@ -1,4 +1,5 @@
 // A page of rows, and the dialog that shows one of them in full.
+import {isAmount, isNumeric} from '../api.js';
 import {el} from '../dom.js';
 import {formatNumber} from '../format.js';
 import {condition, rowConditions} from './shape.js';
@@ -9,11 +10,8 @@ import {condition, rowConditions} from './shape.js';
  * @typedef {Record<string, any>} Row
  */
 
-// These numbers name something, and so take no separators.
-const IDENTIFIERS = /^(line|column|site|code|block_id)(_base|_head)?$/;
-const PROSE = /^(message|reasons?|advice|description|error)(_base|_head)?$/;
-const PATHS = /^(Source|module|first_module|file|function_file)(_base|_head)?$/;
-const NAMES = /(function|callee|generic|call_names|_site|hashes|fingerprint)(_base|_head)?$/i;
+/** @type {Record<string, string>} How to lay out text, by its column's meaning. */
+const KINDS = {sentence: 'prose', module: 'path', file: 'path', function: 'name subject', name: 'name', hash: 'name'};
 // A cell shows a few lines, so more than this would only slow the layout.
 const CELL_CHARACTERS = 400;
 const PATH_CHARACTERS = 28;
@@ -23,18 +21,7 @@ const MOST_NESTING = 30;
 const WIDE_COLUMNS = 14;
 
 /** @param {Column} column */
-export function isNumeric(column) {
-  return ['integer', 'unsigned', 'real'].includes(column.type);
-}
-
-/** @param {Column} column */
-function kindOf(column) {
-  if (isNumeric(column)) return 'number';
-  if (PROSE.test(column.name)) return 'prose';
-  if (PATHS.test(column.name)) return 'path';
-  if (column.name === 'function') return 'name subject';
-  return NAMES.test(column.name) ? 'name' : 'word';
-}
+const kindOf = (column) => (isNumeric(column) ? 'number' : KINDS[column.meaning ?? ''] ?? 'word');
 
 /**
  * Turns long template arguments into <…>, since they would push a method's name out of its cell.
@@ -64,7 +51,7 @@ export function wrappable(name) {
  * @param {any} value Not null.
  */
 function cellText(column, value) {
-  if (isNumeric(column) && !IDENTIFIERS.test(column.name)) {
+  if (isAmount(column)) {
     return (column.name.endsWith('_delta') && value > 0 ? '+' : '') + formatNumber(value);
   }
   const text = String(value);
@@ -110,7 +97,7 @@ function cell(column, value) {
  */
 function sortBy({shape, change}, column, keepOthers) {
   const {name} = column;
-  const first = isNumeric(column) && !IDENTIFIERS.test(name);
+  const first = isAmount(column);
   const now = shape.sort.find((key) => key.name === name);
   const next = now && now.descending !== first ? [] : [{name, descending: now ? !first : first}];
   if (!keepOthers) change({sort: next});
@@ -174,7 +161,7 @@ function showRow(model, columns, row, number) {
 export function grid(model, page) {
   const described = page.columns.map((column) => model.offered.find(({name}) => name === column.name) ?? column);
   // An upload has no projects.
-  const columns = described.filter(({name}) => name !== 'project' || described.length === 1 || page.rows.some((row) => row.project));
+  const columns = described.filter(({meaning}) => meaning !== 'project' || described.length === 1 || page.rows.some((row) => row.project));
   const rows = page.rows.map((row, index) => {
     const number = model.shape.offset + index + 1;
     const open = () => showRow(model, described, row, number);
