@@ -39,16 +39,20 @@ bench: all
 	@$(run_python) -m bench --corpus '$(IRSTATD_CORPUS)' $(BENCH_FLAGS)
 
 find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers' \
-	'$(top_srcdir)/tests/fuzz'
+	'$(top_srcdir)/tests/bench' '$(top_srcdir)/tests/fuzz' '$(top_srcdir)/tests/programs'
 
 check-format:
-	@$(find_code) -regex '.*\.\(c\|cc\|h\)' -exec clang-format-22 --dry-run --Werror {} +
+	@$(find_code) -regex '.*\.\(c\|cc\|cpp\|h\)' \
+		-exec clang-format-22 --dry-run --Werror {} +
 
 check-tidy: all
 	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I {} \
-		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS)
+		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) \
+		-isystem /usr/include/stb
 	@$(find_code) -name '*.cc' -print0 | xargs -0 -I {} \
 		clang-tidy-22 --quiet {} -- -std=c++17 $(AM_CPPFLAGS) $(CPPFLAGS)
+	@$(find_code) -name '*.cpp' -print0 | xargs -0 -P "$$(nproc)" -I {} \
+		clang-tidy-22 --quiet {} -- -std=c++20
 
 check-page:
 	@cd '$(top_srcdir)' && tests/page/node_modules/.bin/eslint --max-warnings 0 \

@@ -73,7 +73,7 @@ def watch_shared_daemon(request: pytest.FixtureRequest) -> Iterator[None]:
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
-    """Ends the output with the line that .ci/run adds up."""
+    """Ends the output with a count, and tells .ci/run of each test so that it counts it once."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
         def tests(*outcomes: str) -> set[str]:
@@ -82,6 +82,9 @@ def pytest_unconfigure(config: pytest.Config) -> None:
 
         failed = tests("failed", "error")
         reporter.write_line(f"{len(tests('passed') - failed)} passed, {len(failed)} failed")
+        with open(os.environ.get("IRSTATD_OUTCOMES", os.devnull), "a") as outcomes:
+            outcomes.writelines(f"passed {name}\n" for name in tests("passed"))
+            outcomes.writelines(f"failed {name}\n" for name in failed)
 
 
 def pytest_make_parametrize_id(val, argname):

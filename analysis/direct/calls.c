@@ -60,6 +60,7 @@ static void take_callee(Reader *reader, Call *call) {
     add_use(reader, use);
   if (!global)
     return;
+  require(reader, !global->is_list, "one of LLVM's own lists is called");
   references_add_function(reader, global);
   call->handling = global->calls;
   require(reader, !global->needs_variadic_caller || reader->user->content->variant,

@@ -14,7 +14,7 @@ static bool may_enter(const IrBlock *from, bool is_last_edge, const IrBlock *to)
   if (from->unwinds && is_last_edge)
     return is_funclet || (first == OPCODE_LandingPad && from->terminator == OPCODE_Invoke);
   if (from->terminator == OPCODE_CatchSwitch)
-    return first == OPCODE_CatchPad;
+    return first == OPCODE_CatchPad && to->catch_switch == from->catch_switch;
   return !opcode_is_pad(first);
 }
 

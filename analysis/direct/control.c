@@ -40,6 +40,20 @@ void read_branch(Reader *reader) {
   end_instruction(reader, OPCODE_Br, reader->void_type);
 }
 
+static int compare_cases(const void *left, const void *right) {
+  uint64_t first = *(const uint64_t *)left;
+  uint64_t second = *(const uint64_t *)right;
+  return (first > second) - (first < second);
+}
+
+static void check_cases_differ(Reader *reader) {
+  const uint64_t *cases = reader->cases.items;
+  ARRAY_SORT(&reader->cases, compare_cases);
+  for (size_t index = 1; index < reader->cases.count; index++)
+    require(reader, cases[index - 1] != cases[index], "two cases of a switch have one value");
+  reader->cases.count = 0;
+}
+
 void read_switch(Reader *reader) {
   const IrType *type = take_type(reader);
   require(reader, type->kind == IR_INTEGER, "a switch is not on an integer");
@@ -50,10 +64,12 @@ void read_switch(Reader *reader) {
     const IrValue *label = value_of(reader, use);
     require(reader, label->kind == OPERAND_INTEGER && label->type == type,
             "a case is not a literal of the switch's type");
+    (void)ARRAY_PUSH(&reader->cases, label->identity, reader->error);
     if (CASE_VALUES_ARE_OPERANDS)
       add_use(reader, use);
     take_successor(reader);
   }
+  check_cases_differ(reader);
   end_instruction(reader, OPCODE_Switch, reader->void_type);
 }
 
@@ -153,11 +169,13 @@ void read_catch_switch(Reader *reader) {
   for (; handlers > 0 && is_sure(reader); handlers--)
     take_successor(reader);
   take_unwind_successor(reader);
+  reader->blocks.items[reader->block].catch_switch = (uint32_t)reader->values.count;
   end_pad(reader, OPCODE_CatchSwitch, reader->token_type);
 }
 
 static void read_funclet_pad(Reader *reader, unsigned opcode) {
-  take_operand_of(reader, reader->token_type);
+  Use parent = take_operand_of(reader, reader->token_type);
+  reader->blocks.items[reader->block].catch_switch = parent.number;
   for (uint64_t arguments = take(reader); arguments > 0 && is_sure(reader); arguments--)
     take_operand(reader);
   end_pad(reader, opcode, reader->token_type);

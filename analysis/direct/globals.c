@@ -63,6 +63,7 @@ static void set_linkage(Reader *reader, Global *global, uint64_t code) {
   else if (global->kind == GLOBAL_VARIABLE)
     allowed |= APPENDING | COMMON;
   require(reader, linkage & allowed, "a linkage does not suit its global");
+  global->is_list = linkage == APPENDING;
   global->symbol.is_visible = !(linkage & LOCAL);
 }
 
@@ -136,7 +137,7 @@ void global_read(Reader *reader, GlobalKind kind) {
                               .link = (uint32_t)number,
                               .kind = OPERAND_GLOBAL,
                               .form = FORM_GLOBAL,
-                              .names_function = kind == GLOBAL_FUNCTION});
+                              .names_function = kind == GLOBAL_FUNCTION || global->is_list});
 }
 
 // `address` is the type of the global itself.

@@ -50,6 +50,7 @@ void reader_free(Reader *reader) {
                     &reader->blocks,
                     &reader->late_uses,
                     &reader->markers,
+                    &reader->cases,
                     &reader->expansions,
                     &reader->edge_expansions,
                     &reader->attribute_groups,

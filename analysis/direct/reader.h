@@ -73,7 +73,7 @@ typedef struct {
   uint32_t block;      // Of an instruction.
   uint16_t kind;       // An OperandKind.
   uint16_t form;       // A Form.
-  bool names_function; // It is one, or is a constant with one inside.
+  bool names_function; // It is a function or a list, or is a constant with one inside.
 } IrValue;
 
 typedef enum { GLOBAL_VARIABLE, GLOBAL_FUNCTION, GLOBAL_ALIAS, GLOBAL_IFUNC } GlobalKind;
@@ -93,6 +93,7 @@ typedef struct {
   const IrType *content; // A variable's type, or a function's.
   bool is_declaration;
   bool is_in_constant;
+  bool is_list; // It is one of LLVM's own lists, such as llvm.used, which nothing may refer to.
   bool needs_variadic_caller;
   CallHandling calls;
   uint64_t literal_arguments; // A bit for each argument of an intrinsic that must be a literal.
@@ -142,6 +143,7 @@ typedef struct {
   uint8_t first_opcode; // After the phis.
   uint8_t terminator;
   bool unwinds;            // Its last edge is the way of an exception.
+  uint32_t catch_switch;   // The value number of its catchswitch, or of its catchpad's.
   uint32_t entries;        // Edges into it from blocks that it does not dominate.
   uint64_t predecessors;   // The sum of edge_print over the edges into it.
   uint64_t phi_sources;    // The same sum over the blocks that each of its phis lists, or 0.
@@ -211,6 +213,7 @@ typedef struct {
   uint64_t expansion_number;
   ARRAY(LateUse) late_uses;
   ARRAY(LifetimeMarker) markers;
+  ARRAY(uint64_t) cases; // The identities of the values of the switch that is being read.
 } Reader;
 
 extern const IrType invalid_type;

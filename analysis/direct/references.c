@@ -13,6 +13,7 @@ static bool is_first_in(Reader *reader, uint64_t scope, const IrValue *constant)
 }
 
 static void check_address_taken(Reader *reader, const Global *function) {
+  require(reader, !function->is_list, "one of LLVM's own lists is used");
   require(reader, function->calls == CALLS_ORDINARY, "an intrinsic has its address taken");
 }
 

@@ -8,6 +8,7 @@
 static enum MHD_Result answer(void *response, struct MHD_Connection *connection, const char *path,
                               const char *method, const char *version, const char *data,
                               size_t *size, void **slot) {
+  (void)path, (void)method, (void)version, (void)data, (void)size;
   if (*slot)
     return MHD_queue_response(connection, MHD_HTTP_OK, response);
   *slot = response; // A reply from the first call would turn off keep-alive.
@@ -26,8 +27,8 @@ int main(int argc, char **argv) {
   if (!response || !daemon)
     return 1;
   printf("%u\n", MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_BIND_PORT)->port);
-  fflush(stdout);
-  getchar();
+  if (fflush(stdout) == 0)
+    (void)getchar();
   MHD_stop_daemon(daemon);
   return 0;
 }

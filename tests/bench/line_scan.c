@@ -17,7 +17,7 @@ int main(int argc, char **argv) {
   size_t count = 0;
   for (int i = 1; i < argc; i++) {
     int file = open(argv[i], O_RDONLY);
-    off_t size = lseek(file, 0, SEEK_END);
+    off_t size = file < 0 ? -1 : lseek(file, 0, SEEK_END);
     char *text = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0) : "";
     if (text == MAP_FAILED) {
       perror(argv[i]);

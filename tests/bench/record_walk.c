@@ -31,11 +31,11 @@ static bool walk(Text stream, Error *error) {
 int main(int argc, char **argv) {
   for (int i = 1; i < argc; i++) {
     int file = open(argv[i], O_RDONLY);
-    off_t size = lseek(file, 0, SEEK_END);
+    off_t size = file < 0 ? -1 : lseek(file, 0, SEEK_END);
     char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file, 0);
     Error error = {.message = "cannot be mapped"};
     if (bytes == MAP_FAILED || !walk((Text){bytes, size}, &error)) {
-      fprintf(stderr, "%s: %s\n", argv[i], error.message);
+      (void)fprintf(stderr, "%s: %s\n", argv[i], error.message);
       return 1;
     }
     close(file);

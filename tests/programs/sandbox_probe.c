@@ -35,7 +35,9 @@ static long send_from_pair(const char *path) {
 }
 
 static long attempt(const char *action, const char *target) {
-#define ACTION(name, call) if (strcmp(action, name) == 0) return call
+#define ACTION(name, call)                                                                         \
+  if (strcmp(action, name) == 0)                                                                   \
+  return call
   ACTION("read", open(target, O_RDONLY));
   ACTION("write", open(target, O_WRONLY | O_CREAT, 0600));
   ACTION("empty", open(target, O_RDONLY | O_TRUNC));

@@ -11,7 +11,8 @@ struct node {
 
 double weights[N];
 
-__attribute__((noinline)) void triad(double *restrict out, const double *restrict in, double scale) {
+__attribute__((noinline)) void triad(double *restrict out, const double *restrict in,
+                                     double scale) {
   for (int i = 0; i < N; i++)
     out[i] = weights[i] + scale * in[i];
 }

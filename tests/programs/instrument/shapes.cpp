@@ -5,7 +5,9 @@ inline int destroyed = printf("once\n") * 0;
 inline thread_local int depth = printf("here\n") * 0;
 
 struct Guard {
-  virtual ~Guard() { destroyed++; }
+  virtual ~Guard() {
+    destroyed++;
+  }
 };
 
 __attribute__((noinline)) inline int next() {

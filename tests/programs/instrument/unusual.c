@@ -14,13 +14,23 @@ int started;
 volatile int five = 5;
 jmp_buf back;
 
-__attribute__((constructor)) void first(void) { started = five; }
-__attribute__((destructor)) void last(void) { puts("last"); }
+__attribute__((constructor)) void first(void) {
+  started = five;
+}
+__attribute__((destructor)) void last(void) {
+  puts("last");
+}
 
-__attribute__((naked)) void bare(void) { __asm__("ret"); }
+__attribute__((naked)) void bare(void) {
+  __asm__("ret");
+}
 
-APART static int chosen(void) { return five + 2; }
-static int (*resolve(void))(void) { return chosen; }
+APART static int chosen(void) {
+  return five + 2;
+}
+static int (*resolve(void))(void) {
+  return chosen;
+}
 int indirect(void) __attribute__((ifunc("resolve")));
 
 // Deep enough to overflow the stack if the calls stop being jumps.
@@ -31,7 +41,9 @@ APART long ping(long n) {
     return 42;
   __attribute__((musttail)) return pong(n - 1);
 }
-APART long pong(long n) { __attribute__((musttail)) return ping(n); }
+APART long pong(long n) {
+  __attribute__((musttail)) return ping(n);
+}
 
 APART int add_all(int count, ...) {
   va_list list;
@@ -58,7 +70,7 @@ stop:
 }
 
 APART int assembly_jump(int value) {
-  __asm__ goto("" :: "r"(value) :: other);
+  __asm__ goto("" ::"r"(value)::other);
   return value + 1;
 other:
   return value;
@@ -80,7 +92,9 @@ APART void leap(int value) {
     longjmp(back, value + 1);
 }
 
-APART void leave(int status) { exit(status); }
+APART void leave(int status) {
+  exit(status);
+}
 
 int main(void) {
   static int leaps;

@@ -6,12 +6,18 @@
 extern "C" void step() {}
 
 static struct Static {
-  ~Static() { step(); }
+  ~Static() {
+    step();
+  }
 } object;
 
-__attribute__((destructor(101))) static void last_destructor() { step(); }
+__attribute__((destructor(101))) static void last_destructor() {
+  step();
+}
 
-static void leave() { exit(7); }
+static void leave() {
+  exit(7);
+}
 
 int main(int, char **argv) {
   atexit(step);

@@ -6,7 +6,9 @@ static jmp_buf landing;
 static void (*volatile unseen_free)(void *) = free;
 static void *(*volatile unseen_malloc)(size_t) = malloc;
 
-extern "C" void touch(char *byte) { *byte = 1; }
+extern "C" void touch(char *byte) {
+  *byte = 1;
+}
 
 static void descend(int depth, bool throws) {
   char in_frame[100];

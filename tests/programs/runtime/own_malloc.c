@@ -13,8 +13,12 @@ void *malloc(size_t size) {
   return pool + sizeof pool - used;
 }
 
-void *calloc(size_t count, size_t size) { return malloc(count * size); }
-void *realloc(void *old, size_t size) { return old ? memmove(malloc(size), old, size) : malloc(size); }
+void *calloc(size_t count, size_t size) {
+  return malloc(count * size);
+}
+void *realloc(void *old, size_t size) {
+  return old ? memmove(malloc(size), old, size) : malloc(size);
+}
 void free(void *old) {}
 
 int main(void) {

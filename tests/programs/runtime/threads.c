@@ -9,7 +9,9 @@ static sem_t lingering;
 
 void step(void) {}
 
-static void at_thread_end(void *unused) { step(); }
+static void at_thread_end(void *unused) {
+  step();
+}
 
 static void *work(void *argument) {
   long *mains = argument;
