@@ -385,6 +385,7 @@ irstatd_SOURCES += daemon/cluster/coordinator.c \
 	daemon/cluster/runner/runner.c \
 	daemon/cluster/runner/slot.c \
 	daemon/cluster/runner_requests.c \
+	daemon/cluster/wire.c \
 	daemon/cluster/work_queue.c
 irstatd_LDADD += $(NATS_LIBS)
 endif

@@ -30,7 +30,7 @@ typedef struct {
   bool (*start)(Daemon *daemon, Options *options, Error *error);
   void (*stop)(
       Daemon *daemon); // Lets the loop run out. It may come twice, or after a failed start.
-  bool (*close)(void); // After the loop. False after a failure, which it has logged.
+  void (*close)(void); // Optional. It comes after the loop.
 } Role;
 
 struct Daemon {
@@ -140,13 +140,8 @@ static void stop_coordinating(Daemon *daemon) {
   coordinator_stop();
 }
 
-static bool close_coordinator(void) {
-  coordinator_close();
-  return true;
-}
-
 static const Role coordinator_role = {
-    .start = start_coordinating, .stop = stop_coordinating, .close = close_coordinator};
+    .start = start_coordinating, .stop = stop_coordinating, .close = coordinator_close};
 
 static bool start_running(Daemon *daemon, Options *options, Error *error) {
   if (!store_open_scratch(options->state_dir, error) ||
@@ -192,13 +187,14 @@ static bool run(Options *options, Access *access) {
   if (!started)
     daemon.role->stop(&daemon);
   uv_run(&daemon.loop, UV_RUN_DEFAULT);
-  bool closed = !daemon.role->close || daemon.role->close();
+  if (daemon.role->close)
+    daemon.role->close();
   workers_stop();
   catalogue_free();
   store_close();
   if (!started)
     log_error("%s", error.message);
-  return started && closed;
+  return started;
 }
 
 static bool configure(Options *options, Access *access, int argc, char **argv, Error *error) {

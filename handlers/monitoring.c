@@ -1,5 +1,6 @@
 // GET /readyz and GET /metrics
 #include "config.h"
+#include "daemon/cluster/roster.h"
 #include "daemon/exec/task.h"
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/catalogue.h"
@@ -21,6 +22,9 @@ static bool try_worker(Request *request, Error *error) {
 }
 
 static bool check_ready(Request *request, Error *error) {
+  const char *obstacle = roster_obstacle();
+  if (obstacle)
+    return FAIL(error, ERROR_UNAVAILABLE, "waiting for %s", obstacle);
   if (!admission_check_disk(request->application, error)) {
     error->code = ERROR_UNAVAILABLE;
     return false;

@@ -3,15 +3,18 @@
 A fault always strikes in mid-shard, because Runner.hold() keeps a runner there.
 """
 
+import json
 import os
 import re
 import shutil
+import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
 from harness import inputs, workloads
-from harness.cluster import Cluster, outcome
+from harness.cluster import Cluster, NatsServer, outcome
 from harness.island import Island, can_make_islands
 from harness.nats_credentials import make_credentials
 from harness.tools import BUILD, PATIENCE_SECONDS, TOP, run, wait_until
@@ -353,6 +356,57 @@ def test_secret_in_the_url(new_cluster, setting, user):
     assert not any("s3cret" in each.log() for each in (cluster.coordinator, *cluster.runners))
 
 
+def test_password_that_is_refused_for_a_while(new_cluster, corpus, local):
+    cluster = new_cluster(nats_settings="authorization { token: ours }\n")
+    cluster.flags += ["--nats", cluster.nats.url("ours")]
+    coordinator = cluster.start_coordinator()
+    cluster.join(), cluster.join()
+    job = half_done(cluster, corpus)
+    coordinator.get("/readyz").expect(200)
+
+    def restart_server(token):
+        cluster.nats.kill()
+        cluster.nats.configure(f"authorization {{ token: {token} }}\n")
+        cluster.nats.start()
+
+    restart_server("another")
+    wait_until(lambda: cluster.nats.log().count("authentication error") > 15, "each has tried often")
+    assert "NATS" in coordinator.get("/readyz").problem(503, "unavailable")["detail"]
+    assert coordinator.log().lower().count("authorization violation") == 1
+    restart_server("ours")
+    release(cluster.runners)
+    assert outcome(coordinator, job) == local
+    coordinator.get("/readyz").expect(200)
+
+
+def test_another_server_of_a_nats_cluster_takes_over(new_cluster):
+    settings = ("jetstream: disabled\nauthorization { token: ours }\n"
+                "cluster { name: pair, listen: '127.0.0.1:-1', routes: [%s] }\n")
+    cluster = new_cluster(nats_settings=settings % "")
+    route = wait_until(lambda: re.search(r"route connections on (\S+)", cluster.nats.log()),
+                       "the server takes routes")[1]
+    other = cluster.enter_context(NatsServer(settings % f"'nats://{route}'"))
+    wait_until(lambda: "Route connection created" in other.log(), "the servers have met")
+    cluster.flags += ["--nats", cluster.nats.url("ours")]
+    cluster.start_coordinator()
+    cluster.join()
+    cluster.nats.kill()
+    wait_until(lambda: cluster.logs().count("connected to NATS") == 4, "both have moved")
+
+
+def test_message_that_lacks_a_member_is_refused(cluster):
+    hello = {"version": 1, "fingerprint": "", "release": "", "llvm_version": "", "runner": "whole",
+             "host": "", "workers": 1, "busy": 0, "leaving": False}
+    lacking = {name: value for name, value in hello.items() if name != "workers"}
+    with socket.create_connection(("127.0.0.1", cluster.nats.port)) as server:
+        server.sendall(b"CONNECT {}\r\n")
+        for message in lacking | {"runner": "a"}, hello | {"runner": "b", "busy": -1}, hello:
+            text = json.dumps(message).encode()
+            server.sendall(b"PUB irstat.default.hello %d\r\n%s\r\n" % (len(text), text))
+        assert list(wait_until(cluster.listed, "the whole hello is heard")) == ["whole"]
+    assert re.findall(r"no valid '(\w+)'", cluster.coordinator.log()) == ["workers", "busy"]
+
+
 def test_credentials_file(new_cluster, tmp_path):
     settings, ours = make_credentials(tmp_path / "ours")
     _, foreign = make_credentials(tmp_path / "foreign")
@@ -385,3 +439,32 @@ def test_tls_with_client_certificates(new_cluster, tmp_path):
     assert "certificate" in refusal(cluster, *flags(authority=stranger))
     assert "mismatch" in refusal(cluster, *flags(host="127.0.0.1"))
     assert "cert" in refusal(cluster, *flags(shown=stranger))
+
+
+def test_tls_handshake_that_stalls(new_cluster, tmp_path):
+    """In the server's place, a socket asks for TLS and then says no more."""
+    pem, key = certificate(tmp_path, "server", "localhost")
+    cluster = new_cluster(nats_settings=f'tls {{ cert_file: "{pem}", key_file: "{key}" }}\n')
+    cluster.flags += ["--nats", f"tls://localhost:{cluster.nats.port}", "--nats-ca", pem]
+    early = cluster.start_coordinator("--cluster", "early")
+    cluster.nats.kill()
+    with ExitStack() as sockets, ThreadPoolExecutor() as pool:
+        listener = sockets.enter_context(socket.create_server(("127.0.0.1", cluster.nats.port)))
+        listener.settimeout(PATIENCE_SECONDS)
+
+        def stall_one():
+            client = sockets.enter_context(listener.accept()[0])
+            client.sendall(b'INFO {"tls_required":true,"max_payload":1048576}\r\n')
+            assert client.recv(1) == b"\x16"  # The first byte of a handshake.
+
+        stall_one()
+        early.get("/readyz").problem(503, "unavailable")
+        early.stop()
+
+        stalled = pool.submit(stall_one)
+        late = cluster.start_coordinator("--workers", 1)
+        stalled.result()
+        late.get("/readyz").problem(503, "unavailable")
+        assert len(late.analyze("properties", SAMPLE)) == 3
+    cluster.nats.start()
+    wait_until(lambda: late.get("/readyz").status == 200, "it has connected")

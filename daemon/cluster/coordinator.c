@@ -33,7 +33,7 @@ METRIC(returned, METRIC_COUNTER, "irstatd_runner_shards_total", "Shards that run
        "outcome", {"done", "given_up", "failed"});
 
 static uint64_t workers(void) {
-  return work_queue_obstacle() ? 0 : coordinator.runners.workers;
+  return roster_obstacle() ? 0 : coordinator.runners.workers;
 }
 
 // A few more than the workers, so that each finds its next shard packed. Any more would only take
@@ -54,7 +54,7 @@ static bool takes(const ActiveJob *job) {
 }
 
 static const char *waiting_for(void) {
-  const char *obstacle = work_queue_obstacle();
+  const char *obstacle = roster_obstacle();
   if (obstacle)
     return obstacle;
   return coordinator.runners.incompatible
@@ -272,10 +272,10 @@ const Executor *coordinator_start(uv_loop_t *loop, const Options *options, Error
   (void)uv_timer_init(loop, &coordinator.tick);
   (void)uv_timer_start(&coordinator.tick, on_tick, TICK_MS, TICK_MS);
   coordinator.running = true;
-  return link_open(options, NULL, error) && runner_requests_open(options, error) &&
-                 work_queue_start(options, error)
-             ? &executor
-             : NULL;
+  if (!link_open(options, error))
+    return NULL;
+  runner_requests_listen(options);
+  return work_queue_start(options, error) ? &executor : NULL;
 }
 
 // Every job has been stopped, so once no shard is open, no thread can settle another.
@@ -293,7 +293,6 @@ void coordinator_close(void) {
   if (!coordinator.options)
     return;
   work_queue_stop();
-  runner_requests_close();
   link_close();
   roster_free();
 }

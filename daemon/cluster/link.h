@@ -1,41 +1,62 @@
-// The process's one connection to NATS, and the names and messages that both roles use on it.
-// Between link_open and link_close, any thread may call these.
+// The process's connection to NATS, which a thread makes anew whenever it is lost, and the names
+// that both roles use on it. Between link_open and link_close, any thread may call these.
 #pragma once
 
-#include "analysis/base/json.h"
+#include "daemon/cluster/wire.h"
 #include "daemon/options.h"
 
 #include <nats/nats.h>
-
-enum { LINK_VERSION = 1 };
+#include <semaphore.h>
+#include <sys/queue.h>
 
 typedef struct {
   char text[192];
 } LinkName;
 
-// It needs the catalogue. Wrong settings and a server that refuses them are failures; a server that
-// is away, now or later, is tried for ever. The optional `on_connect` runs after each connection,
-// the first too, on this thread or one of libnats'. Subscriptions last through reconnections.
-MUST_CHECK bool link_open(const Options *options, void (*on_connect)(void), Error *error);
-// Sends what is buffered and waits for libnats' threads, so destroy every subscription and message
-// first. It does nothing without link_open.
+// It needs the catalogue. It fails for wrong settings, and if the server refuses them on this first
+// try. After any other trouble, now or later, the server is tried for ever.
+MUST_CHECK bool link_open(const Options *options, Error *error);
+// Sends what is buffered, and waits for the listeners and libnats' threads. Destroy every other
+// subscription and message first. It does nothing without link_open.
 void link_close(void);
-
-natsConnection *link_connection(void);
-jsCtx *link_jetstream(void);
 bool link_is_up(void);
-// The server has turned the credentials down on reconnecting, and libnats tries no more.
-bool link_is_refused(void);
+
+typedef struct {
+  natsConnection *connection;
+  jsCtx *jetstream;
+  uint64_t number; // Each new connection has the next.
+} Link;
+
+// SCOPED(link_put) const Link *link = link_get(error);
+// The connection is not replaced until it is put back. It fails while the server is away.
+MUST_CHECK const Link *link_get(Error *error);
+void link_put(const Link **link);
+
+typedef struct {
+  Text details; // The part of its subject that the listener's ">" matched.
+  Text bytes;
+  Arena *arena; // It lasts until the reply is sent.
+} LinkMessage;
+
+// Each listener has a thread of libnats', on which `handle` may block. A failure is logged, and
+// the sender gets no reply.
+typedef struct LinkListener {
+  LinkName subject;
+  bool (*handle)(const LinkMessage *message, Text *reply, Error *error);
+  natsSubscription *subscription;
+  SLIST_ENTRY(LinkListener) next;
+} LinkListener;
+
+// It listens on this connection and every later one, so it must live until link_close.
+void link_listen(LinkListener *listener);
+
 // The most raw bytes to put in one message.
 size_t link_chunk_size(void);
-
 // irstat.CLUSTER. and then the formatted text.
 LinkName link_subject(const char *format, ...) PRINTF_LIKE(1);
 const char *link_stream(void);
-// The catalogue's, as 16 hexadecimal digits. It also names the consumer.
-const char *link_fingerprint(void);
-// {"fingerprint", "release", "llvm_version"}
-MUST_CHECK json_t *link_versions(Error *error);
+// This build's. The fingerprint has 16 hexadecimal digits, and also names the consumer.
+Versions link_versions(void);
 
 // True for NATS_OK. Anything else is ERROR_UNAVAILABLE: "cannot ACTION: CAUSE".
 MUST_CHECK bool link_check(natsStatus status, const char *action, Error *error);
@@ -50,16 +71,11 @@ static inline Text link_bytes(const natsMsg *message) {
   return (Text){natsMsg_GetData(message), (size_t)natsMsg_GetDataLength(message)};
 }
 
-// Adds the version. It takes over `document`, which may be the NULL of a failure.
-MUST_CHECK bool link_encode(json_t *document, Arena *arena, Text *bytes, Error *error);
-// Another version is ERROR_UNSUPPORTED_VERSION.
-MUST_CHECK json_t *link_decode(const natsMsg *message, Error *error);
-
 // These fail at once while the server is away, so that nothing old is sent when it is back.
-// link_publish takes over `document`, which may be the NULL of a failure, and does not block.
-MUST_CHECK bool link_publish(const char *subject, json_t *document, Error *error);
-// The same, and any reply is sent to the subject `reply`.
-MUST_CHECK bool link_publish_request(const char *subject, const char *reply, json_t *document,
-                                     Error *error);
+// `reply` is the subject to which any reply goes, or NULL.
+MUST_CHECK bool link_publish(const char *subject, const char *reply, Text bytes, Error *error);
 MUST_CHECK natsMsg *link_request(const char *subject, Text bytes, uint64_t timeout_ms,
                                  Error *error);
+
+// The pause between two rounds of a thread that looks after NATS. A post to `wake` ends it early.
+void link_pause(sem_t *wake);

@@ -32,6 +32,7 @@ static struct {
   pthread_mutex_t lock;
   ARRAY(Runner) runners;
   uint64_t silence_ms;
+  const char *_Atomic obstacle;
 } roster = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void write_runners(const Metric *metric, Buffer *out) {
@@ -56,6 +57,14 @@ METRIC(busy, METRIC_GAUGE, "irstatd_runner_workers_busy", "Runners' workers that
 
 void roster_start(uint64_t lease_ms) {
   roster.silence_ms = larger(lease_ms, SHORTEST_SILENCE_MS);
+}
+
+void roster_set_obstacle(const char *obstacle) {
+  roster.obstacle = obstacle;
+}
+
+const char *roster_obstacle(void) {
+  return roster.obstacle;
 }
 
 void roster_free(void) {
@@ -89,14 +98,14 @@ static Runner *find_or_add(const char *id, Error *error) {
                                                    : NULL;
 }
 
-static void update(Runner *runner, const json_t *hello, bool compatible) {
-  (void)snprintf(runner->host, sizeof runner->host, "%s", json_string_at(hello, "host"));
+static void update(Runner *runner, const Hello *hello, bool compatible) {
+  (void)snprintf(runner->host, sizeof runner->host, "%s", hello->host);
   (void)snprintf(runner->llvm_version, sizeof runner->llvm_version, "%s",
-                 json_string_at(hello, "llvm_version"));
-  runner->workers = smaller((uint64_t)json_integer_at(hello, "workers"), MOST_WORKERS);
-  runner->busy = smaller((uint64_t)json_integer_at(hello, "busy"), runner->workers);
+                 hello->versions.llvm_version);
+  runner->workers = smaller(hello->workers, MOST_WORKERS);
+  runner->busy = smaller(hello->busy, runner->workers);
   runner->compatible = compatible;
-  runner->present = !json_is_true(json_object_get(hello, "leaving"));
+  runner->present = !hello->leaving;
   runner->heard_at = clock_nanoseconds();
   runner->last_seen = wall_clock_milliseconds();
 }
@@ -113,11 +122,11 @@ static void log_change(const Runner *runner, const char *release) {
                 runner->id, runner->host, release, runner->llvm_version);
 }
 
-bool roster_note_hello(const json_t *hello, bool compatible, Error *error) {
+bool roster_note_hello(const Hello *hello, bool compatible, Error *error) {
   Runner before = {0};
   Runner after = {0};
   pthread_mutex_lock(&roster.lock);
-  Runner *runner = find_or_add(json_string_at(hello, "runner"), error);
+  Runner *runner = find_or_add(hello->runner, error);
   if (runner) {
     before = *runner;
     update(runner, hello, compatible);
@@ -125,7 +134,7 @@ bool roster_note_hello(const json_t *hello, bool compatible, Error *error) {
   }
   pthread_mutex_unlock(&roster.lock);
   if (before.present != after.present)
-    log_change(&after, json_string_at(hello, "release"));
+    log_change(&after, hello->versions.release);
   return runner != NULL;
 }
 

@@ -1,14 +1,15 @@
-// The runners that the coordinator has heard from. Any thread may call these, and none blocks.
+// The runners that the coordinator has heard from, and whether it can reach them. Any thread may
+// call these, and none blocks.
 #pragma once
 
-#include "analysis/base/json.h"
+#include "daemon/cluster/wire.h"
 
 // A runner counts as gone once it has been silent for a lease, or for a few hellos if that is
 // longer.
 void roster_start(uint64_t lease_ms);
 void roster_free(void);
 
-MUST_CHECK bool roster_note_hello(const json_t *hello, bool compatible, Error *error);
+MUST_CHECK bool roster_note_hello(const Hello *hello, bool compatible, Error *error);
 void roster_note_shard(const char *runner);
 
 typedef struct {
@@ -21,3 +22,7 @@ typedef struct {
 RosterTotals roster_totals(void);
 // The array that GET /v1/runners gives.
 MUST_CHECK json_t *roster_describe(Error *error);
+
+// Why shards cannot go out through NATS, or NULL if they can or this daemon is no coordinator.
+void roster_set_obstacle(const char *obstacle);
+const char *roster_obstacle(void);

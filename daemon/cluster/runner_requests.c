@@ -9,37 +9,24 @@
 #include "daemon/store/files.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
-typedef struct {
-  const Options *options;
-  const json_t *document; // NULL for a request of raw bytes.
-  Text subject;           // What follows the request's name in it.
-  Text bytes;
-  Arena *arena; // For the reply.
-} RunnerRequest;
+static const Options *limits;
 
-// After a failure nothing is sent, and the runner asks again.
-typedef bool RequestHandler(const RunnerRequest *request, Text *reply, Error *error);
-
-static bool say_stale(const RunnerRequest *request, bool stale, Text *reply, Error *error) {
-  return link_encode(json_build(error, "{s:b}", "stale", stale), request->arena, reply, error);
+static bool read_request(const LinkMessage *request, Wire body, Error *error) {
+  return wire_read(request->bytes, request->arena, body, error);
 }
 
-static Text attempt_in(const RunnerRequest *request) {
-  return text_of(json_string_at(request->document, "attempt"));
+static bool say_stale(const LinkMessage *request, bool stale, Text *reply, Error *error) {
+  return wire_write(WIRE(&(Receipt){stale}), request->arena, reply, error);
 }
 
-static uint64_t number_in(const RunnerRequest *request, const char *name) {
-  return (uint64_t)json_integer_at(request->document, name);
-}
-
-static bool serve_hello(const RunnerRequest *request, Text *reply, Error *error) {
-  const json_t *hello = request->document;
-  bool compatible = strcmp(json_string_at(hello, "fingerprint"), link_fingerprint()) == 0;
-  return roster_note_hello(hello, compatible, error) &&
-         link_encode(link_versions(error), request->arena, reply, error);
+static bool serve_hello(const LinkMessage *request, Text *reply, Error *error) {
+  Hello hello;
+  Versions ours = link_versions();
+  return read_request(request, WIRE(&hello), error) &&
+         roster_note_hello(&hello, strcmp(hello.versions.fingerprint, ours.fingerprint) == 0,
+                           error) &&
+         wire_write(WIRE(&ours), request->arena, reply, error);
 }
 
 // Fails the attempt's work item, as the same trouble would fail a local one. False if it is stale.
@@ -65,33 +52,31 @@ static Attempt *find_unbegun(RemoteShard *shard, const char *runner, uint64_t sl
   return NULL;
 }
 
-// `rows` is -1 if `trouble` kept that file from being made.
-static json_t *claim(const RunnerRequest *request, int *rows, const Error *trouble, Error *error) {
-  const char *runner = json_string_at(request->document, "runner");
-  uint64_t slot = number_in(request, "slot");
-  REMOTE_SHARDS_LOCKED;
-  RemoteShard *shard = remote_shard_find(text_of(json_string_at(request->document, "shard")));
-  shard = shard ? remote_shard_yield_to_small(shard) : NULL;
-  Attempt *attempt = shard ? find_unbegun(shard, runner, slot) : NULL;
-  if (shard && !attempt && !remote_shard_is_running(shard) && !remote_shard_give_up_if_due(shard)) {
-    if (*rows < 0)
-      remote_shard_settle(shard, SHARD_FAILED, trouble);
-    else if (!(attempt = attempt_begin(shard, runner, slot, rows, error)))
-      return NULL;
-  }
-  if (!attempt)
-    return json_build(error, "{s:b}", "stale", true);
-  return json_build(error, "{s:s, s:o, s:I, s:I, s:I}", "attempt", attempt_id(shard, attempt).text,
-                    "task", json_deep_copy(shard->task), "packed_size",
-                    (json_int_t)shard->packed_size, "time_limit",
-                    (json_int_t)request->options->time_limit, "memory_limit",
-                    (json_int_t)request->options->memory_limit);
-}
-
-static bool serve_claim(const RunnerRequest *request, Text *reply, Error *error) {
+static bool serve_claim(const LinkMessage *request, Text *reply, Error *error) {
+  Claim claim;
+  if (!read_request(request, WIRE(&claim), error))
+    return false;
   Error trouble;
   SCOPED(file_close) int rows = file_scratch(store_scratch_directory(), &trouble);
-  return link_encode(claim(request, &rows, &trouble, error), request->arena, reply, error);
+  REMOTE_SHARDS_LOCKED;
+  RemoteShard *shard = remote_shard_find(text_of(claim.shard));
+  shard = shard ? remote_shard_yield_to_small(shard) : NULL;
+  Attempt *attempt = shard ? find_unbegun(shard, claim.runner, claim.slot) : NULL;
+  if (shard && !attempt && !remote_shard_is_running(shard) && !remote_shard_give_up_if_due(shard)) {
+    if (rows < 0)
+      remote_shard_settle(shard, SHARD_FAILED, &trouble);
+    else if (!(attempt = attempt_begin(shard, claim.runner, claim.slot, &rows, error)))
+      return false;
+  }
+  if (!attempt)
+    return say_stale(request, true, reply, error);
+  AttemptId id = attempt_id(shard, attempt);
+  Assignment assignment = {.attempt = id.text,
+                           .task = shard->task,
+                           .packed_size = shard->packed_size,
+                           .time_limit = limits->time_limit,
+                           .memory_limit = limits->memory_limit};
+  return wire_write(WIRE(&assignment), request->arena, reply, error);
 }
 
 typedef enum { PACKED_FILE, ROWS_FILE } AttemptFile;
@@ -114,29 +99,29 @@ static int borrow_file(Text id, AttemptFile which, uint64_t *packed_size) {
   return file;
 }
 
-static bool serve_packed_shard(const RunnerRequest *request, Text *reply, Error *error) {
+// An empty reply tells the runner that its attempt is stale.
+static bool serve_packed_shard(const LinkMessage *request, Text *reply, Error *error) {
+  AttemptOffset wanted;
+  if (!read_request(request, WIRE(&wanted), error))
+    return false;
   uint64_t total = 0;
-  uint64_t offset = number_in(request, "offset");
-  SCOPED(file_close) int packed = borrow_file(attempt_in(request), PACKED_FILE, &total);
-  *reply = TEXT("");
-  if (packed < 0 || offset >= total)
+  SCOPED(file_close) int packed = borrow_file(text_of(wanted.attempt), PACKED_FILE, &total);
+  if (packed < 0 || wanted.offset >= total)
     return true;
-  size_t size = smaller(total - offset, link_chunk_size());
+  size_t size = smaller(total - wanted.offset, link_chunk_size());
   char *bytes = ARENA_NEW(request->arena, char, size, error);
-  if (bytes && file_read_at(packed, offset, bytes, size, error))
+  if (bytes && file_read_at(packed, wanted.offset, bytes, size, error))
     *reply = (Text){bytes, size};
   else
-    fail_attempt(attempt_in(request), error);
+    fail_attempt(text_of(wanted.attempt), error);
   return true;
 }
 
-static bool note_progress(const RunnerRequest *request) {
+static bool note_progress(Text id, InputCounts counts) {
   REMOTE_SHARDS_LOCKED;
   RemoteShard *shard = NULL;
-  if (!attempt_hear_of(attempt_in(request), &shard))
+  if (!attempt_hear_of(id, &shard))
     return false;
-  InputCounts counts = {number_in(request, "succeeded"), number_in(request, "failed"),
-                        number_in(request, "cached"), number_in(request, "direct")};
   // A second attempt starts from nothing, and the job's progress must not go back.
   Task *shown = &shard->running->item.task;
   if (counts.succeeded + counts.failed > shown->succeeded + shown->failed)
@@ -144,12 +129,15 @@ static bool note_progress(const RunnerRequest *request) {
   return true;
 }
 
-static bool serve_progress(const RunnerRequest *request, Text *reply, Error *error) {
-  return say_stale(request, !note_progress(request), reply, error);
+static bool serve_progress(const LinkMessage *request, Text *reply, Error *error) {
+  AttemptProgress progress;
+  return read_request(request, WIRE(&progress), error) &&
+         say_stale(request, !note_progress(text_of(progress.attempt), progress.counts), reply,
+                   error);
 }
 
-static bool serve_rows(const RunnerRequest *request, Text *reply, Error *error) {
-  Text rest = request->subject;
+static bool serve_rows(const LinkMessage *request, Text *reply, Error *error) {
+  Text rest = request->details;
   Text id;
   uint64_t offset = 0;
   if (!text_next(&rest, '.', &id) || !text_to_unsigned(rest, &offset))
@@ -210,96 +198,41 @@ static bool accept_rows(Text id, uint64_t size) {
   return false;
 }
 
+static bool serve_done(const LinkMessage *request, Text *reply, Error *error) {
+  AttemptOffset end;
+  return read_request(request, WIRE(&end), error) &&
+         say_stale(request, !accept_rows(text_of(end.attempt), end.offset), reply, error);
+}
+
 // A task's failure means on a runner what it means here: the job fails, or starts again.
-static bool accept_failure(Text id, const json_t *failure) {
-  Error cause;
-  json_to_error(failure, &cause);
-  return fail_attempt(id, &cause);
-}
-
-static bool serve_done(const RunnerRequest *request, Text *reply, Error *error) {
-  const json_t *failure = json_object_get(request->document, "error");
-  bool accepted = failure ? accept_failure(attempt_in(request), failure)
-                          : accept_rows(attempt_in(request), number_in(request, "size"));
-  return say_stale(request, !accepted, reply, error);
-}
-
-static bool serve_leave(const RunnerRequest *request, Text *reply, Error *error) {
-  return say_stale(request, !end_attempt(attempt_in(request), ATTEMPT_HANDED_BACK), reply, error);
-}
-
-// libnats gives each subscription a thread, so a large shard's rows hold up no one's progress.
-typedef struct {
-  const char *name;
-  RequestHandler *handler;
-  bool raw; // The body is bytes, and the subject goes on with the details.
-  natsSubscription *subscription;
-} Subject;
-
-static Subject subjects[] = {{"hello", .handler = serve_hello},
-                             {"claim", .handler = serve_claim},
-                             {"packed_shard", .handler = serve_packed_shard},
-                             {"progress", .handler = serve_progress},
-                             {"rows", serve_rows, .raw = true},
-                             {"done", .handler = serve_done},
-                             {"leave", .handler = serve_leave}};
-
-static struct {
-  const Options *options;
-  pthread_rwlock_t in_use; // Each reply holds it for reading.
-  atomic_bool open;
-} replies = {.in_use = PTHREAD_RWLOCK_INITIALIZER};
-
-static bool serve(const Subject *subject, natsConnection *connection, const natsMsg *message,
-                  Error *error) {
-  SCOPED(arena_free) Arena arena = {0};
-  SCOPED(json_release) json_t *document = NULL;
-  if (!subject->raw && !(document = link_decode(message, error)))
+static bool serve_failed(const LinkMessage *request, Text *reply, Error *error) {
+  AttemptFailure failed;
+  if (!read_request(request, WIRE(&failed), error))
     return false;
-  size_t prefix = strlen(link_subject("%s.", subject->name).text);
-  RunnerRequest request = {.options = replies.options,
-                           .document = document,
-                           .subject = text_from(text_of(natsMsg_GetSubject(message)), prefix),
-                           .bytes = link_bytes(message),
-                           .arena = &arena};
-  Text reply;
-  const char *inbox = natsMsg_GetReply(message);
-  return subject->handler(&request, &reply, error) &&
-         (!inbox || !*inbox ||
-          link_check(natsConnection_Publish(connection, inbox, reply.data, (int)reply.size),
-                     "send the reply", error));
+  Error cause;
+  error_set(&cause, error_code_named(failed.code), "%s", failed.message);
+  return say_stale(request, !fail_attempt(text_of(failed.attempt), &cause), reply, error);
 }
 
-static void on_request(natsConnection *connection, UNUSED natsSubscription *subscription,
-                       natsMsg *received, void *context) {
-  SCOPED(link_release) natsMsg *message = received;
-  const Subject *subject = context;
-  Error error;
-  pthread_rwlock_rdlock(&replies.in_use);
-  if (replies.open && !serve(subject, connection, message, &error))
-    log_warning("a runner's %s request got no reply: %s", subject->name, error.message);
-  pthread_rwlock_unlock(&replies.in_use);
+static bool serve_leave(const LinkMessage *request, Text *reply, Error *error) {
+  HandBack left;
+  return read_request(request, WIRE(&left), error) &&
+         say_stale(request, !end_attempt(text_of(left.attempt), ATTEMPT_HANDED_BACK), reply, error);
 }
 
-bool runner_requests_open(const Options *options, Error *error) {
-  replies.options = options;
-  replies.open = true;
-  for (Subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
-    LinkName name = link_subject("%s%s", subject->name, subject->raw ? ".>" : "");
-    if (!link_check(natsConnection_Subscribe(&subject->subscription, link_connection(), name.text,
-                                             on_request, subject),
-                    "subscribe to the runners' requests", error))
-      return false;
-  }
-  return true;
-}
-
-void runner_requests_close(void) {
-  replies.open = false;
-  pthread_rwlock_wrlock(&replies.in_use);
-  pthread_rwlock_unlock(&replies.in_use);
-  for (Subject *subject = subjects; subject < subjects + COUNT_OF(subjects); subject++) {
-    natsSubscription_Destroy(subject->subscription);
-    subject->subscription = NULL;
+// Each listener has its own thread, so a large shard's rows hold up no one's progress.
+void runner_requests_listen(const Options *options) {
+  static LinkListener listeners[] = {{{"hello"}, .handle = serve_hello},
+                                     {{"claim"}, .handle = serve_claim},
+                                     {{"packed_shard"}, .handle = serve_packed_shard},
+                                     {{"progress"}, .handle = serve_progress},
+                                     {{"rows.>"}, .handle = serve_rows},
+                                     {{"done"}, .handle = serve_done},
+                                     {{"failed"}, .handle = serve_failed},
+                                     {{"leave"}, .handle = serve_leave}};
+  limits = options;
+  for (size_t i = 0; i < COUNT_OF(listeners); i++) {
+    listeners[i].subject = link_subject("%s", listeners[i].subject.text);
+    link_listen(&listeners[i]);
   }
 }

@@ -3,7 +3,5 @@
 
 #include "daemon/options.h"
 
-// Subscribes to the requests. Call it after link_open.
-MUST_CHECK bool runner_requests_open(const Options *options, Error *error);
-// Waits for the replies that are under way, and ends the subscriptions.
-void runner_requests_close(void);
+// After link_open. They end with link_close.
+void runner_requests_listen(const Options *options);

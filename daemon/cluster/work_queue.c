@@ -3,11 +3,10 @@
 #include "analysis/base/clock.h"
 #include "daemon/cluster/link.h"
 #include "daemon/cluster/remote_shard.h"
+#include "daemon/cluster/roster.h"
 #include "daemon/metrics.h"
 
 #include <pthread.h>
-#include <semaphore.h>
-#include <time.h>
 
 enum {
   AUDIT_NANOSECONDS = 250 * 1000 * 1000,
@@ -16,7 +15,7 @@ enum {
   MOST_PULLS = 1 << 20
 };
 
-static const char no_server[] = "the NATS server, which cannot be reached";
+static const char no_server[] = "the NATS server, which is away or refuses this daemon";
 static const char no_stream[] = "JetStream, which takes no shards; the daemon's log has the cause";
 
 static struct {
@@ -24,10 +23,10 @@ static struct {
   pthread_t thread;
   sem_t wake;
   atomic_bool running;
-  const char *_Atomic obstacle;
-  // The thread's own.
+  // Only the thread uses these.
   jsOptions request;
   int64_t consumer_made_at; // By the server's clock. 0 while the consumer is in doubt.
+  uint64_t link_number;
   uint64_t audited_at;
   Error last_logged;
 } feed;
@@ -39,12 +38,8 @@ void work_queue_wake(void) {
     sem_post(&feed.wake);
 }
 
-const char *work_queue_obstacle(void) {
-  return feed.obstacle;
-}
-
 // A stream that is there already is left as it is, so that an operator may give it replicas.
-static bool make_stream(Error *error) {
+static bool make_stream(jsCtx *jetstream, Error *error) {
   LinkName subject = link_subject("shards.*");
   jsStreamConfig config;
   jsStreamConfig_Init(&config);
@@ -53,25 +48,24 @@ static bool make_stream(Error *error) {
   config.SubjectsLen = 1;
   config.Retention = js_WorkQueuePolicy;
   jsErrCode code = 0;
-  natsStatus status = js_AddStream(NULL, link_jetstream(), &config, &feed.request, &code);
+  natsStatus status = js_AddStream(NULL, jetstream, &config, &feed.request, &code);
   return code == JSStreamNameExistErr || link_check(status, "make the JetStream stream", error);
 }
 
 // This also gives a consumer that is there already the lease of this start.
-static bool make_consumer(Error *error) {
-  LinkName subject = link_subject("shards.%s", link_fingerprint());
+static bool make_consumer(jsCtx *jetstream, Error *error) {
+  LinkName subject = link_subject("shards.%s", link_versions().fingerprint);
   jsConsumerConfig config;
   jsConsumerConfig_Init(&config);
-  config.Durable = link_fingerprint();
+  config.Durable = link_versions().fingerprint;
   config.FilterSubject = subject.text;
   config.DeliverPolicy = js_DeliverAll;
   config.AckPolicy = js_AckExplicit;
   config.AckWait = (int64_t)feed.options->shard_lease * 1000000;
   config.MaxAckPending = -1; // The window of shards is the limit.
   config.MaxWaiting = MOST_PULLS;
-  return link_check(
-      js_AddConsumer(NULL, link_jetstream(), link_stream(), &config, &feed.request, NULL),
-      "make the JetStream consumer", error);
+  return link_check(js_AddConsumer(NULL, jetstream, link_stream(), &config, &feed.request, NULL),
+                    "make the JetStream consumer", error);
 }
 
 // JetStream has the first go at a shard whose runner is silent. One that went to a runner as it
@@ -103,13 +97,14 @@ static void review_shards(const jsConsumerInfo *consumer) {
   }
 }
 
-static bool audit(Error *error) {
+static bool audit(jsCtx *jetstream, Error *error) {
   if (feed.consumer_made_at && clock_nanoseconds() - feed.audited_at < AUDIT_NANOSECONDS)
     return true;
   jsConsumerInfo *consumer = NULL;
-  if ((!feed.consumer_made_at && !(make_stream(error) && make_consumer(error))) ||
-      !link_check(js_GetConsumerInfo(&consumer, link_jetstream(), link_stream(), link_fingerprint(),
-                                     &feed.request, NULL),
+  if ((!feed.consumer_made_at &&
+       !(make_stream(jetstream, error) && make_consumer(jetstream, error))) ||
+      !link_check(js_GetConsumerInfo(&consumer, jetstream, link_stream(),
+                                     link_versions().fingerprint, &feed.request, NULL),
                   "look at the JetStream consumer", error))
     return false;
   review_shards(consumer);
@@ -139,14 +134,15 @@ static void note_published(RemoteShardId id, uint64_t sequence) {
   shard->published_at = clock_nanoseconds();
 }
 
-static bool publish(RemoteShardId id, Error *error) {
+static bool publish(jsCtx *jetstream, RemoteShardId id, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Text bytes;
   jsPubAck *receipt = NULL;
-  if (!link_encode(json_build(error, "{s:s}", "shard", id.text), &arena, &bytes, error) ||
-      !link_check(js_Publish(&receipt, link_jetstream(),
-                             link_subject("shards.%s", link_fingerprint()).text, bytes.data,
-                             (int)bytes.size, &(jsPubOptions){.MaxWait = REQUEST_WAIT_MS}, NULL),
+  if (!wire_write(WIRE(&(QueuedShard){id.text}), &arena, &bytes, error) ||
+      !link_check(js_Publish(&receipt, jetstream,
+                             link_subject("shards.%s", link_versions().fingerprint).text,
+                             bytes.data, (int)bytes.size,
+                             &(jsPubOptions){.MaxWait = REQUEST_WAIT_MS}, NULL),
                   "publish a shard to JetStream", error))
     return false;
   note_published(id, receipt->Sequence);
@@ -155,10 +151,16 @@ static bool publish(RemoteShardId id, Error *error) {
 }
 
 static bool serve(Error *error) {
-  if (!audit(error))
+  SCOPED(link_put) const Link *link = link_get(error);
+  if (!link)
+    return false;
+  if (link->number != feed.link_number)
+    feed.consumer_made_at = 0;
+  feed.link_number = link->number;
+  if (!audit(link->jetstream, error))
     return false;
   for (RemoteShardId id; feed.running && find_unpublished(&id);)
-    if (!publish(id, error))
+    if (!publish(link->jetstream, id, error))
       return false;
   return true;
 }
@@ -166,8 +168,6 @@ static bool serve(Error *error) {
 // Returns the obstacle, if it met one.
 static const char *make_round(void) {
   Error error;
-  if (!link_is_up())
-    return no_server;
   if (serve(&error)) {
     feed.last_logged = (Error){0};
     return NULL;
@@ -180,19 +180,12 @@ static const char *make_round(void) {
   return no_stream;
 }
 
-static void rest(void) {
-  uint64_t until = clock_nanoseconds() + AUDIT_NANOSECONDS;
-  struct timespec deadline = {(time_t)(until / 1000000000), (long)(until % 1000000000)};
-  (void)sem_clockwait(&feed.wake, CLOCK_MONOTONIC, &deadline);
-  while (sem_trywait(&feed.wake) == 0) {
-  }
-}
-
 static void *run(UNUSED void *context) {
-  for (; feed.running; rest()) {
-    feed.obstacle = make_round();
-    metric_set(&connected, !feed.obstacle);
-    if (feed.obstacle)
+  for (; feed.running; link_pause(&feed.wake)) {
+    const char *obstacle = make_round();
+    roster_set_obstacle(obstacle);
+    metric_set(&connected, !obstacle);
+    if (obstacle)
       feed.consumer_made_at = 0;
   }
   return NULL;
@@ -200,7 +193,7 @@ static void *run(UNUSED void *context) {
 
 bool work_queue_start(const Options *options, Error *error) {
   feed.options = options;
-  feed.obstacle = link_is_up() ? NULL : no_server;
+  roster_set_obstacle(link_is_up() ? NULL : no_server);
   jsOptions_Init(&feed.request);
   feed.request.Wait = REQUEST_WAIT_MS;
   if (sem_init(&feed.wake, 0, 0) != 0)

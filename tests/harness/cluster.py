@@ -36,6 +36,10 @@ class NatsServer:
         self.store = self.folder / "store"
         self.port = -1  # Any free one. A restart keeps it.
         self._process: subprocess.Popen[bytes] | None = None
+        self.configure(settings)
+
+    def configure(self, settings: str) -> None:
+        """They apply from the next start."""
         (self.folder / "nats.conf").write_text((TOP / "etc/nats.conf").read_text() + settings)
 
     def __enter__(self) -> "NatsServer":

@@ -5,9 +5,9 @@
 #include "daemon/options.h"
 
 // It needs the scratch store, the workers, the catalogue, and a task place for each worker and one
-// more. `on_end` runs on the loop once the last shard is handed back, or NATS has shut it out.
+// more. `on_end` runs on the loop once the last shard is handed back.
 MUST_CHECK bool runner_start(const Options *options, void (*on_end)(void), Error *error);
 const char *runner_id(void);
 void runner_stop(void);
-// After the loop has ended, even if runner_start failed. False if NATS had shut the runner out.
-bool runner_close(void);
+// After the loop has ended, even if runner_start failed.
+void runner_close(void);

@@ -27,10 +27,10 @@ static natsMsg *request(Slot *slot, LinkName subject, Text bytes, Error *error) 
   }
 }
 
-static natsMsg *request_with(Slot *slot, const char *verb, json_t *document, Error *error) {
+static natsMsg *request_with(Slot *slot, const char *verb, Wire body, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   Text bytes;
-  return link_encode(document, &arena, &bytes, error)
+  return wire_write(body, &arena, &bytes, error)
              ? request(slot, link_subject("%s", verb), bytes, error)
              : NULL;
 }
@@ -40,20 +40,17 @@ static bool mark_stale(Slot *slot, Error *error) {
   return FAIL(error, ERROR_CANCELLED, "the coordinator no longer wants the shard");
 }
 
-static json_t *unless_stale(Slot *slot, const natsMsg *message, Error *error) {
-  json_t *reply = message ? link_decode(message, error) : NULL;
-  if (json_is_true(json_object_get(reply, "stale"))) {
-    mark_stale(slot, error);
-    json_release(&reply);
-  }
-  return reply;
+// It takes the NULL of a request that failed. A stale receipt is ERROR_CANCELLED.
+static bool check_receipt(Slot *slot, const natsMsg *reply, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Receipt receipt;
+  return reply && wire_read(link_bytes(reply), &arena, WIRE(&receipt), error) &&
+         (!receipt.stale || mark_stale(slot, error));
 }
 
-// Takes over `document`, which may be the NULL of a failure. A reply that says "stale" marks the
-// slot so, and is ERROR_CANCELLED.
-static json_t *ask(Slot *slot, const char *verb, json_t *document, Error *error) {
-  SCOPED(link_release) natsMsg *message = request_with(slot, verb, document, error);
-  return unless_stale(slot, message, error);
+static bool report(Slot *slot, const char *verb, Wire body, Error *error) {
+  SCOPED(link_release) natsMsg *reply = request_with(slot, verb, body, error);
+  return check_receipt(slot, reply, error);
 }
 
 static bool fetch_packed_shard(Slot *slot, const char *path, uint64_t size, Error *error) {
@@ -63,9 +60,8 @@ static bool fetch_packed_shard(Slot *slot, const char *path, uint64_t size, Erro
   for (uint64_t offset = 0; offset < size;) {
     if (slot->stop)
       return FAIL(error, ERROR_CANCELLED, "the shard was stopped");
-    json_t *wanted = json_build(error, "{s:s, s:I}", "attempt", slot->attempt.text, "offset",
-                                (json_int_t)offset);
-    SCOPED(link_release) natsMsg *chunk = request_with(slot, "packed_shard", wanted, error);
+    AttemptOffset wanted = {slot->attempt.text, offset};
+    SCOPED(link_release) natsMsg *chunk = request_with(slot, "packed_shard", WIRE(&wanted), error);
     if (!chunk || !file_write_at(file, offset, link_bytes(chunk), error))
       return false;
     if (link_bytes(chunk).size == 0)
@@ -77,9 +73,8 @@ static bool fetch_packed_shard(Slot *slot, const char *path, uint64_t size, Erro
 
 static bool send_chunk(Slot *slot, uint64_t offset, Text bytes, Error *error) {
   LinkName subject = link_subject("rows.%s.%" PRIu64, slot->attempt.text, offset);
-  SCOPED(link_release) natsMsg *message = request(slot, subject, bytes, error);
-  SCOPED(json_release) json_t *reply = unless_stale(slot, message, error);
-  return reply != NULL;
+  SCOPED(link_release) natsMsg *reply = request(slot, subject, bytes, error);
+  return check_receipt(slot, reply, error);
 }
 
 static bool send_rows(Slot *slot, const char *path, uint64_t *size, Error *error) {
@@ -125,22 +120,17 @@ static bool set_attempt(Slot *slot, const char *id, Error *error) {
   return true;
 }
 
-static json_t *progress_of(const Slot *slot, Error *error) {
-  SCOPED(json_release) json_t *progress = input_counts_to_json(task_counts(&slot->task));
-  return json_put(progress, "attempt", json_string(slot->attempt.text), error)
-             ? json_incref(progress)
-             : NULL;
-}
-
-static json_t *claim(Slot *slot, Error *error) {
-  SCOPED(json_release) json_t *queued = link_decode(slot->queue_message, error);
-  if (!queued) {
+static bool claim(Slot *slot, Arena *arena, Assignment *assignment, Error *error) {
+  QueuedShard queued;
+  if (!wire_read(link_bytes(slot->queue_message), arena, WIRE(&queued), error)) {
     slot->stale = true; // No other runner of this version could read it either.
-    return NULL;
+    return false;
   }
-  json_t *request = json_build(error, "{s:s, s:s, s:I}", "shard", json_string_at(queued, "shard"),
-                               "runner", slot->runner, "slot", (json_int_t)slot->number);
-  return ask(slot, "claim", request, error);
+  Claim wanted = {queued.shard, slot->runner, slot->number};
+  SCOPED(link_release) natsMsg *reply = request_with(slot, "claim", WIRE(&wanted), error);
+  return check_receipt(slot, reply, error) &&
+         wire_read(link_bytes(reply), arena, WIRE(assignment), error) &&
+         set_attempt(slot, assignment->attempt, error);
 }
 
 typedef struct {
@@ -173,10 +163,9 @@ static bool localize(json_t *task, const Scratch *scratch, const Options *option
                   cached ? json_bytes(text_of(store_cache_directory())) : json_null(), error);
 }
 
-static bool map(Slot *slot, const json_t *order, const Scratch *scratch, Error *error) {
-  Options limits = {.time_limit = (uint64_t)json_integer_at(order, "time_limit"),
-                    .memory_limit = (uint64_t)json_integer_at(order, "memory_limit")};
-  slot->task.message = json_object_get(order, "task");
+static bool map(Slot *slot, const Assignment *assignment, const Scratch *scratch, Error *error) {
+  Options limits = {.time_limit = assignment->time_limit, .memory_limit = assignment->memory_limit};
+  slot->task.message = assignment->task;
   slot->task.stop = &slot->stop;
   if (!localize(slot->task.message, scratch, slot->options, error))
     return false;
@@ -185,43 +174,29 @@ static bool map(Slot *slot, const json_t *order, const Scratch *scratch, Error *
   return reply != NULL;
 }
 
-// Takes over `outcome`.
-static bool report(Slot *slot, json_t *outcome, Error *error) {
-  SCOPED(json_release) json_t *reply = ask(slot, "done", outcome, error);
-  return reply != NULL;
-}
-
 static bool deliver(Slot *slot, const char *rows, Error *error) {
-  uint64_t size = 0;
-  if (!send_rows(slot, rows, &size, error))
-    return false;
-  return report(
-      slot,
-      json_build(error, "{s:s, s:I}", "attempt", slot->attempt.text, "size", (json_int_t)size),
-      error);
+  AttemptOffset end = {.attempt = slot->attempt.text};
+  return send_rows(slot, rows, &end.offset, error) && report(slot, "done", WIRE(&end), error);
 }
 
 // The job's owner reads this, and needs to know which machine to look at.
 static bool report_failure(Slot *slot, Error *error) {
   FAIL_WITHIN(error, "runner %s", slot->runner);
   log_warning("a shard failed: %s", error->message);
-  return report(
-      slot,
-      json_build(error, "{s:s, s:o}", "attempt", slot->attempt.text, "error", json_of_error(error)),
-      error);
+  AttemptFailure failed = {slot->attempt.text, error_code_name(error->code), error->message};
+  return report(slot, "failed", WIRE(&failed), error);
 }
 
 // True once the coordinator has the shard's rows or its failure.
 static bool settle(Slot *slot, Error *error) {
-  SCOPED(json_release) json_t *order = claim(slot, error);
   SCOPED(scratch_free) Scratch scratch = {0};
-  if (!order || !set_attempt(slot, json_string_at(order, "attempt"), error) ||
+  Assignment assignment;
+  if (!claim(slot, &scratch.arena, &assignment, error) ||
       !scratch_name(&scratch, slot->number, error))
     return false;
   log_debug("running the shard of attempt %s", slot->attempt.text);
-  uint64_t packed_size = (uint64_t)json_integer_at(order, "packed_size");
-  if (fetch_packed_shard(slot, scratch.packed, packed_size, error) &&
-      map(slot, order, &scratch, error) && deliver(slot, scratch.rows, error))
+  if (fetch_packed_shard(slot, scratch.packed, assignment.packed_size, error) &&
+      map(slot, &assignment, &scratch, error) && deliver(slot, scratch.rows, error))
     return true;
   bool another_may_succeed = error->code == ERROR_CANCELLED || error->code == ERROR_DISK_FULL;
   return !another_may_succeed && report_failure(slot, error);
@@ -231,8 +206,13 @@ static bool settle(Slot *slot, Error *error) {
 static void leave(Slot *slot) {
   Error unheard;
   slot->stop = true;
-  json_decref(
-      ask(slot, "leave", json_build(&unheard, "{s:s}", "attempt", slot->attempt.text), &unheard));
+  (void)report(slot, "leave", WIRE(&(HandBack){slot->attempt.text}), &unheard);
+}
+
+// The word is one of JetStream's: "+ACK" when done, "-NAK" to hand back, "+WPI" to renew the lease.
+// natsMsg_Ack and its kin would use the connection that the message came on, which may be gone.
+static bool acknowledge(const natsMsg *queue_message, Text word, Error *error) {
+  return link_publish(natsMsg_GetReply(queue_message), NULL, word, error);
 }
 
 bool slot_run(Slot *slot, natsMsg *queue_message, Error *error) {
@@ -243,8 +223,9 @@ bool slot_run(Slot *slot, natsMsg *queue_message, Error *error) {
   if (!spent && *slot->attempt.text)
     leave(slot);
   set_queue_message(slot, NULL);
-  // If either is lost, the lease runs out and the queue message is delivered again.
-  (void)(spent ? natsMsg_Ack(owned, NULL) : natsMsg_Nak(owned, NULL));
+  // If this is lost, the lease runs out and the queue message is delivered again.
+  Error unheard;
+  (void)acknowledge(owned, spent ? TEXT("+ACK") : TEXT("-NAK"), &unheard);
   return settled || error->code == ERROR_CANCELLED;
 }
 
@@ -252,17 +233,18 @@ static bool send_progress(const Slot *slot, const char *inbox, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   const char *reply =
       arena_printf(&arena, error, "%s.%u.%s", inbox, slot->number, slot->attempt.text);
-  return reply && link_publish_request(link_subject("progress").text, reply,
-                                       progress_of(slot, error), error);
+  AttemptProgress progress = {slot->attempt.text, task_counts(&slot->task)};
+  Text bytes;
+  return reply && wire_write(WIRE(&progress), &arena, &bytes, error) &&
+         link_publish(link_subject("progress").text, reply, bytes, error);
 }
 
 bool slot_beat(Slot *slot, const char *inbox) {
   pthread_mutex_lock(&slot->lock);
   bool busy = slot->queue_message != NULL;
   Error error;
-  if (busy &&
-      (!link_check(natsMsg_InProgress(slot->queue_message, NULL), "renew a lease", &error) ||
-       (*slot->attempt.text && !send_progress(slot, inbox, &error))))
+  if (busy && (!acknowledge(slot->queue_message, TEXT("+WPI"), &error) ||
+               (*slot->attempt.text && !send_progress(slot, inbox, &error))))
     log_debug("%s", error.message);
   pthread_mutex_unlock(&slot->lock);
   return busy;
