@@ -213,6 +213,47 @@ def test_full_disk(small_disk, tmp_path):
     report("a full disk: 507 for uploads; reading, deleting and restarting work; the job goes on")
 
 
+@pytest.mark.parametrize("pack", [gzip.compress, lambda text: tar({"a.ll": text}, "gz")],
+                         ids=["gzip", "tar"])
+def test_upload_that_unpacks_past_the_free_disk(small_disk, pack):
+    daemon, disk = small_disk
+    daemon.flags += ["--min-free-disk", "8M"]
+    daemon.restart()
+    upload = pack(GOOD + b";" * (64 * MIB))
+    least = shutil.disk_usage(disk).free
+    with ThreadPoolExecutor() as pool:
+        large = pool.submit(daemon.run_job, "properties", upload)
+        small = pool.submit(lambda: [daemon.analyze("properties", tar({"a.ll": GOOD}, "gz"))
+                                     for _ in range(10)])
+        while not large.done():
+            least = min(least, shutil.disk_usage(disk).free)
+    assert least >= 8 * MIB and all(small.result())
+    job = large.result()
+    assert (job["state"], job["error"]["code"]) == ("failed", "unpack_limit")
+    assert "min-free-disk" in job["error"]["message"]
+    assert not (disk / "work" / job["id"]).exists()
+
+
+def test_job_whose_rows_do_not_fit_waits_holding_no_space(small_disk, tmp_path):
+    daemon, disk = small_disk
+    daemon.flags += ["--min-free-disk", "2M"]
+    daemon.restart()
+    (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 6 * MIB))
+    module = "".join(f"define void @f{number}{'x' * 1000}() {{\n  ret void\n}}\n"
+                     for number in range(100))
+    for number in range(40):
+        (tmp_path / f"{number}.ll").write_text(module)
+    job = daemon.submit("properties", corpus_dir=tmp_path, cache=0)
+    for _ in range(2):
+        wait_until(lambda: "needs at least" in daemon.status(job).get("waiting_for", ""),
+                   "the job waits for more room")
+        assert not (disk / "work" / job["id"]).exists()
+        assert daemon.analyze("properties", GOOD)
+        daemon.restart()
+    (disk / "filler").unlink()
+    assert daemon.wait(job)["inputs"]["succeeded"] == 40
+
+
 def test_footprint_stays_flat(start_daemon):
     daemon = start_daemon("--workers", 2)
 

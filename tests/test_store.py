@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import sys
 import tarfile
 from contextlib import ExitStack
 from http.client import HTTPResponse, IncompleteRead
@@ -15,10 +16,10 @@ from harness.stores import GOOD
 from harness.tools import BUILD, PATIENCE_SECONDS, run, wait_until
 
 
-def refused_start(daemon):
+def refused_start(daemon, *launcher):
     """What another daemon says when it will not use this one's directory."""
-    other = run(BUILD / "irstatd", "--listen", "127.0.0.1:0", "--state-dir", daemon.state_dir,
-                check=False, timeout=PATIENCE_SECONDS)
+    other = run(*launcher, BUILD / "irstatd", "--listen", "127.0.0.1:0",
+                "--state-dir", daemon.state_dir, check=False, timeout=PATIENCE_SECONDS)
     assert other.returncode == 1
     return other.stderr.decode()
 
@@ -105,6 +106,56 @@ def test_lost_database_does_not_cost_the_files(start_daemon, damage):
     for _ in range(2):
         assert "database" in refused_start(daemon)
     assert (daemon.state_dir / "results" / job["id"]).exists()
+
+
+def test_damage_to_any_page_of_the_database_is_found_at_start(start_daemon):
+    daemon = start_daemon()
+    job = daemon.run_job("properties", GOOD, **{"label.branch": "main"})
+    daemon.stop()
+    [(size,)] = stores.run_sql(daemon, "PRAGMA page_size")
+    database = daemon.state_dir / "irstatd.db"
+    whole = database.read_bytes()
+    assert len(whole) > 5 * size
+    for start in range(0, len(whole), size):
+        database.write_bytes(whole[:start] + bytes(size) + whole[start + size:])
+        assert f"{database}: the job database" in refused_start(daemon)
+    database.write_bytes(whole)
+    daemon.start()
+    assert daemon.result(job, "properties")
+
+
+@pytest.mark.skipif(os.getuid() == 0, reason="root may write anything")
+@pytest.mark.parametrize("name, cause", [("irstatd.db", "readonly"), ("inputs", "denied")])
+def test_store_that_cannot_be_written_is_refused(start_daemon, name, cause):
+    daemon = start_daemon()
+    daemon.stop()
+    (daemon.state_dir / name).chmod(0o500)
+    assert cause in refused_start(daemon)
+
+
+# Runs a command in which a system call is not supported, if its third argument has certain bits.
+WITHOUT_CALL = """
+import ctypes, errno, os, sys
+call, bits, *command = sys.argv[1:]
+seccomp = ctypes.CDLL("libseccomp.so.2")
+seccomp.seccomp_init.restype = ctypes.c_void_p
+ALLOW, ERRNO, MASKED_EQUAL = 0x7fff0000, 0x50000, 7
+rules = ctypes.c_void_p(seccomp.seccomp_init(ALLOW))
+condition = (ctypes.c_uint64 * 3)(2 | MASKED_EQUAL << 32, int(bits), int(bits))
+assert not seccomp.seccomp_rule_add_array(
+    rules, ERRNO | errno.EOPNOTSUPP, seccomp.seccomp_syscall_resolve_name(call.encode()), 1,
+    condition)
+assert not seccomp.seccomp_load(rules)
+os.execv(command[0], command)
+"""
+
+
+@pytest.mark.parametrize("call, bits", [("openat", os.O_TMPFILE), ("linkat", 0)])
+def test_file_system_that_lacks_a_call_is_refused(start_daemon, call, bits):
+    daemon = start_daemon()
+    daemon.stop()
+    said = refused_start(daemon, sys.executable, "-c", WITHOUT_CALL, call, str(bits))
+    assert "O_TMPFILE and hard links" in said and "not supported" in said
 
 
 def test_second_daemon_is_refused(start_daemon):

@@ -53,6 +53,7 @@ typedef struct {
 
   // Wanted members of compressed archives are unpacked into this one file, made on first need.
   const char *spool_path;
+  uint64_t min_free_disk; // Unpacking leaves at least this much free.
   uint64_t max_unpacked_bytes;
   uint64_t max_members;
   uint64_t max_nesting;

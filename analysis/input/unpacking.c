@@ -9,6 +9,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+enum { MOST_SPARE_ROOM = 64 * MIB };
+
 typedef struct {
   Walk *walk;
   const Place *place;
@@ -106,6 +108,25 @@ static bool open_spool(Walk *walk, Error *error) {
   return walk->spool >= 0 || FAIL_SYSTEM(error, "cannot make the file for unpacked members");
 }
 
+// Besides --min-free-disk, it spares as much again as it has unpacked, up to a limit. That room is
+// for the jobs that come meanwhile, and for workers that write between this check and the next.
+static bool write_to_spool(Walk *walk, uint64_t offset, Text chunk, Error *error) {
+  if (offset + chunk.size > walk->spool_room) {
+    uint64_t available = 0;
+    uint64_t least = walk->request->min_free_disk + CONTENT_HEAD_SIZE;
+    if (!path_free_space(walk->request->spool_path, &available, error))
+      return false;
+    // If the disk is too full even without this input, the job waits. Otherwise it fails.
+    if (available < least + smaller(offset, MOST_SPARE_ROOM))
+      return FAIL(error, available + offset < least ? ERROR_DISK_FULL : ERROR_UNPACK_LIMIT,
+                  "the disk has no room to unpack more than %" PRIu64
+                  " bytes of the input, and must keep %" PRIu64 " free (min-free-disk)",
+                  offset, walk->request->min_free_disk);
+    walk->spool_room = offset + CONTENT_HEAD_SIZE;
+  }
+  return file_write_at(walk->spool, offset, chunk, error);
+}
+
 // `stated` is the size that the header gave, which has been charged.
 static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Error *error) {
   Walk *walk = unpacker->walk;
@@ -122,7 +143,7 @@ static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Er
   while (chunk.size > 0) {
     uint64_t unstated = larger(size + chunk.size, stated) - larger(size, stated);
     if (!charge_bytes(unpacker, unstated, error) ||
-        !file_write_at(walk->spool, walk->spool_size + size, chunk, error))
+        !write_to_spool(walk, walk->spool_size + size, chunk, error))
       return false;
     size += chunk.size;
     if (!decoder_read(&unpacker->decoder, &chunk, error))

@@ -32,6 +32,7 @@ typedef struct {
 
   int spool; // Or -1.
   uint64_t spool_size;
+  uint64_t spool_room; // The disk was found to have room for the spool to grow to this size.
   uint64_t unpacked_bytes;
   uint64_t members;
 

@@ -46,6 +46,7 @@ bool listing_request_read(const json_t *task, Arena *arena, ListingRequest *requ
                        &request->corpus_root_count, error) &&
          field_string(task, "spool", arena, &request->spool_path, error) &&
          field_number(limits, "unpacked_bytes", &request->max_unpacked_bytes, error) &&
+         field_number(limits, "free_disk", &request->min_free_disk, error) &&
          field_number(limits, "members", &request->max_members, error) &&
          field_number(limits, "nesting", &request->max_nesting, error);
 }

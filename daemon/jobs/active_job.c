@@ -47,6 +47,7 @@ RunningItem *job_begin_item(ActiveJob *job, const Options *options) {
                              .options = options,
                              .job = current_record(job),
                              .started_at = &job->started_at,
+                             .room_needed = &job->room_needed,
                              .plan = json_incref(job->plan),
                              .shard = next_shard(job),
                              .counts = job->counts,

@@ -37,6 +37,7 @@ struct ActiveJob {
   Error trouble;
   uint64_t resume_at; // It is held up until then.
   unsigned restarts;
+  uint64_t room_needed; // On disk, as far as a full disk has shown it.
 
   LIST_HEAD(, JobWatch) watches;
   TAILQ_ENTRY(ActiveJob) link;

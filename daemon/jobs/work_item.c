@@ -65,6 +65,9 @@ static bool run_plan(WorkItem *item, Error *error) {
   const char *work = store_path(item->job.id, FOLDER_WORK, &arena, error);
   if (!work || !mark_started(item, error))
     return false;
+  if (item->cause.code == ERROR_DISK_FULL &&
+      !store_wait_for_room(item->job.id, item->options->min_free_disk, item->room_needed, error))
+    return false;
   if (mkdir(work, 0700) != 0 && errno != EEXIST)
     return FAIL_SYSTEM(error, "cannot make %s", work);
   if (item->options->nats && !recall_workers(item, work, error))

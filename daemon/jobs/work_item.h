@@ -17,11 +17,12 @@ typedef struct {
   const Options *options;
   JobRecord job; // PHASE_FINISH and PHASE_ABORT leave it ended, here and in the store.
   _Atomic int64_t *started_at; // PHASE_PLAN sets it, if it is 0.
+  uint64_t *room_needed;       // PHASE_PLAN keeps it; see store_wait_for_room.
   uint64_t workers;            // For PHASE_PLAN: how many there are to map, here and on runners.
   json_t *plan;                // PHASE_PLAN sets it.
   size_t shard;                // For PHASE_MAP.
   InputCounts counts;          // For PHASE_ABORT: how far the job came.
-  Error cause;                 // For PHASE_ABORT.
+  Error cause;                 // Why the job is aborted, or is planned again.
   Task task;
   InputCounts kept; // Of a shard that was whole already, from before a restart.
 } WorkItem;

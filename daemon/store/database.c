@@ -84,6 +84,23 @@ static bool read_version(Connection *connection, size_t *version, Error *error) 
   return true;
 }
 
+// SQLite would notice damage only when a request reached it. This reads the whole database.
+static bool check_integrity(Connection *connection, Error *error) {
+  SCOPED(statement_release)
+  sqlite3_stmt *statement = statement_bind(connection, error, "PRAGMA integrity_check(1)", "");
+  bool has_row = false;
+  if (!statement || !statement_step(statement, &has_row, error))
+    return false;
+  const char *finding = (const char *)sqlite3_column_text(statement, 0);
+  if (!finding)
+    return FAIL_MEMORY(error);
+  const char *heading_end = strchr(finding, '\n');
+  return strcmp(finding, "ok") == 0 ||
+         FAIL(error, ERROR_STORE_DAMAGED, "the job database is damaged: %s",
+              heading_end ? heading_end + 1 : finding);
+}
+
+// The transaction asks to write even with nothing to migrate, so a read-only database is refused.
 static bool migrate(Connection *connection, Error *error) {
   size_t version = 0;
   if (!read_version(connection, &version, error))
@@ -92,7 +109,8 @@ static bool migrate(Connection *connection, Error *error) {
     return FAIL(error, ERROR_UNSUPPORTED_VERSION,
                 "the store has version %zu, from a newer irstatd; this one reads up to version %zu",
                 version, COUNT_OF(migrations));
-  if (!run_script(connection->database, "PRAGMA journal_mode = WAL; BEGIN", error))
+  if (!check_integrity(connection, error) ||
+      !run_script(connection->database, "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE", error))
     return false;
   for (; version < COUNT_OF(migrations); version++)
     if (!run_script(connection->database, migrations[version], error))
@@ -121,7 +139,7 @@ static void reserve_room_for_commits(sqlite3 *database) {
 bool database_open(const char *path, Error *error) {
   Connection *writer = &connections[CONNECTION_MAIN];
   if (!connect_to(writer, path, error) || !migrate(writer, error))
-    return false;
+    return FAIL_WITHIN(error, "%s", path);
   reserve_room_for_commits(writer->database);
   return connect_to(&connections[CONNECTION_LOOKUP], path, error);
 }

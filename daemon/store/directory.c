@@ -130,6 +130,21 @@ static const char *make_folder(const char *root, const char *name, Error *error)
   return path && make_directories(path, error) ? path : NULL;
 }
 
+// Uploads and results are written to files with no name, which are then linked into their folders.
+// Some file systems can do neither. A full disk proves nothing, and must not prevent a start.
+static bool check_file_system(StoreFolder folder, Error *error) {
+  const char *path = arena_printf(&store.arena, error, "%s/.probe", store.folders[folder]);
+  if (!path)
+    return false;
+  (void)unlink(path);
+  SCOPED(file_close) int file = file_scratch(store_scratch_directory(), error);
+  bool works = file >= 0 && file_link(file, path, error);
+  (void)unlink(path);
+  return works || error->code == ERROR_DISK_FULL ||
+         FAIL_WITHIN(error, "the state directory must be writable, and on one file system that has "
+                            "O_TMPFILE and hard links");
+}
+
 bool store_open_directory(const char *directory, Error *error) {
   char root[PATH_MAX];
   if (!make_root(directory, root, error))
@@ -143,6 +158,9 @@ bool store_open_directory(const char *directory, Error *error) {
     if (!store.folders[folder])
       return false;
   }
+  for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++)
+    if (!check_file_system(folder, error))
+      return false;
   if (!(store.cache = make_folder(root, "cache", error)))
     return false;
   return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);

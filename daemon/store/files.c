@@ -5,6 +5,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 const char *store_path(JobId id, StoreFolder folder, Arena *arena, Error *error) {
@@ -55,6 +57,36 @@ void store_remove(JobId id, StoreFolder folder) {
   const char *path = store_path(id, folder, &arena, &error);
   if (!path || !store_remove_tree(path, &error))
     log_warning("%s", error.message);
+}
+
+static bool measure_work(JobId id, uint64_t *bytes, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  char *roots[] = {(char *)store_path(id, FOLDER_WORK, &arena, error),
+                   (char *)store_path(id, FOLDER_RESULTS, &arena, error), NULL};
+  if (!roots[0] || !roots[1])
+    return false;
+  FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+  for (const FTSENT *entry = NULL; walk && (entry = fts_read(walk));)
+    *bytes += entry->fts_info == FTS_F ? file_disk_usage(entry->fts_statp) : 0;
+  return (walk && fts_close(walk) == 0) || FAIL_SYSTEM(error, "cannot measure %s", roots[0]);
+}
+
+bool store_wait_for_room(JobId id, uint64_t min_free, uint64_t *needed, Error *error) {
+  uint64_t held = 0;
+  uint64_t available = 0;
+  if (!measure_work(id, &held, error) || !store_free_disk(&available, error))
+    return false;
+  *needed = larger(*needed, held + held / 8);
+  if (available + held >= min_free + *needed)
+    return true;
+  if (held >= MIB) { // Less would help no other job, and is not worth doing again.
+    store_remove(id, FOLDER_WORK);
+    store_remove(id, FOLDER_RESULTS);
+  }
+  return FAIL(error, ERROR_DISK_FULL,
+              "No space left: the job needs at least %" PRIu64 " bytes beyond the %" PRIu64
+              " that the disk must keep free (min-free-disk)",
+              *needed, min_free);
 }
 
 bool store_temporary_name(JobId *id, Error *error) {

@@ -21,6 +21,11 @@ MUST_CHECK bool store_sync(JobId id, StoreFolder folder, Error *error);
 MUST_CHECK bool store_temporary_name(JobId *id, Error *error);
 void store_temporary_free(JobId *id);
 
+// For a job that has met a full disk. It fails as ERROR_DISK_FULL until there is room, above
+// `min_free`, for more than the job has ever held. Meanwhile the job's work is removed, so that
+// other jobs can go on. `needed` starts as 0, and is kept from call to call.
+MUST_CHECK bool store_wait_for_room(JobId id, uint64_t min_free, uint64_t *needed, Error *error);
+
 // A failure to remove is only logged: the next start tries again.
 void store_remove(JobId id, StoreFolder folder);
 void store_remove_sources(JobId id);
