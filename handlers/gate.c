@@ -132,6 +132,7 @@ bool handle_gate(Request *request, Error *error) {
   Gate *gate = state_new(request, sizeof *gate, release, error);
   if (!gate)
     return false;
+  request->must_finish = true;
   gate->submission.gate = &gate->parameters;
   return gate_report_choose(&gate->report, request, error) &&
          idempotency_read(&gate->idempotency, request, error) &&

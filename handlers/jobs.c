@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-// A parked connection does not notice that its client has gone, so no wait is endless.
+// A client can vanish without closing its connection, so no wait is endless.
 enum { LONGEST_WAIT_SECONDS = 3600 };
 
 static bool load_status(const Request *request, JobStatus *status, Error *error) {
@@ -96,6 +96,7 @@ static bool delete_cancelled(Request *request, Error *error) {
 }
 
 bool handle_delete(Request *request, Error *error) {
+  request->must_finish = true;
   return cancel_then(request, delete_cancelled, error);
 }
 

@@ -5,7 +5,9 @@ import http.client
 import json
 import os
 import random
+import socket
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ import pytest
 from harness.client import Reply
 from harness.inputs import assemble
 from harness.tools import wait_until
+from harness.workloads import endless_corpus
 
 ANALYZE = "/v1/analyze/properties"
 FORM = {"Content-Type": "multipart/form-data; boundary=cut"}
@@ -278,3 +281,19 @@ def test_stopping_drops_an_unfinished_upload(strict):
         wait_until(lambda: spools(strict), "the upload has a spool")
         strict.stop()
         assert connection.recv(100) == b""
+
+
+def test_waiting_clients_are_released_once_they_leave(start_daemon, tmp_path):
+    own = start_daemon("--workers", 1)
+    job = own.submit("properties", corpus_dir=endless_corpus(tmp_path), cache=0)
+    poll = f"GET /v1/jobs/{job['id']}?wait=3600 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+    with own.connect() as half_closed:
+        half_closed.sendall(poll)
+        half_closed.shutdown(socket.SHUT_WR)
+        with ExitStack() as leaving:
+            for _ in range(20):
+                leaving.enter_context(own.connect()).sendall(poll)
+            assert own.status(job, wait=0.1)["state"] in ("queued", "running")
+        wait_until(lambda: own.log().count(" 499 ") == 20, "those that left are released")
+        assert own.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
+        assert read_reply(half_closed).json()["state"] == "cancelled"

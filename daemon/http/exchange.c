@@ -50,7 +50,16 @@ static void release(Exchange *exchange) {
   uv_close((uv_handle_t *)&exchange->timer, on_timer_closed);
 }
 
+static void announce_departure(Exchange *exchange) {
+  void (*departed)(void *) = exchange->departed;
+  exchange->departed = NULL;
+  if (departed)
+    departed(exchange->departed_context);
+}
+
 void exchange_close(Exchange *exchange, bool delivered) {
+  if (!delivered)
+    announce_departure(exchange);
   request_report(exchange, delivered);
   if (delivered && exchange->unread_body)
     linger_start(&exchange->all->lingerers, exchange->all->loop, exchange_socket(exchange));
@@ -169,6 +178,17 @@ void exchange_drive(Exchange *exchange) {
       return;
     }
   }
+}
+
+void exchange_abandon(Exchange *exchange) {
+  exchange->abandoned = true;
+  if (exchange->waiting && !exchange->request.must_finish) {
+    leave_wait_list(exchange);
+    (void)uv_timer_stop(&exchange->timer);
+    exchange->next = (Action){0};
+    exchange_resume(exchange);
+  }
+  announce_departure(exchange);
 }
 
 void exchanges_stop(Exchanges *all) {

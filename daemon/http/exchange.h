@@ -72,7 +72,10 @@ typedef struct Exchange {
   void (*work_done)(struct Exchange *);
   void (*work_function)(struct Exchange *);
   uv_timer_t timer; // For a wait's end, and for noticing that an uploader has gone.
+  void (*departed)(void *context);
+  void *departed_context;
 
+  bool abandoned;   // The client went while the connection was suspended.
   bool started;     // The route's handler has been called.
   bool unread_body; // The client announced a body, and not all of it has been taken.
   bool suspended;
@@ -101,6 +104,10 @@ void exchange_suspend(Exchange *exchange);
 // Does nothing if it is not suspended.
 void exchange_resume(Exchange *exchange);
 int exchange_socket(const Exchange *exchange);
+
+// For a suspended exchange whose client has gone. It tells the handler, and ends a wait. Call it
+// again for as long as the exchange stays suspended, since a later step may begin another wait.
+void exchange_abandon(Exchange *exchange);
 
 // Ends all waits with a 503, and lets no other begin.
 void exchanges_stop(Exchanges *all);

@@ -3,6 +3,7 @@
 #include "daemon/http/traffic.h"
 #include "daemon/log.h"
 
+#include <poll.h>
 #include <stdlib.h>
 
 enum { SWEEP_MS = 250, CROWDED_PERIOD_MS = 2000, LEAST_BYTES_PER_SECOND = 1000 };
@@ -10,10 +11,25 @@ enum { SWEEP_MS = 250, CROWDED_PERIOD_MS = 2000, LEAST_BYTES_PER_SECOND = 1000 }
 typedef struct Peer {
   LIST_ENTRY(Peer) among_all;
   int socket;
-  const Exchange *exchange; // NULL while a head is awaited.
+  Exchange *exchange; // NULL while a head is awaited.
   uint64_t period_start;    // By uv_now.
   uint64_t moved;           // Bytes in both directions, when they were last counted.
+  unsigned sweeps_half_closed;
 } Peer;
+
+// A client that has closed its socket looks the same as one that has only finished sending, as
+// `nc -N` does, until it is sent something: the first then resets the connection. So a client that
+// has been half-closed for two sweeps is sent one byte of urgent data, which is no part of the
+// stream that a live client reads, even under TLS. A second byte could push the first into it.
+// A tunnel may swallow the byte, so half-closed counts as gone while every connection is taken.
+static bool has_gone(Peer *peer, bool crowded) {
+  struct pollfd state = {.fd = peer->socket, .events = POLLRDHUP};
+  if (poll(&state, 1, 0) <= 0)
+    return false;
+  if (++peer->sweeps_half_closed == 2) // If it fails, the next poll says so.
+    (void)send(peer->socket, "\n", 1, MSG_OOB | MSG_DONTWAIT | MSG_NOSIGNAL);
+  return state.revents & (POLLHUP | POLLERR) || (crowded && peer->sweeps_half_closed > 2);
+}
 
 static bool has_kept_up(Peer *peer, uint64_t period_ms) {
   uint64_t due = peer->moved + period_ms / 1000 * LEAST_BYTES_PER_SECOND;
@@ -21,9 +37,12 @@ static bool has_kept_up(Peer *peer, uint64_t period_ms) {
   return peer->moved >= due;
 }
 
-static void judge(Peer *peer, uint64_t now, uint64_t period_ms) {
-  if (peer->exchange && peer->exchange->suspended) // It is the client that waits.
+static void judge(Peer *peer, uint64_t now, uint64_t period_ms, bool crowded) {
+  if (peer->exchange && peer->exchange->suspended) { // It is the client that waits.
     peer->period_start = now;
+    if (peer->exchange->abandoned || has_gone(peer, crowded))
+      exchange_abandon(peer->exchange);
+  }
   if (now - peer->period_start < period_ms)
     return;
   peer->period_start = now;
@@ -38,10 +57,11 @@ static void sweep(uv_timer_t *timer) {
   uint64_t period_ms = (uint64_t)pace->settings->idle_timeout_seconds * 1000;
   if (period_ms == 0)
     period_ms = UINT64_MAX;
-  if (pace->count >= pace->settings->max_connections)
+  bool crowded = pace->count >= pace->settings->max_connections;
+  if (crowded)
     period_ms = smaller(period_ms, CROWDED_PERIOD_MS);
   for (Peer *each = LIST_FIRST(&pace->peers); each; each = LIST_NEXT(each, among_all))
-    judge(each, uv_now(timer->loop), period_ms);
+    judge(each, uv_now(timer->loop), period_ms, crowded);
   if (pace->count == 0)
     (void)uv_timer_stop(timer);
 }
@@ -76,7 +96,7 @@ void pace_disconnect(Pace *pace, void **slot) {
   *slot = NULL;
 }
 
-void pace_follow(Pace *pace, struct MHD_Connection *connection, const Exchange *exchange) {
+void pace_follow(Pace *pace, struct MHD_Connection *connection, Exchange *exchange) {
   Peer *peer =
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
   if (!peer)

@@ -4,6 +4,8 @@
 // A client has one idle timeout for a request's whole head. After that it must keep up a least
 // rate, measured over each idle timeout, whenever the daemon is waiting for it. While every
 // connection is taken the period is much shorter, which makes room for those who wait.
+//
+// It also notices when the client of a suspended connection goes, which libmicrohttpd does not.
 #pragma once
 
 #include "daemon/http/exchange.h"
@@ -20,4 +22,4 @@ void pace_start(Pace *pace, uv_loop_t *loop, const ServerSettings *settings);
 void pace_connect(Pace *pace, struct MHD_Connection *connection, void **slot);
 void pace_disconnect(Pace *pace, void **slot);
 // Names the request whose head has arrived, or NULL once it has ended.
-void pace_follow(Pace *pace, struct MHD_Connection *connection, const Exchange *exchange);
+void pace_follow(Pace *pace, struct MHD_Connection *connection, Exchange *exchange);

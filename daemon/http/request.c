@@ -19,6 +19,11 @@ bool request_knows_tag(const Request *request, const char *tag) {
   return known_tags && strstr(known_tags, tag);
 }
 
+void request_on_departure(Request *request, void (*departed)(void *context), void *context) {
+  exchange_of(request)->departed = departed;
+  exchange_of(request)->departed_context = context;
+}
+
 static bool record(Request *request, Action action) {
   exchange_of(request)->next = action;
   return true;

@@ -7,8 +7,9 @@
 //   return request_offload(request, LANE_DISK, store_job);
 //
 // One step of a request runs at a time, and a step that was named runs even if the client has
-// gone. There are two exceptions: a body that is refused or never arrives, and a wait that
-// server_stop ends. Hand whatever must be released in any case to the arena.
+// gone. There are two exceptions: a body that is refused or never arrives, and a wait, which ends
+// without its step when the client goes or the server stops. Hand whatever must be released in any
+// case to the arena.
 #pragma once
 
 #include "analysis/base/arena.h"
@@ -58,6 +59,7 @@ typedef struct {
   Text extension;    // "csv" for a path that ends in ".csv", or empty. Any word can come.
   Pairs query;       // Decoded, UTF-8 and free of NUL. A bare key has an empty value.
   Body body;         // Set for the step that request_read_body names, and those after it.
+  bool must_finish;  // A step on the loop sets it if the waits must go on without the client.
 } Request;
 
 typedef bool Step(Request *request, Error *error);
@@ -69,6 +71,12 @@ Text request_capture(const Request *request, const char *name);
 const char *request_header(const Request *request, const char *name);
 // Whether If-None-Match names this entity tag, which is given with its quotes.
 bool request_knows_tag(const Request *request, const char *tag);
+
+// From a step on the loop only. If the client goes before it has the whole reply, `departed` is
+// called once, on the loop, within a second, and before the arena is freed. A step may be running
+// on the pool at that moment: `departed` should make it return soon, because the connection is held
+// until it does. A later call replaces the function, and NULL removes it.
+void request_on_departure(Request *request, void (*departed)(void *context), void *context);
 
 // The actions all return true.
 

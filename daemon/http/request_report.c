@@ -64,7 +64,7 @@ static RouteFigures *figures_of(const Route *route) {
 static void log_request(const Exchange *exchange, unsigned status, uint64_t microseconds,
                         bool delivered) {
   const Error *error = &exchange->error;
-  bool failed = error->code != ERROR_NONE;
+  bool failed = error->code != ERROR_NONE && !exchange->abandoned;
   bool our_fault = failed && error_code_status(error->code) >= MHD_HTTP_INTERNAL_SERVER_ERROR;
   const LogField fields[] = {
       {"event", .text = "request"},
@@ -82,8 +82,8 @@ static void log_request(const Exchange *exchange, unsigned status, uint64_t micr
 }
 
 void request_report(const Exchange *exchange, bool delivered) {
-  unsigned status =
-      exchange->next.kind == ACTION_REPLY ? exchange->reply.status : STATUS_CLIENT_LEFT;
+  bool answered = exchange->next.kind == ACTION_REPLY && !exchange->abandoned;
+  unsigned status = answered ? exchange->reply.status : STATUS_CLIENT_LEFT;
   uint64_t microseconds = (clock_nanoseconds() - exchange->arrived) / 1000;
   RouteFigures *figures = figures_of(exchange->route);
   if (figures && status < STATUS_LIMIT) {

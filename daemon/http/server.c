@@ -102,6 +102,8 @@ static bool serve(Exchange *exchange, const char *data, size_t *size) {
     exchange_suspend(exchange);
     return true;
   }
+  if (exchange->abandoned)
+    return false;
   if (exchange->next.kind == ACTION_READ_BODY && !upload_receive(exchange, data, size))
     return false;
   if (exchange->next.kind == ACTION_WAIT)
