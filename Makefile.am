@@ -32,6 +32,7 @@ libbase_a_SOURCES = \
 	analysis/table/format.c \
 	analysis/table/format_cell.c \
 	analysis/table/groups.c \
+	analysis/table/job_outcome.c \
 	analysis/table/outcomes.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \
@@ -69,6 +70,8 @@ irstatd_SOURCES = \
 	daemon/http/tokens.c \
 	daemon/http/traffic.c \
 	daemon/http/upload.c \
+	daemon/gate/gate.c \
+	daemon/gate/needs.c \
 	daemon/gate/report_formats.c \
 	daemon/gate/report_junit.c \
 	daemon/gate/report_markdown.c \
@@ -80,10 +83,8 @@ irstatd_SOURCES = \
 	daemon/jobs/comparison.c \
 	daemon/jobs/corpus_path.c \
 	daemon/jobs/demangling.c \
-	daemon/jobs/gate_side.c \
 	daemon/jobs/job_parameters.c \
 	daemon/jobs/job_report.c \
-	daemon/jobs/judging.c \
 	daemon/jobs/local_executor.c \
 	daemon/jobs/messages.c \
 	daemon/jobs/reference.c \
@@ -109,6 +110,7 @@ irstatd_SOURCES = \
 	daemon/store/query_engine.c \
 	daemon/store/query_spill.c \
 	daemon/store/query_table.c \
+	daemon/store/job_request.c \
 	daemon/store/record.c \
 	daemon/store/records.c \
 	daemon/store/recovery.c \
@@ -122,9 +124,6 @@ irstatd_SOURCES = \
 	handlers/compare.c \
 	handlers/embedded.c \
 	handlers/gate.c \
-	handlers/gate_parameters.c \
-	handlers/gate_report.c \
-	handlers/gate_verdict.c \
 	handlers/idempotency.c \
 	handlers/job_document.c \
 	handlers/job_list.c \

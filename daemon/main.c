@@ -5,6 +5,7 @@
 #include "daemon/credentials.h"
 #include "daemon/exec/process.h"
 #include "daemon/exec/protections.h"
+#include "daemon/gate/gate.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/retention.h"
 #include "daemon/jobs/scheduler.h"
@@ -104,7 +105,7 @@ static bool open_state(Daemon *daemon, const Options *options, Error *error) {
 static bool serve(Daemon *daemon, Options *options, Error *error) {
   if (!start_server(daemon, options, error) ||
       !scheduler_start(&daemon->loop, options, daemon->remote, error) ||
-      !retention_start(&daemon->loop, options, error))
+      !gates_start(options, error) || !retention_start(&daemon->loop, options, error))
     return false;
   log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s://%s",
            catalogue_llvm_version(), (unsigned)options->workers,
@@ -122,6 +123,7 @@ static void stop_serving(Daemon *daemon) {
   if (daemon->server)
     server_stop(daemon->server);
   daemon->server = NULL;
+  gates_stop();
   scheduler_stop();
   retention_stop();
 }

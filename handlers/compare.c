@@ -92,7 +92,7 @@ static bool warn(Request *request, size_t count, const char *text, Error *error)
 }
 
 static bool warn_of_job(Request *request, const char *side, const JobRecord *job, Error *error) {
-  size_t count = json_array_size(json_object_get(job->outcome, "warnings"));
+  size_t count = json_array_size(job->outcome->warnings);
   return count == 0 ||
          warn(request, count,
               arena_printf(&request->arena, error, "the %s job has warnings; see /v1/jobs/%s", side,
@@ -101,8 +101,8 @@ static bool warn_of_job(Request *request, const char *side, const JobRecord *job
 }
 
 static bool warn_of_hashes(Request *request, const ComparisonOrder *order, Error *error) {
-  const char *base = json_string_at(order->base.job.outcome, "llvm_version");
-  const char *head = json_string_at(order->head.job.outcome, "llvm_version");
+  const char *base = order->base.job.outcome->llvm_version;
+  const char *head = order->head.job.outcome->llvm_version;
   return strcmp(base, head) == 0 ||
          warn(request, 1,
               arena_printf(&request->arena, error,

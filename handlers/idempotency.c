@@ -6,6 +6,7 @@
 #include "handlers/support.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -74,42 +75,39 @@ static bool hash_spool(int spool, uint64_t *hash, Error *error) {
 
 // It covers what the job would do, so the order of parameters, a form's boundary and the content
 // encoding may differ between tries.
-static json_t *fingerprint_of(const NewJob *new_job, Error *error) {
+static bool take_fingerprint(Idempotency *idempotency, const NewJob *new_job, Error *error) {
   SCOPED(json_release)
-  json_t *meaning = json_build(error, "[O, O?, s?, s?]", new_job->request, new_job->uploads,
-                               new_job->corpus_dir, new_job->input);
-  if (!meaning)
-    return NULL;
+  json_t *meaning =
+      json_build(error, "[o, O?, s?, s?]", job_request_to_json(&new_job->request, error),
+                 new_job->uploads, new_job->corpus_dir, new_job->input);
   char *text = json_dumps(meaning, JSON_COMPACT | JSON_SORT_KEYS);
-  if (!text) {
-    FAIL_MEMORY(error);
-    return NULL;
-  }
+  if (!text)
+    return FAIL_MEMORY(error);
   uint64_t hash = XXH3_64bits(text, strlen(text));
   free(text);
   if (new_job->spool >= 0 && !hash_spool(new_job->spool, &hash, error))
-    return NULL;
-  return json_build(error, "o", json_sprintf("%016" PRIx64, hash));
+    return false;
+  (void)snprintf(idempotency->fingerprint, sizeof idempotency->fingerprint, "%016" PRIx64, hash);
+  return true;
 }
 
-bool idempotency_store_job(Idempotency *idempotency, const NewJob *new_job, const Options *options,
-                           JobRecord *record, Error *error) {
+bool idempotency_find_job(Idempotency *idempotency, NewJob *new_job, JobRecord *record,
+                          Error *error) {
   if (!idempotency->key)
-    return admission_store_job(new_job, options, record, error);
-  SCOPED(json_release) json_t *fingerprint = fingerprint_of(new_job, error);
-  if (!fingerprint)
+    return true;
+  if (!take_fingerprint(idempotency, new_job, error))
     return false;
+  new_job->request.idempotency_key = idempotency->key;
+  new_job->request.fingerprint = idempotency->fingerprint;
   idempotency->replayed = records_get_by_key(idempotency->key, record, error);
-  if (idempotency->replayed)
-    return json_equal(fingerprint, json_object_get(record->request, "fingerprint")) ||
-           FAIL(error, ERROR_KEY_REUSED,
-                "the Idempotency-Key '%s' made job %s, which has other parameters or inputs; give "
-                "each new request a key of its own",
-                idempotency->key, record->id.text);
-  return error->code == ERROR_NOT_FOUND &&
-         json_put(new_job->request, "idempotency_key", json_string(idempotency->key), error) &&
-         json_put(new_job->request, "fingerprint", json_incref(fingerprint), error) &&
-         admission_store_job(new_job, options, record, error);
+  if (!idempotency->replayed)
+    return error->code == ERROR_NOT_FOUND;
+  const char *first = record->request->fingerprint;
+  return (first && strcmp(first, idempotency->fingerprint) == 0) ||
+         FAIL(error, ERROR_KEY_REUSED,
+              "the Idempotency-Key '%s' made job %s, which has other parameters or inputs; give "
+              "each new request a key of its own",
+              idempotency->key, record->id.text);
 }
 
 bool idempotency_start_job(Idempotency *idempotency, Request *request, const JobRecord *record,

@@ -10,6 +10,7 @@
 typedef struct Idempotency {
   const char *key; // NULL if the request has none.
   bool replayed;   // The job is an earlier request's, so it must not be started again.
+  char fingerprint[sizeof "0123456789abcdef"];
   bool holds_key;
   LIST_ENTRY(Idempotency) link;
 } Idempotency;
@@ -18,15 +19,16 @@ MUST_CHECK bool idempotency_read(Idempotency *idempotency, const Request *reques
 // Like scheduler_check_room, but a retry needs no room.
 MUST_CHECK bool idempotency_check_room(const Idempotency *idempotency, Error *error);
 
-// Requests with one key take turns, from before admission until the job has been started. If the
+// One request at a time holds a key, from before admission until the job has been started. If the
 // key cannot be taken, idempotency_wait runs `retry` once it may be free. All on the loop.
 bool idempotency_take_key(Idempotency *idempotency);
 bool idempotency_wait(Request *request, Step *retry);
 void idempotency_release_key(Idempotency *idempotency);
 
-// Like admission_store_job, but it gives the key's job if there is one.
-MUST_CHECK bool idempotency_store_job(Idempotency *idempotency, const NewJob *new_job,
-                                      const Options *options, JobRecord *record, Error *error);
+// If the key has a job, this gives it and sets `replayed`. If not, it notes the key in the new job,
+// which the caller then stores. It blocks.
+MUST_CHECK bool idempotency_find_job(Idempotency *idempotency, NewJob *new_job, JobRecord *record,
+                                     Error *error);
 // Afterwards, on the loop: releases the key, starts the job if it is new, and names it in the
 // reply.
 MUST_CHECK bool idempotency_start_job(Idempotency *idempotency, Request *request,

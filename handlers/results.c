@@ -46,13 +46,13 @@ bool download_set(Download *download, Arena *arena, Pair parameter, Error *error
 void result_explain_failure(Request *request, const JobRecord *job, Text type, json_t *partial_url,
                             const Error *error) {
   SCOPED(json_release) json_t *url = partial_url;
-  const json_t *result = json_object_get(json_object_get(job->outcome, "results"), type.data);
+  const JobResult *result = job_outcome_result(job->outcome, type);
   if (!job->outcome || error->code == ERROR_NOT_FOUND)
     return;
-  request_problem_extra(
-      request, json_pack("{s:O*, s:o, s:O*}", "failures", json_object_get(result, "failures"),
-                         "errors_url", json_sprintf("/v1/jobs/%s/errors", job->id.text),
-                         "partial_url", error->code == ERROR_PARTIAL_RESULT ? url : NULL));
+  request_problem_extra(request,
+                        json_pack("{s:O*, s:o, s:O*}", "failures", result ? result->failures : NULL,
+                                  "errors_url", json_sprintf("/v1/jobs/%s/errors", job->id.text),
+                                  "partial_url", error->code == ERROR_PARTIAL_RESULT ? url : NULL));
 }
 
 // A result never changes, so the tag only needs to tell its shapes and formats apart.
@@ -69,7 +69,7 @@ static const char *entity_tag(const Download *download, Request *request, Error 
 }
 
 static bool add_headers(const Download *download, Request *request, const char *tag, Error *error) {
-  const json_t *warnings = json_object_get(download->job.record.outcome, "warnings");
+  const json_t *warnings = download->job.record.outcome->warnings;
   const char *count = arena_printf(&request->arena, error, "%zu", json_array_size(warnings));
   return count && reply_header(request, "ETag", tag, error) &&
          reply_header(request, "Vary", "Accept", error) &&
@@ -78,7 +78,7 @@ static bool add_headers(const Download *download, Request *request, const char *
 
 // A file whose type depends on the data says what it is.
 static bool describe_file(Download *download, Request *request, Error *error) {
-  const json_t *file = json_object_get(download->result, "file");
+  const json_t *file = download->result ? download->result->file : NULL;
   if (!file)
     return true;
   download->media_type = json_string_at(file, "media_type");

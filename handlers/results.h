@@ -12,7 +12,7 @@ typedef struct {
   Shape shape;
   bool allow_partial;
   JobStatus job;
-  const json_t *result;
+  const JobResult *result;
 } Download;
 
 // The parameters of a download, ending with NULL.

@@ -1,13 +1,16 @@
 #include "handlers/submission.h"
 
-#include "analysis/base/interner.h"
+#include "analysis/base/file.h"
+
+#include <inttypes.h>
 
 // What a raw body is called when the client gives no `filename`.
 #define UNNAMED_UPLOAD "upload"
 
+static const char *const gate_parameter_names[] = {"base", "head", "rules", NULL};
+
 void submission_free(Submission *submission) {
   job_parameters_free(&submission->parameters);
-  json_release(&submission->new_job.request);
   json_release(&submission->new_job.uploads);
 }
 
@@ -19,9 +22,23 @@ static bool is_rules(const Submission *submission, Text name) {
   return submission->gate && text_is(name, "rules");
 }
 
+static bool take_gate_pair(GateParameters *parameters, Arena *arena, Pair pair, Error *error) {
+  Text *value = &parameters->rules;
+  if (!text_is(pair.name, "rules"))
+    value = text_is(pair.name, "base") ? &parameters->base : &parameters->head;
+  if (value->data && !text_equal(*value, pair.value))
+    return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is given twice, with different values",
+                TEXT_ARGS(pair.name));
+  if (value != &parameters->rules && pair.value.size == 0)
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "'%.*s' is empty; give a job's id, or latest:KEY=VALUE,...", TEXT_ARGS(pair.name));
+  *value = pair.value;
+  return arena_keep(arena, value, error);
+}
+
 static bool take_pair(Submission *submission, Request *request, Pair pair, Error *error) {
   if (submission->gate && text_is_among(pair.name, gate_parameter_names))
-    return gate_parameters_set(submission->gate, &request->arena, pair, error);
+    return take_gate_pair(submission->gate, &request->arena, pair, error);
   if (is_for_download(submission, pair.name))
     return download_set(submission->download, &request->arena, pair, error);
   if (submission->download && text_is(pair.name, "type") &&
@@ -145,18 +162,34 @@ static bool add_upload(Submission *submission, Text name, const BodyFile *file, 
                    error);
 }
 
-static bool take_parameter_part(Submission *submission, const BodyFile *file, Error *error) {
+static bool take_rules_part(GateParameters *parameters, Request *request, const BodyFile *part,
+                            Error *error) {
+  const Options *options = request->application;
+  if (parameters->rules.data)
+    return FAIL(error, ERROR_BAD_PARAMETER, "'rules' is given twice");
+  if (part->size > options->max_field)
+    return FAIL(error, ERROR_TOO_LARGE,
+                "the rules have %" PRIu64 " bytes, and the limit is %" PRIu64 " (--max-field)",
+                part->size, options->max_field);
+  char *bytes = ARENA_NEW(&request->arena, char, part->size + 1, error);
+  parameters->rules = (Text){bytes, part->size};
+  return bytes && file_read_at(request->body.spool, part->offset, bytes, part->size, error);
+}
+
+static bool take_parameter_part(Submission *submission, Request *request, const BodyFile *file,
+                                Error *error) {
   return is_rules(submission, file->field)
-             ? gate_parameters_set_part(submission->gate, file, error)
+             ? take_rules_part(submission->gate, request, file, error)
              : job_parameters_add_part(&submission->parameters, file->field, file->offset,
                                        file->size, error);
 }
 
-static bool take_parts(Submission *submission, const Body *body, Error *error) {
+static bool take_parts(Submission *submission, Request *request, Error *error) {
+  const Body *body = &request->body;
   SCOPED(interner_free) Interner names = {0};
   for (const BodyFile *file = body->files; file < body->files + body->file_count; file++) {
     if (is_rules(submission, file->field) || job_parameters_takes_part(file->field)) {
-      if (!take_parameter_part(submission, file, error))
+      if (!take_parameter_part(submission, request, file, error))
         return false;
       continue;
     }
@@ -178,7 +211,7 @@ static bool take_body(Submission *submission, Request *request, Error *error) {
     return take_json(submission, request, error);
   if (body->kind == BODY_MULTIPART)
     return take_pairs(submission, request, body->fields, error) &&
-           take_parts(submission, body, error);
+           take_parts(submission, request, error);
   const char *name = job_parameters_value(&submission->parameters, "filename");
   return (!name && body->files[0].size == 0) ||
          add_upload(submission, text_of(name && *name ? name : UNNAMED_UPLOAD), body->files, error);
@@ -193,7 +226,7 @@ bool submission_read_body(Submission *submission, Request *request, Error *error
   new_job->input = job_parameters_value(&submission->parameters, "input");
   if (request->body.kind != BODY_RAW && job_parameters_value(&submission->parameters, "filename"))
     return FAIL(error, ERROR_BAD_PARAMETER, "'filename' names a raw body, and this is not one");
-  if (!(new_job->request = job_parameters_request(&submission->parameters, error)))
+  if (!job_parameters_request(&submission->parameters, &request->arena, &new_job->request, error))
     return false;
   int sources = !!new_job->uploads + !!new_job->corpus_dir + !!new_job->input;
   if (submission->gate && submission->gate->head.data)

@@ -3,8 +3,14 @@
 
 #include "daemon/jobs/admission.h"
 #include "daemon/jobs/job_parameters.h"
-#include "handlers/gate_parameters.h"
 #include "handlers/results.h"
+
+// The parameters that /v1/gate has beside those of a job. A Text with no data has not been given.
+typedef struct {
+  Text base;
+  Text head;
+  Text rules;
+} GateParameters;
 
 typedef struct {
   JobParameters parameters;
@@ -15,5 +21,5 @@ typedef struct {
 
 void submission_free(Submission *submission);
 MUST_CHECK bool submission_read_query(Submission *submission, Request *request, Error *error);
-// Completes `new_job`.
+// Completes `new_job`. It blocks, unless the body is raw.
 MUST_CHECK bool submission_read_body(Submission *submission, Request *request, Error *error);

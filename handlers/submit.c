@@ -39,8 +39,10 @@ static bool start_job(Request *request, Error *error) {
 
 static bool store_job(Request *request, Error *error) {
   Posting *posting = request->state;
-  return idempotency_store_job(&posting->idempotency, &posting->submission.new_job,
-                               request->application, &posting->record, error) &&
+  NewJob *new_job = &posting->submission.new_job;
+  return idempotency_find_job(&posting->idempotency, new_job, &posting->record, error) &&
+         (posting->idempotency.replayed ||
+          admission_store_job(new_job, request->application, &posting->record, error)) &&
          request_continue(request, start_job);
 }
 
@@ -49,15 +51,21 @@ static bool begin_storing(Request *request, Error *error) {
   if (!idempotency_take_key(&posting->idempotency))
     return idempotency_wait(request, begin_storing);
   bool slow =
-      posting->idempotency.key || admission_needs_worker(posting->submission.new_job.request);
+      posting->idempotency.key || admission_needs_worker(&posting->submission.new_job.request);
   return idempotency_check_room(&posting->idempotency, error) &&
-         request_offload(request, slow ? LANE_QUERY : LANE_DISK, store_job);
+         request_offload(request, slow ? LANE_GATE : LANE_DISK, store_job);
 }
 
-static bool read_body(Request *request, Error *error) {
+static bool read_parameters(Request *request, Error *error) {
   Posting *posting = request->state;
   return submission_read_body(&posting->submission, request, error) &&
-         begin_storing(request, error);
+         request_continue(request, begin_storing);
+}
+
+// A raw body holds no parameters. Any other may hold many thousands, too many for the loop.
+static bool read_body(Request *request, Error *error) {
+  return request->body.kind == BODY_RAW ? read_parameters(request, error)
+                                        : request_offload(request, LANE_DISK, read_parameters);
 }
 
 static bool read_query(Posting *posting, Request *request, Error *error) {

@@ -34,6 +34,24 @@ json_t *json_build(Error *error, const char *format, ...) {
   return value;
 }
 
+bool json_read(const json_t *value, Error *error, const char *format, ...) {
+  json_error_t cause;
+  va_list arguments;
+  va_start(arguments, format);
+  int status = json_vunpack_ex((json_t *)value, &cause, 0, format, arguments);
+  va_end(arguments);
+  return status == 0 || FAIL(error, ERROR_INTERNAL, "%s", cause.text);
+}
+
+static void release_value(void *value) {
+  json_decref(value);
+}
+
+json_t *json_adopt(Arena *arena, json_t *value, Error *error) {
+  return (value || FAIL_MEMORY(error)) && arena_adopt(arena, value, release_value, error) ? value
+                                                                                          : NULL;
+}
+
 bool json_put(json_t *object, const char *key, json_t *value, Error *error) {
   return json_object_set_new(object, key, value) == 0 || FAIL_MEMORY(error);
 }

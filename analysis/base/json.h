@@ -33,6 +33,10 @@ MUST_CHECK bool json_to_bytes(const json_t *string, Arena *arena, Text *bytes, E
 
 // json_pack, for documents of the project's own making.
 MUST_CHECK json_t *json_build(Error *error, const char *format, ...);
+// json_unpack for the same. "I" also fills a uint64_t or an int64_t, and "b" needs an int.
+MUST_CHECK bool json_read(const json_t *value, Error *error, const char *format, ...);
+// Makes the arena release `value`, which may be the NULL of a failed constructor, and returns it.
+MUST_CHECK json_t *json_adopt(Arena *arena, json_t *value, Error *error);
 // These take over `value`, which may be the NULL of a failed constructor.
 MUST_CHECK bool json_put(json_t *object, const char *key, json_t *value, Error *error);
 MUST_CHECK bool json_push(json_t *array, json_t *value, Error *error);

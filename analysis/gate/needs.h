@@ -4,7 +4,8 @@
 #include "analysis/gate/rules.h"
 #include "analysis/table/schema.h"
 
-// [{"name", "arguments"}], with one entry for each type. A mistake is ERROR_BAD_PARAMETER.
+// [{"type", "rule", "parameters"}], in which a type may come more than once. The parameters are as
+// the rule gave them, and the daemon binds them. A mistake is ERROR_BAD_PARAMETER.
 MUST_CHECK json_t *rules_needs(Rules rules, Error *error);
 // Whether a rule other than column_growth is on. They all work from Builds.
 bool rules_need_remarks(Rules rules);

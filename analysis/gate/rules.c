@@ -169,10 +169,6 @@ static bool read_entry(const json_t *entry, const char *place, Rule *rule, Error
   return read_settings(entry, rule, error) || fail_in_member(place, error);
 }
 
-static void release_document(void *document) {
-  json_decref(document);
-}
-
 static const json_t *read_entries(Text text, Arena *arena, Error *error) {
   if (text_starts_with(text, TEXT("\xFF\xFE")) || text_starts_with(text, TEXT("\xFE\xFF"))) {
     MISTAKE(error, "the document is UTF-16; save it as UTF-8");
@@ -183,7 +179,7 @@ static const json_t *read_entries(Text text, Arena *arena, Error *error) {
     error->code = ERROR_BAD_PARAMETER;
     return NULL;
   }
-  if (!arena_adopt(arena, document, release_document, error))
+  if (!json_adopt(arena, document, error))
     return NULL;
   const json_t *entries = json_object_get(document, "rules");
   if (json_integer_at(document, "version") != RULES_VERSION)

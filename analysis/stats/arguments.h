@@ -29,7 +29,7 @@ typedef struct {
 
 #define PARAMETERS_OF(array) {array, COUNT_OF(array)}
 
-// The daemon checks the values that it sees, but it reads neither uploaded parts nor rules.
+// For the value in an uploaded part, which the daemon does not read. It checks all others.
 MUST_CHECK bool parameter_check_value(const Parameter *parameter, Text value, Error *error);
 
 // The values are already checked against the kind, and each has a NUL after it.

@@ -76,28 +76,27 @@ static bool write_output(Finisher *finisher, Error *error) {
           FAIL_SYSTEM(error, "cannot shorten the results"));
 }
 
-static json_t *result_to_json(const Result *result) {
-  bool failed = result->ending != RESULT_WRITTEN;
-  const char *state = result->failed_inputs ? "partial" : "succeeded";
-  return json_pack("{s:s, s:I, s:I, s:I, s:o, s:O, s:O*}", "state", failed ? "failed" : state,
-                   "rows", (json_int_t)result->table.rows, "offset",
-                   (json_int_t)result->table.offset, "size", (json_int_t)result->table.size,
-                   "error", failed ? json_of_error(&result->failure) : json_null(), "failures",
-                   result->first_faults, "file", result->file);
-}
-
-static json_t *make_reply(const Finisher *finisher, Error *error) {
-  SCOPED(json_release) json_t *results = json_object();
-  for (size_t i = 0; i < finisher->job.count; i++)
-    if (!json_put(results, finisher->job.analyses[i].analysis->name,
-                  result_to_json(&finisher->results[i]), error))
+static json_t *make_reply(const Finisher *finisher, Arena *arena, Error *error) {
+  JobOutcome outcome = {.inputs = finisher->inputs,
+                        .warnings = json_adopt(arena, warnings_to_json(&finisher->warnings), error),
+                        .errors = finisher->errors,
+                        .results = ARENA_NEW(arena, JobResult, finisher->job.count, error),
+                        .result_count = finisher->job.count};
+  if (!outcome.warnings || !outcome.results)
+    return NULL;
+  for (size_t i = 0; i < outcome.result_count; i++) {
+    const Result *result = &finisher->results[i];
+    JobResult *entry = &outcome.results[i];
+    *entry = (JobResult){finisher->job.analyses[i].analysis->name,
+                         result->failed_inputs ? RESULT_PARTIAL : RESULT_SUCCEEDED, result->table,
+                         .failures = result->first_faults, .file = result->file};
+    if (result->ending == RESULT_WRITTEN)
+      continue;
+    entry->state = RESULT_FAILED;
+    if (!(entry->error = json_adopt(arena, json_of_error(&result->failure), error)))
       return NULL;
-  const StoredTable *errors = &finisher->errors;
-  return json_build(error, "{s:o, s:o, s:{s:I, s:I, s:I}, s:O}", "inputs",
-                    input_counts_to_json(finisher->inputs), "warnings",
-                    warnings_to_json(&finisher->warnings), "errors", "offset",
-                    (json_int_t)errors->offset, "size", (json_int_t)errors->size, "rows",
-                    (json_int_t)errors->rows, "results", results);
+  }
+  return job_outcome_to_json(&outcome, error);
 }
 
 json_t *finish_task(const json_t *task, Arena *arena, Error *error) {
@@ -106,5 +105,5 @@ json_t *finish_task(const json_t *task, Arena *arena, Error *error) {
       !finisher_tally(&finisher, error) || !write_output(&finisher, error))
     return NULL;
   warnings_add_all(&finisher.warnings, &finisher.input_warnings);
-  return make_reply(&finisher, error);
+  return make_reply(&finisher, arena, error);
 }

@@ -1,18 +1,11 @@
 // The state of a finish task, and its three stages in order.
 #pragma once
 
-#include "analysis/base/protocol.h"
 #include "analysis/table/groups.h"
+#include "analysis/table/job_outcome.h"
 #include "analysis/worker/job.h"
 #include "analysis/worker/shard.h"
 #include "analysis/worker/warnings.h"
-
-// A table in the task's output.
-typedef struct {
-  uint64_t offset;
-  uint64_t size;
-  uint64_t rows;
-} StoredTable;
 
 typedef struct {
   // From the tally. An input that failed in listing counts as failed for every result.

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DISK_PLACES = 8, QUERY_PLACES = 4 };
+enum { DISK_PLACES = 8, QUERY_PLACES = 4, GATE_PLACES = 4 };
 
 static uv_loop_t *event_loop;
 static struct {
@@ -17,11 +17,12 @@ bool offload_start(uv_loop_t *loop, unsigned task_places, Error *error) {
     STAILQ_INIT(&lanes[lane].waiting);
   lanes[LANE_DISK].free_places = DISK_PLACES;
   lanes[LANE_QUERY].free_places = QUERY_PLACES;
+  lanes[LANE_GATE].free_places = GATE_PLACES;
   lanes[LANE_TASK].free_places = task_places;
   lanes[LANE_CLUSTER].free_places = CLUSTER_PLACES;
   char threads[16];
   (void)snprintf(threads, sizeof threads, "%u",
-                 DISK_PLACES + QUERY_PLACES + CLUSTER_PLACES + task_places);
+                 DISK_PLACES + QUERY_PLACES + GATE_PLACES + CLUSTER_PLACES + task_places);
   return setenv("UV_THREADPOOL_SIZE", threads, 1) == 0 ||
          FAIL_SYSTEM(error, "cannot size the thread pool");
 }

@@ -13,6 +13,7 @@ typedef enum {
   LANE_QUERY,   // Work that grows with the data: sorting a table, deleting a job.
   LANE_TASK,    // Driving a worker process.
   LANE_CLUSTER, // Packing a shard for a runner, or keeping its rows. No local shard holds it up.
+  LANE_GATE,    // A gate's own work, and checking a new job's arguments. No query holds it up.
   LANE_COUNT
 } Lane;
 

@@ -1,4 +1,11 @@
-// The renderers of gate_report.h's verdict document, and what they share.
+// The renderers of a gate's report, and what they share. The report is this document:
+//
+//   {"verdict": "pass" | "fail" | "inconclusive", "base": ID, "head": ID,
+//    "findings": [{"rule", "level", "function", "symbol", "file", "line", "message", "reason"}],
+//    "problems": [{"rule", "message"}], "rules": [{"rule", "level", "judged", "findings"}],
+//    "warnings": [TEXT]}
+//
+// The worst findings come first. Strings are UTF-8, and may hold any character.
 #pragma once
 
 #include "analysis/base/buffer.h"

@@ -10,25 +10,15 @@
 
 enum { MOST_RESTARTS = 3 };
 
-static size_t shard_count(const ActiveJob *job) {
-  return json_array_size(json_object_get(job->plan, "shards"));
-}
-
-// Whatever the plan says here, shard_path refuses a number that is no shard's.
-static size_t next_shard(const ActiveJob *job) {
-  const json_t *order = json_object_get(job->plan, "order");
-  return (size_t)json_integer_value(json_array_get(order, job->shards_started));
-}
-
 bool job_has_item_ready(const ActiveJob *job, uint64_t now) {
   if (job->stop || now < job->resume_at)
     return false;
-  return job->phase == PHASE_MAP ? job->shards_started < shard_count(job) : job->item_count == 0;
+  return job->phase == PHASE_MAP ? job->shards_started < job->plan.shard_count
+                                 : job->item_count == 0;
 }
 
 bool job_is_small(const ActiveJob *job) {
-  return job->service < SMALL_JOB_NANOSECONDS &&
-         json_integer_at(job->plan, "cost") < SMALL_JOB_NANOSECONDS;
+  return job->service < SMALL_JOB_NANOSECONDS && job->plan.cost < SMALL_JOB_NANOSECONDS;
 }
 
 static JobRecord current_record(const ActiveJob *job) {
@@ -43,17 +33,17 @@ RunningItem *job_begin_item(ActiveJob *job, const Options *options) {
   if (!running)
     return NULL;
   running->job = job;
-  running->item = (WorkItem){.phase = job->phase,
-                             .options = options,
-                             .job = current_record(job),
-                             .started_at = &job->started_at,
-                             .room_needed = &job->room_needed,
-                             .plan = json_incref(job->plan),
-                             .shard = next_shard(job),
-                             .counts = job->counts,
-                             .cause = job->trouble,
-                             .task.stop = &job->stop};
-  job->shards_started += job->phase == PHASE_MAP;
+  running->item =
+      (WorkItem){.phase = job->phase,
+                 .options = options,
+                 .job = current_record(job),
+                 .started_at = &job->started_at,
+                 .room_needed = &job->room_needed,
+                 .plan = &job->plan,
+                 .shard = job->phase == PHASE_MAP ? job->plan.order[job->shards_started++] : 0,
+                 .counts = job->counts,
+                 .cause = job->trouble,
+                 .task.stop = &job->stop};
   job->item_count++;
   LIST_INSERT_HEAD(&job->items, running, link);
   return running;
@@ -74,7 +64,7 @@ static void settle_trouble(ActiveJob *job) {
     return;
   }
   log_warning("job %s will start again: %s", job->record.id.text, job->trouble.message);
-  json_release(&job->plan);
+  job_plan_free(&job->plan);
   job->phase = PHASE_PLAN;
   job->shards_started = 0;
   job->counts = (InputCounts){0};
@@ -93,18 +83,19 @@ void job_interrupt(ActiveJob *job, const Error *cause) {
     settle_trouble(job);
 }
 
-static void advance(ActiveJob *job, const WorkItem *item) {
+static void advance(ActiveJob *job, WorkItem *item) {
   if (job_state_has_ended(item->job.state)) {
     record_free(&job->record);
     job->record = record_copy(&item->job);
     return;
   }
   if (item->phase == PHASE_PLAN) {
-    job->plan = json_incref(item->plan);
+    job->plan = item->new_plan;
+    item->new_plan = (JobPlan){0};
     job->planned_at = clock_nanoseconds();
     job->phase = PHASE_MAP;
   }
-  if (job->item_count == 0 && job->shards_started == shard_count(job))
+  if (job->item_count == 0 && job->shards_started == job->plan.shard_count)
     job->phase = PHASE_FINISH;
 }
 
@@ -131,8 +122,8 @@ void job_end_item(RunningItem *running) {
 }
 
 void job_describe(const ActiveJob *job, JobStatus *status) {
-  uint64_t inputs = (uint64_t)json_integer_at(job->plan, "inputs");
-  uint64_t skipped = (uint64_t)json_integer_at(job->plan, "skipped");
+  uint64_t inputs = job->plan.inputs;
+  uint64_t skipped = job->plan.skipped;
   Progress progress = {inputs + skipped, skipped, job->counts, .eta_seconds = -1};
   const RunningItem *running = NULL;
   LIST_FOREACH(running, &job->items, link) {

@@ -23,7 +23,7 @@ struct ActiveJob {
   JobRecord record; // First, so that a pointer to an id serves as a key to find the job by.
   _Atomic int64_t started_at;
   Phase phase;
-  json_t *plan;
+  JobPlan plan;        // It changes only while no work item is running.
   uint64_t planned_at; // By clock_nanoseconds, like `resume_at`.
   size_t shards_started;
   InputCounts counts;   // Of the work items that have ended.

@@ -22,47 +22,60 @@ bool admission_check_disk(const Options *options, Error *error) {
               available / MIB, options->min_free_disk / MIB);
 }
 
-static bool take_corpus(const char *given, const Options *options, JobRecord *record,
-                        Error *error) {
-  CorpusPath path;
-  return corpus_path_resolve("corpus_dir", given, options, &path, error) &&
-         json_put(record->request, "source",
-                  json_pack("{s:o, s:o, s:i}", "corpus_dir", json_bytes(text_of(path.resolved)),
-                            "given_as", json_bytes(text_of(given)), "unchanged_since", 0),
-                  error);
+static bool set_request(JobRecord *record, const JobRequest *request, Error *error) {
+  JobRequest *parsed = job_request_parse(job_request_to_json(request, error), error);
+  job_request_release(&record->request);
+  record->request = parsed;
+  return parsed != NULL;
 }
 
-static bool take_inputs_of(const JobRecord *earlier, JobRecord *record, Error *error) {
-  json_t *source = json_copy(json_object_get(earlier->request, "source"));
-  if (!json_put(record->request, "source", source, error))
+static bool take_corpus(const NewJob *new_job, const Options *options, JobRecord *record,
+                        Error *error) {
+  CorpusPath path;
+  if (!corpus_path_resolve("corpus_dir", new_job->corpus_dir, options, &path, error))
     return false;
-  if (json_object_update_missing(json_object_get(record->request, "filters"),
-                                 json_object_get(earlier->request, "filters")) != 0)
-    return FAIL_MEMORY(error);
-  if (json_object_get(source, "corpus_dir"))
-    return record_expect_unchanged(earlier, source, error);
+  SCOPED(json_release) json_t *resolved = json_bytes(text_of(path.resolved));
+  SCOPED(json_release) json_t *given = json_bytes(text_of(new_job->corpus_dir));
+  JobRequest request = new_job->request;
+  request.source = (JobSource){.corpus_dir = resolved, .given_as = given};
+  return ((resolved && given) || FAIL_MEMORY(error)) && set_request(record, &request, error);
+}
+
+bool admission_share_upload(const JobRecord *earlier, JobId id, Error *error) {
+  if (!earlier->request->source.uploads)
+    return true;
   SCOPED(file_close) int inputs = store_read(earlier->id, FOLDER_INPUTS, error);
-  return (inputs >= 0 && store_keep(record->id, FOLDER_INPUTS, inputs, error)) ||
+  return (inputs >= 0 && store_keep(id, FOLDER_INPUTS, inputs, error)) ||
          records_fail_if_deleted(earlier->id, error);
 }
 
-static bool take_earlier_inputs(const char *reference, JobRecord *record, Error *error) {
+bool admission_request_again(const JobRecord *earlier, JobRequest request, JobRecord *record,
+                             Error *error) {
+  SCOPED(json_release) json_t *filters = json_copy(request.filters);
+  request.filters = filters;
+  request.source = record_source_again(earlier);
+  return (json_object_update_missing(filters, earlier->request->filters) == 0 ||
+          FAIL_MEMORY(error)) &&
+         set_request(record, &request, error);
+}
+
+static bool take_earlier_inputs(const NewJob *new_job, JobRecord *record, Error *error) {
   SCOPED(record_free) JobRecord earlier = {0};
-  if (!reference_resolve(text_of(reference), &earlier, error))
+  if (!reference_resolve(text_of(new_job->input), &earlier, error))
     return FAIL_WITHIN(error, "input");
-  return take_inputs_of(&earlier, record, error);
+  return admission_request_again(&earlier, new_job->request, record, error) &&
+         admission_share_upload(&earlier, record->id, error);
 }
 
 static bool take_source(const NewJob *new_job, const Options *options, JobRecord *record,
                         Error *error) {
   if (new_job->corpus_dir)
-    return take_corpus(new_job->corpus_dir, options, record, error);
-  if (new_job->auxiliary_to)
-    return take_inputs_of(new_job->auxiliary_to, record, error);
+    return take_corpus(new_job, options, record, error);
   if (new_job->input)
-    return take_earlier_inputs(new_job->input, record, error);
-  return json_put(record->request, "source", json_pack("{s:O}", "uploads", new_job->uploads),
-                  error) &&
+    return take_earlier_inputs(new_job, record, error);
+  JobRequest request = new_job->request;
+  request.source.uploads = new_job->uploads;
+  return set_request(record, &request, error) &&
          store_keep(record->id, FOLDER_INPUTS, new_job->spool, error);
 }
 
@@ -82,15 +95,12 @@ static bool resolve_file_argument(const char *name, json_t *values, const Option
   return json_array_set_new(values, 0, extent) == 0 || FAIL_MEMORY(error);
 }
 
-static bool take_arguments(const json_t *requested, const Options *options, bool *has_parts,
-                           Error *error) {
-  const json_t *analysis = catalogue_find(text_of(json_string_at(requested, "name")), error);
+static bool resolve_file_arguments(RequestedAnalysis requested, const Options *options,
+                                   Error *error) {
+  const json_t *analysis = catalogue_find(text_of(requested.type), error);
   const char *name = NULL;
   json_t *values = NULL;
-  json_object_foreach(json_object_get(requested, "arguments"), name, values) {
-    JSON_EACH(value, values) {
-      *has_parts |= json_is_object(value);
-    }
+  json_object_foreach(requested.arguments, name, values) {
     if (parameter_is(analysis_parameter(analysis, text_of(name)), "file") &&
         !resolve_file_argument(name, values, options, error))
       return false;
@@ -98,51 +108,44 @@ static bool take_arguments(const json_t *requested, const Options *options, bool
   return analysis != NULL;
 }
 
-static bool take_parameters(const NewJob *new_job, const Options *options, const JobRecord *record,
-                            Error *error) {
-  bool has_parts = false;
-  JSON_EACH(requested, json_object_get(record->request, "analyses")) {
-    if (!take_arguments(requested, options, &has_parts, error))
-      return false;
-  }
-  return !has_parts || store_keep(record->id, FOLDER_PARAMETERS, new_job->spool, error);
-}
-
-bool admission_needs_worker(const json_t *request) {
-  JSON_EACH(requested, json_object_get(request, "analyses")) {
-    if (json_object_size(json_object_get(requested, "arguments")) > 0)
+bool admission_needs_worker(const JobRequest *request) {
+  for (size_t i = 0; i < request->analysis_count; i++)
+    if (json_object_size(request->analyses[i].arguments) > 0)
       return true;
-  }
   return false;
 }
 
-static bool check_arguments(const JobRecord *record, const Options *options, Error *error) {
-  if (!admission_needs_worker(record->request))
+bool admission_check_arguments(const JobRecord *job, const Options *options, Error *error) {
+  if (!admission_needs_worker(job->request))
     return true;
-  SCOPED(json_release)
-  json_t *reply = task_ask(message_check(record, error), options, error);
+  for (size_t i = 0; i < job->request->analysis_count; i++)
+    if (!resolve_file_arguments(job->request->analyses[i], options, error))
+      return false;
+  SCOPED(json_release) json_t *reply = task_ask(message_check(job, error), options, error);
   return reply != NULL;
 }
 
-// The job is stored as undecided, so there is no moment at which it could be taken for a baseline.
-static bool take_gate(const JobId *base, JobRecord *record, Error *error) {
-  if (!base)
+bool admission_prepare_job(const NewJob *new_job, const Options *options, JobRecord *record,
+                           Error *error) {
+  *record = (JobRecord){.created_at = wall_clock_milliseconds()};
+  if (!admission_check_disk(options, error) || !job_id_generate(&record->id, error))
+    return false;
+  JobRequest request = new_job->request;
+  // Until the paths are resolved, the only extents are those of uploaded parts.
+  if ((!request_has_extents(&request) ||
+       store_keep(record->id, FOLDER_PARAMETERS, new_job->spool, error)) &&
+      admission_check_arguments(&(JobRecord){record->id, .request = &request}, options, error) &&
+      take_source(new_job, options, record, error))
     return true;
-  memcpy(record->verdict, UNDECIDED, sizeof UNDECIDED);
-  return json_put(json_object_get(record->request, "gate"), "base_job", json_string(base->text),
-                  error);
+  store_remove_all(record->id);
+  return false;
 }
 
 bool admission_store_job(const NewJob *new_job, const Options *options, JobRecord *record,
                          Error *error) {
-  *record = (JobRecord){.created_at = wall_clock_milliseconds(),
-                        .auxiliary = new_job->auxiliary_to != NULL,
-                        .request = json_incref(new_job->request)};
-  if (!admission_check_disk(options, error) || !job_id_generate(&record->id, error))
+  if (!admission_prepare_job(new_job, options, record, error))
     return false;
-  if (take_parameters(new_job, options, record, error) && check_arguments(record, options, error) &&
-      take_source(new_job, options, record, error) &&
-      take_gate(new_job->gate_base, record, error) && records_insert(record, error))
+  if (records_insert(record, error))
     return true;
   store_remove_all(record->id);
   return false;

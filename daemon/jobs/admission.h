@@ -5,20 +5,32 @@
 #include "daemon/store/record.h"
 
 typedef struct {
-  json_t *request; // From job_parameters_request. It gains its "source".
-  // Exactly one of these four is set.
+  JobRequest request; // From job_parameters_request, so it has no source yet.
+  // Exactly one of these three is set.
   json_t *uploads; // An array of {name, offset, size} in the spool.
   const char *corpus_dir;
   const char *input;
-  const JobRecord *auxiliary_to; // The job is an auxiliary one, on this one's inputs.
-  int spool;                     // The uploaded inputs and parts, in a file with no name.
-  const JobId *gate_base;        // Set for a gate's head, whose request has a "gate".
+  int spool; // The uploaded inputs and parts, in a file with no name.
 } NewJob;
 
-// It blocks, so it belongs on a pool thread. Once it returns true, the job outlives any crash.
+// Whether admission_prepare_job will wait for a worker.
+bool admission_needs_worker(const JobRequest *request);
+
+// The functions below block, so they belong on a pool thread.
+
+// Makes the record and stores the job's files. The caller inserts the record, or removes the files.
+MUST_CHECK bool admission_prepare_job(const NewJob *new_job, const Options *options,
+                                      JobRecord *record, Error *error);
+// The same, and inserts the record. Once it returns true, the job outlives any crash.
 MUST_CHECK bool admission_store_job(const NewJob *new_job, const Options *options,
                                     JobRecord *record, Error *error);
-// Whether admission_store_job will wait for a worker.
-bool admission_needs_worker(const json_t *request);
-// Fails as ERROR_DISK_FULL below --min-free-disk. It blocks.
+// Replaces the paths among the job's arguments with their extents, and has a worker check them all.
+MUST_CHECK bool admission_check_arguments(const JobRecord *job, const Options *options,
+                                          Error *error);
+// Gives the job with this id a link to an earlier job's upload, if that has one.
+MUST_CHECK bool admission_share_upload(const JobRecord *earlier, JobId id, Error *error);
+// Sets the record's request to one for the earlier job's inputs, with its filters as defaults.
+MUST_CHECK bool admission_request_again(const JobRecord *earlier, JobRequest request,
+                                        JobRecord *record, Error *error);
+// Fails as ERROR_DISK_FULL below --min-free-disk.
 MUST_CHECK bool admission_check_disk(const Options *options, Error *error);

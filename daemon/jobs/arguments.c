@@ -11,6 +11,10 @@ const json_t *parameter_addressed(const json_t *analysis, Text name) {
   return analysis_parameter(analysis, name);
 }
 
+bool parameter_takes_many(const json_t *parameter) {
+  return parameter_is(parameter, "list") || parameter_is(parameter, "texts");
+}
+
 bool parse_flag(const char *name, Text value, bool *flag, Error *error) {
   *flag = true;
   return value.size == 0 || text_to_flag(value, flag) ||
@@ -39,6 +43,8 @@ static bool bind_values(const json_t *parameter, const json_t *values, json_t *a
   const char *name = json_string_at(parameter, "name");
   const char *first = json_string_value(json_array_get(values, 0));
   bool flag = false;
+  if (!parameter_takes_many(parameter) && json_array_size(values) != 1)
+    return FAIL(error, ERROR_BAD_PARAMETER, "%s takes one value", name);
   if (parameter_is(parameter, "flag"))
     return parse_flag(name, text_of(first), &flag, error) &&
            json_put(arguments, name, json_pack("[s]", flag ? "1" : "0"), error);

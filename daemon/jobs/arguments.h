@@ -1,11 +1,13 @@
-// Gives each analysis its share of a job's parameters, checked against its description.
+// Binds parameters to an analysis, whether they come from a request or from a gate's rules.
 #pragma once
 
 #include "analysis/base/json.h"
 
 // The analysis's parameter that PARAMETER or TYPE.PARAMETER means, or NULL.
 const json_t *parameter_addressed(const json_t *analysis, Text name);
-// `given` maps names to arrays of values. The result has the same form, with defaults filled in.
+bool parameter_takes_many(const json_t *parameter);
+// `given` maps names to arrays of values, and may hold other analyses' too. The result has the same
+// form, with this analysis's alone, checked, and with the defaults filled in.
 MUST_CHECK json_t *arguments_bind(const json_t *analysis, const json_t *given, Error *error);
 
 // A key with no value, as in `?partial`, turns the flag on.

@@ -51,6 +51,10 @@ const char *catalogue_llvm_version(void) {
   return json_string_at(description, "llvm_version");
 }
 
+const char *catalogue_baseline_type(void) {
+  return json_string_at(description, "baseline_type");
+}
+
 uint64_t catalogue_fingerprint(void) {
   return fingerprint;
 }

@@ -13,6 +13,9 @@ json_t *catalogue_analyses(void);
 // The analysis of a job that names none.
 const char *catalogue_default_type(void);
 const char *catalogue_llvm_version(void);
+// The type of a job that names none, and one to suggest for a job that is to be a gate's baseline.
+const char *catalogue_default_type(void);
+const char *catalogue_baseline_type(void);
 // Differs between workers that might answer differently.
 uint64_t catalogue_fingerprint(void);
 // The release and that fingerprint. Results with the same maker can stand in for each other.

@@ -7,7 +7,7 @@
 
 typedef struct {
   JobRecord job;
-  const json_t *result; // From result_find.
+  const JobResult *result; // From result_find.
 } Compared;
 
 typedef struct {

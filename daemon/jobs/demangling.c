@@ -20,7 +20,7 @@ bool table_demangle(JobId job, StoreFolder folder, const Options *options, Arena
 
 bool result_demangle(const JobRecord *job, const Options *options, Arena *arena,
                      TableSource *source, Error *error) {
-  if (!json_object_get(job->outcome, "errors"))
+  if (job->outcome->error)
     return true; // Its only table gives the job's own failure, and names no function.
   return table_demangle(job->id, FOLDER_RESULTS, options, arena, source, error);
 }

@@ -5,6 +5,7 @@
 #include "daemon/jobs/catalogue.h"
 
 #define LABEL_PREFIX TEXT("label.")
+
 enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
 
 static const char *const common_names[] = {
@@ -13,6 +14,7 @@ static const char *const common_names[] = {
 
 void job_parameters_free(JobParameters *parameters) {
   json_release(&parameters->given);
+  interner_free(&parameters->seen);
   json_release(&parameters->labels);
 }
 
@@ -68,26 +70,29 @@ static bool put_member(json_t **object, Text name, json_t *value, Error *error) 
   return json_object_setn_new(*object, name.data, name.size, value) == 0 || FAIL_MEMORY(error);
 }
 
-// Takes over the value. Saying the same thing twice is as saying it once.
+// It takes over the value.
 static bool append(JobParameters *parameters, Text name, json_t *new_value, Error *error) {
   SCOPED(json_release) json_t *value = new_value;
   json_t *values = json_object_getn(parameters->given, name.data, name.size);
   if (!values)
     return put_member(&parameters->given, name, json_pack("[O]", value), error);
-  JSON_EACH(earlier, values) {
-    if (json_equal(earlier, value))
-      return true;
-  }
-  const json_t *parameter = described(name);
-  if (!job_parameters_takes_list(name) && !parameter_is(parameter, "texts"))
+  if (!text_is(name, "type") && !parameter_takes_many(described(name)))
     return FAIL(error, ERROR_BAD_PARAMETER, "'%.*s' is given twice, with different values",
                 TEXT_ARGS(name));
   return json_push(values, json_incref(value), error);
 }
 
+// A value that is given again is dropped.
 static bool add_value(JobParameters *parameters, Text name, Text value, Error *error) {
-  return (!text_is(name, "type") || catalogue_find(value, error)) &&
-         append(parameters, name, json_stringn(value.data, value.size), error);
+  SCOPED(buffer_free) Buffer key = {0};
+  buffer_append(&key, name);
+  buffer_append_byte(&key, '=');
+  buffer_append(&key, value);
+  size_t known = parameters->seen.keys.count;
+  size_t number = 0;
+  return (!text_is(name, "type") || catalogue_find(value, error)) && buffer_check(&key, error) &&
+         interner_add(&parameters->seen, buffer_text(&key), &number, error) &&
+         (number < known || append(parameters, name, json_stringn(value.data, value.size), error));
 }
 
 static bool add_list(JobParameters *parameters, Text name, Text list, Error *error) {
@@ -150,32 +155,32 @@ const char *job_parameters_value(const JobParameters *parameters, const char *na
   return json_string_value(json_array_get(json_object_get(parameters->given, name), 0));
 }
 
-static json_t *requested_analyses(const JobParameters *parameters, Error *error) {
-  SCOPED(json_release)
-  json_t *fallback =
-      parameters->no_default_type ? json_array() : json_pack("[s]", catalogue_default_type());
+static bool bind_analyses(const JobParameters *parameters, Arena *arena, JobRequest *request,
+                          Error *error) {
   const json_t *types = json_object_get(parameters->given, "type");
-  SCOPED(json_release) json_t *analyses = json_array();
-  JSON_EACH(type, types ? types : fallback) {
-    const json_t *analysis = catalogue_find(text_of(json_string_value(type)), error);
+  request->analysis_count = types ? json_array_size(types) : !parameters->no_default_type;
+  if (!(request->analyses = ARENA_NEW(arena, RequestedAnalysis, request->analysis_count, error)))
+    return false;
+  for (size_t i = 0; i < request->analysis_count; i++) {
+    const char *type =
+        types ? json_string_value(json_array_get(types, i)) : catalogue_default_type();
+    const json_t *analysis = catalogue_find(text_of(type), error);
     json_t *arguments = analysis ? arguments_bind(analysis, parameters->given, error) : NULL;
-    if (!arguments ||
-        !json_push(analyses, json_pack("{s:O, s:o}", "name", type, "arguments", arguments), error))
-      return NULL;
+    if (!arguments || !json_adopt(arena, arguments, error))
+      return false;
+    request->analyses[i] = (RequestedAnalysis){json_string_at(analysis, "name"), arguments};
   }
-  return (fallback && analyses) || FAIL_MEMORY(error) ? json_incref(analyses) : NULL;
+  return true;
 }
 
-static bool check_taken(const json_t *analyses, const char *name, Error *error) {
+static bool check_taken(const JobRequest *request, const char *name, Error *error) {
   const char *taker = NULL;
   JSON_EACH(analysis, catalogue_analyses()) {
     if (!parameter_addressed(analysis, text_of(name)))
       continue;
     taker = json_string_at(analysis, "name");
-    JSON_EACH(requested, analyses) {
-      if (strcmp(json_string_at(requested, "name"), taker) == 0)
-        return true;
-    }
+    if (request_analysis(request, taker))
+      return true;
   }
   return !taker || FAIL(error, ERROR_UNKNOWN_PARAMETER,
                         "no requested type takes the parameter '%s'; %s does", name, taker);
@@ -201,25 +206,21 @@ static bool read_flag(const JobParameters *parameters, const char *name, bool *f
   return !given || parse_flag(name, text_of(given), flag, error);
 }
 
-json_t *job_parameters_request(const JobParameters *parameters, Error *error) {
-  SCOPED(json_release) json_t *analyses = requested_analyses(parameters, error);
-  if (!analyses)
-    return NULL;
+bool job_parameters_request(const JobParameters *parameters, Arena *arena, JobRequest *request,
+                            Error *error) {
+  json_t *labels = parameters->labels ? json_incref(parameters->labels) : json_object();
+  *request = (JobRequest){.labels = json_adopt(arena, labels, error),
+                          .filters = json_adopt(arena, json_object(), error),
+                          .cache = true};
+  if (!request->labels || !request->filters || !bind_analyses(parameters, arena, request, error))
+    return false;
   const char *name = NULL;
   const json_t *values = NULL;
   json_object_foreach(parameters->given, name, values) {
-    if (!check_taken(analyses, name, error))
-      return NULL;
+    if (!check_taken(request, name, error))
+      return false;
   }
-  SCOPED(json_release) json_t *filters = json_object();
-  bool use_cache = true;
-  bool verify = false;
-  if (!put_filters(parameters, filters, error) ||
-      !read_flag(parameters, "cache", &use_cache, error) ||
-      !read_flag(parameters, "verify", &verify, error))
-    return NULL;
-  // `verify` is left out unless it is set, so that stored requests keep their fingerprints.
-  return json_build(error, "{s:O, s:O, s:o, s:b, s:o*}", "analyses", analyses, "filters", filters,
-                    "labels", parameters->labels ? json_incref(parameters->labels) : json_object(),
-                    "cache", use_cache, "verify", verify ? json_true() : NULL);
+  return put_filters(parameters, request->filters, error) &&
+         read_flag(parameters, "cache", &request->cache, error) &&
+         read_flag(parameters, "verify", &request->verify, error);
 }

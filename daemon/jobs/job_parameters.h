@@ -2,11 +2,13 @@
 // It checks all that can be checked against the catalogue, and does no I/O.
 #pragma once
 
-#include "analysis/base/json.h"
+#include "analysis/base/interner.h"
+#include "daemon/store/job_request.h"
 
 typedef struct {
   // Each parameter's values, in an array. A value is a string, or the extent of an uploaded part.
   json_t *given;
+  Interner seen; // Each name with each of its strings.
   json_t *labels;
   // Optional, ending in NULL: the route's own parameters, to offer in place of a misspelt one.
   const char *const *other_names;
@@ -26,5 +28,6 @@ MUST_CHECK bool job_parameters_add_part(JobParameters *parameters, Text name, ui
 // The value of a parameter that every job takes, or NULL.
 const char *job_parameters_value(const JobParameters *parameters, const char *name);
 
-// The request, but for its "source".
-MUST_CHECK json_t *job_parameters_request(const JobParameters *parameters, Error *error);
+// Fills in the request, but for its source. Its members live in the arena.
+MUST_CHECK bool job_parameters_request(const JobParameters *parameters, Arena *arena,
+                                       JobRequest *request, Error *error);

@@ -11,7 +11,6 @@ METRIC(ended, METRIC_COUNTER, "irstatd_jobs_ended_total", "Jobs that have ended"
 METRIC(durations, METRIC_HISTOGRAM, "irstatd_job_duration_seconds",
        "From a job's creation to its end");
 METRIC(waits, METRIC_HISTOGRAM, "irstatd_job_wait_seconds", "From a job's creation to its start");
-// The outcomes are the keys of a job's "inputs".
 METRIC(inputs, METRIC_COUNTER, "irstatd_inputs_total", "Inputs of the jobs that have ended",
        "outcome", {"succeeded", "failed", "skipped"});
 METRIC(cache_hits, METRIC_COUNTER, "irstatd_cached_inputs_total",
@@ -22,11 +21,11 @@ static int64_t microseconds_between(int64_t earlier_ms, int64_t later_ms) {
   return later_ms > earlier_ms ? (later_ms - earlier_ms) * 1000 : 0;
 }
 
-static void log_job(const JobRecord *job, const json_t *counts, int64_t microseconds) {
+static void log_job(const JobRecord *job, int64_t microseconds) {
   const json_t *cause = record_failure(job);
   const char *state = job_state_name(job->state);
-  int64_t total = json_integer_at(counts, "total");
-  int64_t failed = json_integer_at(counts, "failed");
+  int64_t total = (int64_t)job->outcome->total_inputs;
+  int64_t failed = (int64_t)job->outcome->inputs.failed;
   const LogField fields[] = {{"event", .text = "job"},
                              {"job", .text = job->id.text},
                              {"state", .text = state},
@@ -43,15 +42,16 @@ static void log_job(const JobRecord *job, const json_t *counts, int64_t microsec
 }
 
 void job_report(const JobRecord *job) {
-  const json_t *counts = json_object_get(job->outcome, "inputs");
+  InputCounts counts = job->outcome->inputs;
+  uint64_t by_outcome[] = {counts.succeeded, counts.failed, job->outcome->skipped_inputs};
   int64_t microseconds = microseconds_between(job->created_at, job->finished_at);
   metric_add_to(&ended, job->state - JOB_SUCCEEDED, 1);
   histogram_observe(&durations.histogram, (uint64_t)microseconds);
   if (job->started_at)
     histogram_observe(&waits.histogram,
                       (uint64_t)microseconds_between(job->created_at, job->started_at));
-  for (size_t i = 0; inputs.label_values[i]; i++)
-    metric_add_to(&inputs, i, json_integer_at(counts, inputs.label_values[i]));
-  metric_add(&cache_hits, json_integer_at(counts, "cached"));
-  log_job(job, counts, microseconds);
+  for (size_t i = 0; i < COUNT_OF(by_outcome); i++)
+    metric_add_to(&inputs, i, (int64_t)by_outcome[i]);
+  metric_add(&cache_hits, (int64_t)counts.cached);
+  log_job(job, microseconds);
 }

@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-// A shard in a plan is [offset, size, hash].
-enum { SHARD_OFFSET, SHARD_SIZE, SHARD_HASH };
-
 // These give NULL when out of memory, which json_pack passes on.
 static json_t *path_value(JobId id, StoreFolder folder, const char *suffix) {
   SCOPED(arena_free) Arena arena = {0};
@@ -18,23 +15,17 @@ static json_t *path_value(JobId id, StoreFolder folder, const char *suffix) {
   return path ? json_bytes(text_of(path)) : NULL;
 }
 
-static json_t *shard_path_value(JobId id, const json_t *plan, size_t shard, bool name_only) {
+static json_t *shard_path_value(JobId id, const JobPlan *plan, size_t shard, bool name_only) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
   const char *path = shard_path(id, plan, shard, &arena, &error);
   return path ? json_bytes(name_only ? text_basename(text_of(path)) : text_of(path)) : NULL;
 }
 
-const char *shard_path(JobId id, const json_t *plan, size_t shard, Arena *arena, Error *error) {
-  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
-  const char *hash = json_string_value(json_array_get(entry, SHARD_HASH));
-  if (!hash || hash[strspn(hash, "0123456789abcdefABCDEF")] != '\0') {
-    FAIL(error, ERROR_INTERNAL, "the plan has no hash for shard %zu", shard);
-    return NULL;
-  }
+const char *shard_path(JobId id, const JobPlan *plan, size_t shard, Arena *arena, Error *error) {
   const char *work = store_path(id, FOLDER_WORK, arena, error);
-  return work ? arena_printf(arena, error, "%s/%zu-%s-%" PRIx64, work, shard, hash,
-                             catalogue_fingerprint())
+  return work ? arena_printf(arena, error, "%s/%zu-%s-%" PRIx64, work, shard,
+                             plan->shards[shard].hash, catalogue_fingerprint())
               : NULL;
 }
 
@@ -48,13 +39,18 @@ static bool locate_extents(json_t *values, JobId id, StoreFolder folder, Error *
   return true;
 }
 
+// A copy of one member of the stored request, which the caller may change. NULL on failure.
+static json_t *copy_of_member(const JobRequest *request, const char *key, Error *error) {
+  SCOPED(json_release) json_t *document = job_request_to_json(request, error);
+  return json_deep_copy(json_object_get(document, key));
+}
+
 // Takes over `members`, and adds what every task of a job starts with.
 static json_t *job_message(const char *task, const JobRecord *job, json_t *members, Error *error) {
   SCOPED(json_release) json_t *message = members;
-  json_t *analyses = json_deep_copy(json_object_get(job->request, "analyses"));
+  json_t *analyses = copy_of_member(job->request, "analyses", error);
   if (!json_put(message, "job",
-                json_pack("{s:o, s:O*}", "analyses", analyses, "verify",
-                          json_object_get(job->request, "verify")),
+                json_pack("{s:o, s:b}", "analyses", analyses, "verify", job->request->verify),
                 error) ||
       !json_put(message, "task", json_string(task), error))
     return NULL;
@@ -74,11 +70,10 @@ json_t *message_check(const JobRecord *job, Error *error) {
 }
 
 static bool add_source(json_t *description, const JobRecord *job, Error *error) {
-  json_t *source = json_deep_copy(json_object_get(job->request, "source"));
+  json_t *source = copy_of_member(job->request, "source", error);
   return json_put(description, "source", source, error) &&
          locate_extents(json_object_get(source, "uploads"), job->id, FOLDER_INPUTS, error) &&
-         (json_object_update(description, json_object_get(job->request, "filters")) == 0 ||
-          FAIL_MEMORY(error));
+         (json_object_update(description, job->request->filters) == 0 || FAIL_MEMORY(error));
 }
 
 bool message_add_roots(json_t *message, const Options *options, Error *error) {
@@ -111,35 +106,68 @@ json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *opti
   return listing_message("plan", job, options, members, error);
 }
 
-static json_t *result_extent(JobId job, const json_t *result) {
+void job_plan_free(JobPlan *plan) {
+  arena_free(&plan->arena);
+  *plan = (JobPlan){0};
+}
+
+// The hash becomes part of a path and the number an index, so neither is taken on trust.
+static bool read_shard(JobPlan *plan, size_t number, const json_t *entry, const json_t *start,
+                       Error *error) {
+  PlannedShard *shard = &plan->shards[number];
+  plan->order[number] = (size_t)json_integer_value(start);
+  return json_read(entry, error, "[I, I, s]", &shard->offset, &shard->size, &shard->hash) &&
+         ((json_is_integer(start) && plan->order[number] < plan->shard_count &&
+           shard->hash[strspn(shard->hash, "0123456789abcdef")] == '\0') ||
+          FAIL(error, ERROR_INTERNAL, "shard %zu has a bad hash or place in the order", number));
+}
+
+bool job_plan_parse(json_t *reply, JobPlan *plan, Error *error) {
+  json_t *shards = NULL;
+  json_t *order = NULL;
+  if (!reply || !json_adopt(&plan->arena, reply, error))
+    return false;
+  if (!json_read(reply, error, "{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o}", "inputs", &plan->inputs,
+                 "skipped", &plan->skipped, "cost", &plan->cost, "newest_change",
+                 &plan->newest_change, "own_project", &plan->own_project, "warnings",
+                 &plan->warnings, "shards", &shards, "order", &order))
+    return FAIL_WITHIN(error, "the plan");
+  plan->shard_count = json_array_size(shards);
+  if (!(plan->shards = ARENA_NEW(&plan->arena, PlannedShard, plan->shard_count, error)) ||
+      !(plan->order = ARENA_NEW(&plan->arena, size_t, plan->shard_count, error)))
+    return false;
+  JSON_EACH(entry, shards) {
+    if (!read_shard(plan, entry_index, entry, json_array_get(order, entry_index), error))
+      return FAIL_WITHIN(error, "the plan");
+  }
+  return true;
+}
+
+static json_t *result_extent(JobId job, const JobResult *result) {
   return result
              ? json_pack("{s:o, s:I, s:I}", "path", path_value(job, FOLDER_RESULTS, ""), "offset",
-                         json_integer_at(result, "offset"), "size", json_integer_at(result, "size"))
+                         (json_int_t)result->table.offset, "size", (json_int_t)result->table.size)
              : json_null();
 }
 
-json_t *message_sources(const JobRecord *job, json_t *tables, const Options *options, JobId spool,
-                        JobId output, Error *error) {
+json_t *message_sources(const JobRecord *job, SourceTables tables, const Options *options,
+                        JobId spool, JobId output, Error *error) {
   json_t *members = json_pack("{s:o, s:o}", "spool", path_value(spool, FOLDER_WORK, ""), "output",
                               path_value(output, FOLDER_WORK, ""));
-  const char *type = NULL;
-  const json_t *result = NULL;
-  json_object_foreach(tables, type, result) {
-    if (json_object_set_new(members, type, result_extent(job->id, result)) != 0)
+  for (size_t i = 0; i < tables.count; i++)
+    if (json_object_set_new(members, tables.items[i]->type,
+                            result_extent(job->id, tables.items[i])) != 0)
       json_release(&members);
-  }
-  SCOPED(json_release) json_t *message = listing_message("sources", job, options, members, error);
-  json_t *source = json_object_get(json_object_get(message, "job"), "source");
-  return message && (!json_object_get(source, "corpus_dir") ||
-                     record_expect_unchanged(job, source, error))
-             ? json_incref(message)
-             : NULL;
+  JobRequest again = *job->request;
+  again.source = record_source_again(job);
+  return listing_message("sources", &(JobRecord){job->id, .request = &again}, options, members,
+                         error);
 }
 
-static json_t *shard_extent(JobId id, const json_t *plan, size_t shard) {
-  const json_t *entry = json_array_get(json_object_get(plan, "shards"), shard);
-  return json_pack("{s:o, s:O, s:O}", "path", path_value(id, FOLDER_WORK, "/plan"), "offset",
-                   json_array_get(entry, SHARD_OFFSET), "size", json_array_get(entry, SHARD_SIZE));
+static json_t *shard_extent(JobId id, const JobPlan *plan, size_t shard) {
+  return json_pack("{s:o, s:I, s:I}", "path", path_value(id, FOLDER_WORK, "/plan"), "offset",
+                   (json_int_t)plan->shards[shard].offset, "size",
+                   (json_int_t)plan->shards[shard].size);
 }
 
 static json_t *cache_value(const JobRecord *job, const Options *options) {
@@ -147,7 +175,7 @@ static json_t *cache_value(const JobRecord *job, const Options *options) {
 }
 
 // It takes over `value`, for the one member in which the forms of the task differ.
-static json_t *map_message(const JobRecord *job, const json_t *plan, size_t shard, const char *key,
+static json_t *map_message(const JobRecord *job, const JobPlan *plan, size_t shard, const char *key,
                            json_t *value, Error *error) {
   json_t *members =
       json_pack("{s:o, s:o, s:{s:i, s:i}, s:[], s:o}", "plan", shard_extent(job->id, plan, shard),
@@ -156,7 +184,7 @@ static json_t *map_message(const JobRecord *job, const json_t *plan, size_t shar
   return job_message("map", job, members, error);
 }
 
-json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, const Options *options,
+json_t *message_map(const JobRecord *job, const JobPlan *plan, size_t shard, const Options *options,
                     Error *error) {
   SCOPED(json_release)
   json_t *message = map_message(job, plan, shard, "cache", cache_value(job, options), error);
@@ -166,12 +194,12 @@ json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard, cons
              : NULL;
 }
 
-json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
+json_t *message_map_give_up(const JobRecord *job, const JobPlan *plan, size_t shard,
                             const Error *cause, Error *error) {
   return map_message(job, plan, shard, "give_up", json_of_error(cause), error);
 }
 
-json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard, const char *output,
+json_t *message_pack(const JobRecord *job, const JobPlan *plan, size_t shard, const char *output,
                      const Options *options, Error *error) {
   json_t *members = json_pack("{s:o, s:o, s:o, s:o}", "plan", shard_extent(job->id, plan, shard),
                               "parameters", path_value(job->id, FOLDER_PARAMETERS, ""), "output",
@@ -185,20 +213,20 @@ json_t *message_map_packed(const JobRecord *job, const Options *options, Error *
                     "coordinator_cache", cache_serves_coordinator(job, options));
 }
 
-json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard, Error *error) {
+json_t *message_remember(const JobRecord *job, const JobPlan *plan, size_t shard, Error *error) {
   return json_build(error, "{s:s, s:o, s:o}", "task", "remember", "shard",
                     shard_path_value(job->id, plan, shard, false), "cache",
                     json_bytes(text_of(store_cache_directory())));
 }
 
-json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error) {
+json_t *message_finish(const JobRecord *job, const JobPlan *plan, Error *error) {
   SCOPED(json_release) json_t *shards = json_array();
-  for (size_t i = 0; i < json_array_size(json_object_get(plan, "shards")); i++)
+  for (size_t i = 0; i < plan->shard_count; i++)
     if (!json_push(shards, shard_path_value(job->id, plan, i, true), error))
       return NULL;
   json_t *members =
       json_pack("{s:o, s:O, s:O, s:o, s:[]}", "directory", path_value(job->id, FOLDER_WORK, ""),
-                "shards", shards, "warnings", json_object_get(plan, "warnings"), "output",
+                "shards", shards, "warnings", plan->warnings, "output",
                 path_value(job->id, FOLDER_RESULTS, ""), "fatal");
   return job_message("finish", job, members, error);
 }
@@ -220,20 +248,16 @@ json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error
                     path_value(output, FOLDER_WORK, ""));
 }
 
-static json_t *rules_value(Text rules) {
-  return rules.data ? json_bytes(rules) : json_null();
-}
-
-json_t *message_rules(Text rules, Error *error) {
-  return json_build(error, "{s:s, s:o}", "task", "rules", "rules", rules_value(rules));
+json_t *message_rules(json_t *rules, Error *error) {
+  return json_build(error, "{s:s, s:O?}", "task", "rules", "rules", rules);
 }
 
 static json_t *side_value(const JobRecord *job) {
-  return json_pack("{s:O, s:o}", "outcome", job->outcome, "path",
+  return json_pack("{s:O, s:o}", "outcome", job->outcome->document, "path",
                    path_value(job->id, FOLDER_RESULTS, ""));
 }
 
-json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head, Error *error) {
-  return json_build(error, "{s:s, s:o, s:o, s:o}", "task", "judge", "rules", rules_value(rules),
-                    "base", side_value(base), "head", side_value(head));
+json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head, Error *error) {
+  return json_build(error, "{s:s, s:O?, s:o, s:o}", "task", "judge", "rules", rules, "base",
+                    side_value(base), "head", side_value(head));
 }

@@ -7,41 +7,64 @@
 #include "daemon/store/files.h"
 #include "daemon/store/record.h"
 
+typedef struct {
+  uint64_t offset; // Where the plan's file lists the shard's inputs.
+  uint64_t size;
+  const char *hash; // Of that list, in hexadecimal.
+} PlannedShard;
+
+typedef struct {
+  uint64_t inputs;
+  uint64_t skipped;
+  uint64_t cost; // Roughly the nanoseconds that mapping will take.
+  int64_t newest_change;
+  json_t *own_project;
+  json_t *warnings;
+  PlannedShard *shards;
+  size_t *order; // The shards' numbers, in the order in which they should start.
+  size_t shard_count;
+  Arena arena;
+} JobPlan;
+
 MUST_CHECK json_t *message_check(const JobRecord *job, Error *error);
 MUST_CHECK json_t *message_plan(const JobRecord *job, uint64_t workers, const Options *options,
                                 Error *error);
-// `plan` is the reply to message_plan.
-MUST_CHECK json_t *message_map(const JobRecord *job, const json_t *plan, size_t shard,
+// Reads the reply to message_plan, and takes it over. It may be the NULL of a failure.
+MUST_CHECK bool job_plan_parse(json_t *reply, JobPlan *plan, Error *error);
+void job_plan_free(JobPlan *plan);
+MUST_CHECK json_t *message_map(const JobRecord *job, const JobPlan *plan, size_t shard,
                                const Options *options, Error *error);
 // The same, but it loads nothing, and every input of the shard fails with `cause`.
-MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const json_t *plan, size_t shard,
+MUST_CHECK json_t *message_map_give_up(const JobRecord *job, const JobPlan *plan, size_t shard,
                                        const Error *cause, Error *error);
 // The worker writes the packed shard to `output`, which must be in the job's FOLDER_WORK.
-MUST_CHECK json_t *message_pack(const JobRecord *job, const json_t *plan, size_t shard,
+MUST_CHECK json_t *message_pack(const JobRecord *job, const JobPlan *plan, size_t shard,
                                 const char *output, const Options *options, Error *error);
 // The task for a runner, which adds "packed_shard", "corpus_roots" and "output". "cache" is a
 // boolean, which the runner replaces with its folder or null.
 MUST_CHECK json_t *message_map_packed(const JobRecord *job, const Options *options, Error *error);
 // Sets "corpus_roots" to this machine's.
 MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error *error);
-MUST_CHECK json_t *message_remember(const JobRecord *job, const json_t *plan, size_t shard,
+MUST_CHECK json_t *message_remember(const JobRecord *job, const JobPlan *plan, size_t shard,
                                     Error *error);
-MUST_CHECK json_t *message_finish(const JobRecord *job, const json_t *plan, Error *error);
+MUST_CHECK json_t *message_finish(const JobRecord *job, const JobPlan *plan, Error *error);
 // For these two, the worker writes the file that is FOLDER_WORK of `output`.
 MUST_CHECK json_t *message_demangle(JobId job, StoreFolder folder, Section table, JobId output,
                                     Error *error);
 MUST_CHECK json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error);
 
-// `tables` has the outcome's entry for each result that marks sources, by its analysis's name.
+// The results that mark sources.
+typedef ARRAY(const JobResult *) SourceTables;
+
 // The worker writes the files that are FOLDER_WORK of `spool` and `output`.
-MUST_CHECK json_t *message_sources(const JobRecord *job, json_t *tables, const Options *options,
-                                   JobId spool, JobId output, Error *error);
-// `rules` has no data where the user gave none.
-MUST_CHECK json_t *message_rules(Text rules, Error *error);
-MUST_CHECK json_t *message_judge(Text rules, const JobRecord *base, const JobRecord *head,
+MUST_CHECK json_t *message_sources(const JobRecord *job, SourceTables tables,
+                                   const Options *options, JobId spool, JobId output, Error *error);
+// `rules` is the document as escaped bytes, or NULL for the default rules.
+MUST_CHECK json_t *message_rules(json_t *rules, Error *error);
+MUST_CHECK json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head,
                                  Error *error);
 
 // Where a shard's rows go. The name depends on the shard's inputs and on the worker's analyses, so
 // after a restart a whole file of this name is as good as a new one.
-MUST_CHECK const char *shard_path(JobId id, const json_t *plan, size_t shard, Arena *arena,
+MUST_CHECK const char *shard_path(JobId id, const JobPlan *plan, size_t shard, Arena *arena,
                                   Error *error);

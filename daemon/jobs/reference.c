@@ -1,18 +1,35 @@
 #include "daemon/jobs/reference.h"
 
 #include "analysis/base/buffer.h"
+#include "daemon/jobs/catalogue.h"
 #include "daemon/store/records.h"
 
 #include <ctype.h>
 
+// Moves the start of `rest` to `out`, up to the first of the separators that has no backslash.
+static void take_until(Text *rest, const char *separators, Buffer *out) {
+  for (; rest->size && !strchr(separators, rest->data[0]); *rest = text_from(*rest, 1)) {
+    if (text_starts_with(*rest, TEXT("\\,")) || text_starts_with(*rest, TEXT("\\=")))
+      *rest = text_from(*rest, 1);
+    buffer_append_byte(out, rest->data[0]);
+  }
+}
+
 static bool parse_labels(Text list, json_t *labels, Error *error) {
-  for (Text pair; text_next(&list, ',', &pair);) {
-    Text value = pair;
-    Text key;
-    if (!text_contains(pair, TEXT("=")) || !text_next(&value, '=', &key))
+  while (list.size) {
+    SCOPED(buffer_free) Buffer pair = {0};
+    take_until(&list, "=,", &pair);
+    size_t key_size = pair.size;
+    if (!text_consume(&list, TEXT("=")))
       return FAIL(error, ERROR_BAD_PARAMETER,
-                  "'%.*s' is not KEY=VALUE; write latest:project=app,branch=main", TEXT_ARGS(pair));
-    if (json_object_setn_new(labels, key.data, key.size, json_stringn(value.data, value.size)) != 0)
+                  "'%.*s' is not KEY=VALUE; write latest:project=app,branch=main, and \\, for a "
+                  "comma within a label",
+                  TEXT_ARGS(buffer_text(&pair)));
+    take_until(&list, ",", &pair);
+    list = text_from(list, 1);
+    Text value = text_from(buffer_text(&pair), key_size);
+    if (pair.failed || json_object_setn_new(labels, buffer_text(&pair).data, key_size,
+                                            json_stringn(value.data, value.size)) != 0)
       return FAIL_MEMORY(error);
   }
   return true;
@@ -40,8 +57,8 @@ static bool fail_none_found(Text list, json_t *labels, Error *error) {
   return parameters &&
          FAIL(error, ERROR_NOT_FOUND,
               "no succeeded job has the labels '%.*s', not counting any whose gate has not passed; "
-              "post one to /v1/jobs?type=loops%s (any type that reads the build will do)",
-              TEXT_ARGS(list), parameters);
+              "post one to /v1/jobs?type=%s%s (any type that reads the build will do)",
+              TEXT_ARGS(list), catalogue_baseline_type(), parameters);
 }
 
 static bool find_latest(Text list, JobRecord *record, Error *error) {

@@ -1,5 +1,5 @@
 // A REF: a job's id, or "latest:KEY=VALUE,..." for the newest succeeded job with those labels,
-// leaving out those whose gate has not passed.
+// leaving out those whose gate has not passed. A backslash escapes a comma or an equals sign.
 #pragma once
 
 #include "daemon/store/record.h"

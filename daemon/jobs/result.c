@@ -7,10 +7,10 @@
 
 static bool check_requested(const JobRecord *job, Text type, Error *error) {
   Nearest nearest = {.wanted = type};
-  JSON_EACH(analysis, json_object_get(job->request, "analyses")) {
-    if (text_is(type, json_string_at(analysis, "name")))
+  for (size_t i = 0; i < job->request->analysis_count; i++) {
+    if (text_is(type, job->request->analyses[i].type))
       return true;
-    nearest_offer(&nearest, json_string_at(analysis, "name"));
+    nearest_offer(&nearest, job->request->analyses[i].type);
   }
   return FAIL(error, ERROR_NOT_FOUND,
               "job %s has no result '%.*s'; the nearest is '%s'. For another type on the same "
@@ -24,17 +24,16 @@ static bool check_ended(const JobRecord *job, Error *error) {
               job->id.text, job_state_name(job->state), job->id.text);
 }
 
-static bool check_no_error(const json_t *holder, Error *error) {
-  const json_t *cause = json_object_get(holder, "error");
-  if (json_is_object(cause))
+static bool check_no_error(const json_t *cause, Error *error) {
+  if (cause)
     json_to_error(cause, error);
-  return !json_is_object(cause);
+  return !cause;
 }
 
-static bool check_whole(const json_t *result, Error *error) {
-  if (strcmp(json_string_at(result, "state"), "partial") != 0)
+static bool check_whole(const JobResult *result, Error *error) {
+  if (result->state != RESULT_PARTIAL)
     return true;
-  const json_t *first = json_array_get(json_object_get(result, "failures"), 0);
+  const json_t *first = json_array_get(result->failures, 0);
   json_to_error(first, error);
   error->code = ERROR_PARTIAL_RESULT;
   return FAIL_WITHIN(error,
@@ -43,14 +42,13 @@ static bool check_whole(const json_t *result, Error *error) {
                      json_string_at(first, "module"));
 }
 
-const json_t *result_find(const JobRecord *job, Text type, bool allow_partial, Error *error) {
-  const json_t *result =
-      json_object_getn(json_object_get(job->outcome, "results"), type.data, type.size);
+const JobResult *result_find(const JobRecord *job, Text type, bool allow_partial, Error *error) {
+  const JobResult *result = job_outcome_result(job->outcome, type);
   bool usable =
       check_requested(job, type, error) && check_ended(job, error) &&
-      check_no_error(job->outcome, error) &&
+      check_no_error(job->outcome->error, error) &&
       (result || FAIL(error, ERROR_STORE_DAMAGED, "the job's outcome lacks the result")) &&
-      check_no_error(result, error) && (allow_partial || check_whole(result, error));
+      check_no_error(result->error, error) && (allow_partial || check_whole(result, error));
   return usable ? result : NULL;
 }
 
@@ -62,19 +60,21 @@ static bool optional_bytes(const json_t *string, Arena *arena, const char **byte
   return true;
 }
 
-bool result_open(const JobRecord *job, const json_t *result, Arena *arena, TableSource *source,
-                 Error *error) {
-  *source = (TableSource){.section = {store_read(job->id, FOLDER_RESULTS, error),
-                                      (uint64_t)json_integer_at(result, "offset"),
-                                      (uint64_t)json_integer_at(result, "size")},
-                          .rows = (uint64_t)json_integer_at(result, "rows"),
-                          .scratch_directory = store_scratch_directory()};
-  const json_t *corpus_dir = json_object_get(json_object_get(job->request, "source"), "given_as");
+static bool open_table(const JobRecord *job, StoredTable table, Arena *arena, TableSource *source,
+                       Error *error) {
+  *source = (TableSource){
+      .section = {store_read(job->id, FOLDER_RESULTS, error), table.offset, table.size},
+      .rows = table.rows,
+      .scratch_directory = store_scratch_directory()};
   return (file_adopt(arena, source->section.file, error) ||
           records_fail_if_deleted(job->id, error)) &&
-         optional_bytes(corpus_dir, arena, &source->corpus_dir, error) &&
-         optional_bytes(json_object_get(job->outcome, "own_project"), arena, &source->own_project,
-                        error);
+         optional_bytes(job->request->source.given_as, arena, &source->corpus_dir, error) &&
+         optional_bytes(job->outcome->own_project, arena, &source->own_project, error);
+}
+
+bool result_open(const JobRecord *job, const JobResult *result, Arena *arena, TableSource *source,
+                 Error *error) {
+  return open_table(job, result->table, arena, source, error);
 }
 
 // A job that ended before its finish step has no stored table, only the cause.
@@ -83,7 +83,7 @@ static bool tabulate_cause(const JobRecord *job, Arena *arena, TableSource *sour
   if (!file_adopt(arena, file, error))
     return false;
   Error cause;
-  json_to_error(json_object_get(job->outcome, "error"), &cause);
+  json_to_error(job->outcome->error, &cause);
   Value nothing = value_text(TEXT(""));
   Value row[] = {nothing,
                  nothing,
@@ -106,9 +106,8 @@ static bool tabulate_cause(const JobRecord *job, Arena *arena, TableSource *sour
 }
 
 bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source, Error *error) {
-  const json_t *stored = json_object_get(job->outcome, "errors");
   if (!check_ended(job, error))
     return false;
-  return stored ? result_open(job, stored, arena, source, error)
-                : tabulate_cause(job, arena, source, error);
+  return job->outcome->error ? tabulate_cause(job, arena, source, error)
+                             : open_table(job, job->outcome->errors, arena, source, error);
 }

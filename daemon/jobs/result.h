@@ -6,11 +6,11 @@
 
 // The outcome's entry for one type, if there is a table to serve. A partial result is
 // ERROR_PARTIAL_RESULT unless `allow_partial` is set, and a failed one gives its cause.
-MUST_CHECK const json_t *result_find(const JobRecord *job, Text type, bool allow_partial,
-                                     Error *error);
+MUST_CHECK const JobResult *result_find(const JobRecord *job, Text type, bool allow_partial,
+                                        Error *error);
 
 // These block, and the arena closes what they open.
-MUST_CHECK bool result_open(const JobRecord *job, const json_t *result, Arena *arena,
+MUST_CHECK bool result_open(const JobRecord *job, const JobResult *result, Arena *arena,
                             TableSource *source, Error *error);
 MUST_CHECK bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
                                    Error *error);

@@ -44,7 +44,7 @@ static ActiveJob *find_job(JobId id) {
 static void free_job(void *context) {
   ActiveJob *job = context;
   record_free(&job->record);
-  json_release(&job->plan);
+  job_plan_free(&job->plan);
   free(job);
 }
 

@@ -29,7 +29,7 @@ typedef struct {
   uint64_t skipped;
   InputCounts done;
   double eta_seconds;      // Negative while it is not known.
-  const char *waiting_for; // Why the job is held up, or NULL. Valid until the loop turns.
+  const char *waiting_for; // Why the job is held up, or NULL. Valid until the caller returns.
 } Progress;
 
 // A job as it is now. If it has not ended, `progress` is set.

@@ -44,7 +44,7 @@ static void point_free(Point *point) {
 static bool point_open(Point *point, const Tabulation *work, JobId id, Error *error) {
   if (!records_get(id, &point->job, error))
     return false;
-  const json_t *result = result_find(&point->job, work->trend->type, false, error);
+  const JobResult *result = result_find(&point->job, work->trend->type, false, error);
   if (!result || !result_open(&point->job, result, &point->arena, &point->source, error))
     return false;
   Schema stored;
@@ -67,8 +67,7 @@ static bool visit_jobs(Tabulation *work, Visit *visit, Error *error) {
 }
 
 static bool add_columns(Tabulation *work, Point *point, Error *error) {
-  return trend_columns_add(&work->columns, json_object_get(point->job.request, "labels"),
-                           point->rollup.schema, error);
+  return trend_columns_add(&work->columns, point->job.request->labels, point->rollup.schema, error);
 }
 
 static bool add_up(const Tabulation *work, Point *point, Section *totals, Error *error) {
@@ -122,8 +121,7 @@ static bool add_row(Tabulation *work, Point *point, Error *error) {
     return FAIL_MEMORY(error);
   row[TREND_JOB] = value_string(point->job.id.text);
   row[TREND_TIME] = value_string(json_string_value(time));
-  trend_columns_fill(&work->columns, json_object_get(point->job.request, "labels"),
-                     point->rollup.schema, totals, row);
+  trend_columns_fill(&work->columns, point->job.request->labels, point->rollup.schema, totals, row);
   row_writer_row(&work->writer, CHANNEL_ROWS, work->schema, row);
   work->rows++;
   return error_check(&work->writer.failure, error);

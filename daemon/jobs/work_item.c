@@ -4,7 +4,6 @@
 #include "analysis/base/file.h"
 #include "analysis/table/outcomes.h"
 #include "daemon/jobs/catalogue.h"
-#include "daemon/jobs/messages.h"
 #include "daemon/store/cache.h"
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
@@ -19,7 +18,7 @@ enum { CUT_VERSION = 1 };
 
 void work_item_free(WorkItem *item) {
   record_free(&item->job);
-  json_release(&item->plan);
+  job_plan_free(&item->new_plan);
   json_release(&item->task.message);
 }
 
@@ -72,9 +71,8 @@ static bool run_plan(WorkItem *item, Error *error) {
     return FAIL_SYSTEM(error, "cannot make %s", work);
   if (item->options->nats && !recall_workers(item, work, error))
     return false;
-  item->plan = work_item_run_task(
-      item, message_plan(&item->job, item->workers, item->options, error), error);
-  return item->plan != NULL;
+  json_t *message = message_plan(&item->job, item->workers, item->options, error);
+  return job_plan_parse(work_item_run_task(item, message, error), &item->new_plan, error);
 }
 
 // Shards need no fsync either: one that a crash cut or garbled fails its checks, and is redone.
@@ -104,44 +102,38 @@ static bool run_map(WorkItem *item, Error *error) {
   return reply != NULL;
 }
 
-// Adds what the plan knows to the outcome, and stores it.
-static bool record_end(WorkItem *item, JobState state, Error *error) {
-  json_t *outcome = item->job.outcome;
-  json_t *inputs = json_object_get(outcome, "inputs");
-  json_int_t skipped = json_integer_at(item->plan, "skipped");
-  json_int_t total = json_integer_at(item->plan, "inputs") + skipped;
-  json_t *own_project = json_object_get(item->plan, "own_project");
+// Adds what the plan and the catalogue know to the outcome, and stores it.
+static bool record_end(WorkItem *item, JobState state, JobOutcome outcome, Error *error) {
+  outcome.total_inputs = item->plan->inputs + item->plan->skipped;
+  outcome.skipped_inputs = item->plan->skipped;
+  outcome.newest_change = item->plan->newest_change;
+  outcome.own_project = item->plan->own_project;
+  outcome.llvm_version = catalogue_llvm_version();
+  outcome.made_by = catalogue_maker();
   item->job.state = state;
   item->job.finished_at = wall_clock_milliseconds();
-  return json_put(inputs, "total", json_integer(total), error) &&
-         json_put(inputs, "skipped", json_integer(skipped), error) &&
-         json_put(outcome, "llvm_version", json_string(catalogue_llvm_version()), error) &&
-         json_put(outcome, "made_by", json_string(catalogue_maker()), error) &&
-         json_put(outcome, "newest_change",
-                  json_integer(json_integer_at(item->plan, "newest_change")), error) &&
-         (!own_project || json_put(outcome, "own_project", json_incref(own_project), error)) &&
-         records_mark_ended(&item->job, error);
+  item->job.outcome = job_outcome_parse(job_outcome_to_json(&outcome, error), error);
+  return item->job.outcome && records_mark_ended(&item->job, error);
 }
 
-static JobState state_of_results(json_t *results) {
+static JobState state_of_results(const JobOutcome *outcome) {
   size_t succeeded = 0;
   size_t failed = 0;
-  const char *type = NULL;
-  const json_t *result = NULL;
-  json_object_foreach(results, type, result) {
-    succeeded += strcmp(json_string_at(result, "state"), "succeeded") == 0;
-    failed += strcmp(json_string_at(result, "state"), "failed") == 0;
+  for (size_t i = 0; i < outcome->result_count; i++) {
+    succeeded += outcome->results[i].state == RESULT_SUCCEEDED;
+    failed += outcome->results[i].state == RESULT_FAILED;
   }
-  if (failed == json_object_size(results))
+  if (failed == outcome->result_count)
     return JOB_FAILED;
-  return succeeded == json_object_size(results) ? JOB_SUCCEEDED : JOB_PARTIAL;
+  return succeeded == outcome->result_count ? JOB_SUCCEEDED : JOB_PARTIAL;
 }
 
 static bool run_finish(WorkItem *item, Error *error) {
-  item->job.outcome =
-      work_item_run_task(item, message_finish(&item->job, item->plan, error), error);
-  return item->job.outcome && store_sync(item->job.id, FOLDER_RESULTS, error) &&
-         record_end(item, state_of_results(json_object_get(item->job.outcome, "results")), error);
+  json_t *message = message_finish(&item->job, item->plan, error);
+  SCOPED(job_outcome_release)
+  JobOutcome *outcome = job_outcome_parse(work_item_run_task(item, message, error), error);
+  return outcome && store_sync(item->job.id, FOLDER_RESULTS, error) &&
+         record_end(item, state_of_results(outcome), *outcome, error);
 }
 
 static bool run_abort(WorkItem *item, Error *error) {
@@ -149,12 +141,14 @@ static bool run_abort(WorkItem *item, Error *error) {
   store_remove(item->job.id, FOLDER_WORK);
   store_remove(item->job.id, FOLDER_RESULTS);
   bool cancelled = item->cause.code == ERROR_CANCELLED;
-  InputCounts counts = item->counts;
-  if (!cancelled)
-    counts = (InputCounts){.failed = (uint64_t)json_integer_at(item->plan, "inputs")};
-  item->job.outcome = json_build(error, "{s:o, s:[], s:o}", "inputs", input_counts_to_json(counts),
-                                 "warnings", "error", json_of_error(&item->cause));
-  return item->job.outcome && record_end(item, cancelled ? JOB_CANCELLED : JOB_FAILED, error);
+  SCOPED(json_release) json_t *warnings = json_array();
+  SCOPED(json_release) json_t *cause = json_of_error(&item->cause);
+  JobOutcome outcome = {.inputs =
+                            cancelled ? item->counts : (InputCounts){.failed = item->plan->inputs},
+                        .warnings = warnings,
+                        .error = cause};
+  return (cause || FAIL_MEMORY(error)) &&
+         record_end(item, cancelled ? JOB_CANCELLED : JOB_FAILED, outcome, error);
 }
 
 bool work_item_run(WorkItem *item, Error *error) {

@@ -1,9 +1,9 @@
-// A work item is the blocking work of one item on the thread pool: one step of one job.
-// It has its own copy of what it needs, so the scheduler may go on while it runs.
+// A work item is the blocking part of one phase of a job, or of one shard. It runs on the thread
+// pool, and nothing that it reads changes meanwhile.
 #pragma once
 
 #include "daemon/exec/task.h"
-#include "daemon/store/record.h"
+#include "daemon/jobs/messages.h"
 
 typedef enum {
   PHASE_PLAN,
@@ -19,7 +19,8 @@ typedef struct {
   _Atomic int64_t *started_at; // PHASE_PLAN sets it, if it is 0.
   uint64_t *room_needed;       // PHASE_PLAN keeps it; see store_wait_for_room.
   uint64_t workers;            // For PHASE_PLAN: how many there are to map, here and on runners.
-  json_t *plan;                // PHASE_PLAN sets it.
+  const JobPlan *plan;         // The job's, which is empty until PHASE_PLAN has ended.
+  JobPlan new_plan;            // PHASE_PLAN sets it.
   size_t shard;                // For PHASE_MAP.
   InputCounts counts;          // For PHASE_ABORT: how far the job came.
   Error cause;                 // Why the job is aborted, or is planned again.

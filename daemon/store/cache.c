@@ -39,7 +39,7 @@ void cache_note_growth(uint64_t bytes) {
 }
 
 bool cache_serves(const JobRecord *job, const Options *options) {
-  return options->max_cache > 0 && json_is_true(json_object_get(job->request, "cache"));
+  return options->max_cache > 0 && job->request->cache;
 }
 
 bool cache_serves_coordinator(const JobRecord *job, const Options *options) {

@@ -38,6 +38,19 @@ static const char *const migrations[] = {
     "ALTER TABLE jobs ADD COLUMN gate_attempt INTEGER NOT NULL DEFAULT 0;"
     "ALTER TABLE jobs ADD COLUMN auxiliary INTEGER NOT NULL DEFAULT 0;"
     "PRAGMA user_version = 3;",
+
+    "DELETE FROM jobs WHERE auxiliary;"
+    "ALTER TABLE jobs RENAME COLUMN gate_attempt TO last_gate;"
+    "UPDATE jobs SET last_gate = 0 WHERE last_gate != 0;"
+    "CREATE TABLE gates ("
+    "  sequence INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "  base TEXT NOT NULL,"
+    "  head TEXT NOT NULL,"
+    "  base_auxiliary TEXT NOT NULL,"
+    "  head_auxiliary TEXT NOT NULL UNIQUE REFERENCES jobs (id) ON DELETE CASCADE,"
+    "  rules TEXT) STRICT;"
+    "CREATE INDEX gates_by_head ON gates (head);"
+    "PRAGMA user_version = 4;",
 };
 
 // The room is twice the size at which SQLite starts its log over.

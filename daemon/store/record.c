@@ -10,13 +10,13 @@ static const char *const state_names[JOB_STATE_COUNT] = {"queued",  "running", "
                                                          "partial", "failed",  "cancelled"};
 
 void record_free(JobRecord *record) {
-  json_release(&record->request);
-  json_release(&record->outcome);
+  job_request_release(&record->request);
+  job_outcome_release(&record->outcome);
 }
 
 JobRecord record_copy(const JobRecord *record) {
-  json_incref(record->request);
-  json_incref(record->outcome);
+  job_request_share(record->request);
+  job_outcome_share(record->outcome);
   return *record;
 }
 
@@ -56,18 +56,7 @@ bool job_id_parse(Text text, JobId *id, Error *error) {
 json_t *record_failure(const JobRecord *job) {
   if (job->state != JOB_FAILED)
     return NULL;
-  json_t *own = json_object_get(job->outcome, "error");
-  json_t *first =
-      json_object_iter_value(json_object_iter(json_object_get(job->outcome, "results")));
-  return own ? own : json_object_get(first, "error");
-}
-
-const json_t *request_analysis(const json_t *request, const char *name) {
-  JSON_EACH(analysis, json_object_get(request, "analyses")) {
-    if (strcmp(json_string_at(analysis, "name"), name) == 0)
-      return analysis;
-  }
-  return NULL;
+  return job->outcome->error ? job->outcome->error : job->outcome->results[0].error;
 }
 
 json_t *record_timestamp(int64_t milliseconds) {
@@ -81,10 +70,10 @@ json_t *record_timestamp(int64_t milliseconds) {
   return json_string(text);
 }
 
-bool record_expect_unchanged(const JobRecord *earlier, json_t *source, Error *error) {
-  if (json_integer_at(source, "unchanged_since") != 0)
-    return true;
-  json_int_t seen = json_integer_at(earlier->outcome, "newest_change");
-  return json_put(source, "unchanged_since",
-                  json_integer(seen ? seen : earlier->created_at * 1000000), error);
+JobSource record_source_again(const JobRecord *job) {
+  JobSource source = job->request->source;
+  int64_t seen = job->outcome ? job->outcome->newest_change : 0;
+  if (source.unchanged_since == 0)
+    source.unchanged_since = seen ? seen : job->created_at * 1000000;
+  return source;
 }

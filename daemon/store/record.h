@@ -1,7 +1,8 @@
-// A job as it is stored. docs/architecture.md describes the two JSON documents.
+// A job as it is stored.
 #pragma once
 
-#include "analysis/base/json.h"
+#include "analysis/table/job_outcome.h"
+#include "daemon/store/job_request.h"
 
 enum { JOB_ID_LENGTH = 20 };
 
@@ -31,19 +32,17 @@ typedef struct {
   bool pinned;
   bool auxiliary;   // It serves one gate. No search finds it, and retention leaves it alone.
   char verdict[16]; // Of its last gate, or UNDECIDED. Empty if it was never a gate's head.
-  json_t *request;  // What to do. It never changes.
-  json_t *outcome;  // What came of it, once it has ended.
+  JobRequest *request;
+  JobOutcome *outcome; // NULL until it has ended.
 } JobRecord;
 
 void record_free(JobRecord *record);
-// It shares the documents.
+// The copy shares the request and the outcome.
 JobRecord record_copy(const JobRecord *record);
 // Why the whole job failed: its own cause, or else that of its first result. NULL if it has not.
 json_t *record_failure(const JobRecord *job);
-// Notes in a copy of the job's `source` that the corpus must still be as its first job saw it.
-MUST_CHECK bool record_expect_unchanged(const JobRecord *earlier, json_t *source, Error *error);
-// The request's entry for one analysis, or NULL.
-const json_t *request_analysis(const json_t *request, const char *name);
+// The source for reading the job's inputs again: a corpus must still be as its first job saw it.
+JobSource record_source_again(const JobRecord *job);
 
 static inline bool job_state_has_ended(JobState state) {
   return state > JOB_RUNNING;

@@ -2,13 +2,19 @@
 
 #include "daemon/store/database.h"
 
+// A job is undecided while a gate that began after its last verdict is under way. That is not
+// written in the job's row, so a gate that fails has nothing to put back.
+#define VERDICT                                                                                    \
+  "iif(EXISTS (SELECT 1 FROM gates WHERE head = jobs.id AND gates.sequence > jobs.last_gate), "    \
+  "'" UNDECIDED "', verdict)"
+
 #define SELECT_RECORDS                                                                             \
   "SELECT id, state, created_at, started_at, finished_at, pinned, request, outcome, "              \
-  "auxiliary, verdict FROM jobs "
+  "auxiliary, " VERDICT " FROM jobs "
 
 // ?1 is a JSON array of states, ?2 an object of labels, and ?3 is `only_baselines`.
 #define MATCHING_FILTER                                                                            \
-  "WHERE NOT auxiliary AND (NOT ?3 OR verdict IS NULL OR verdict = 'pass') "                       \
+  "WHERE NOT auxiliary AND (NOT ?3 OR ifnull(" VERDICT ", 'pass') = 'pass') "                      \
   "AND state IN (SELECT value FROM json_each(?1)) AND NOT EXISTS ("                                \
   "  SELECT 1 FROM json_each(?2) AS wanted WHERE NOT EXISTS ("                                     \
   "    SELECT 1 FROM labels WHERE job = jobs.sequence"                                             \
@@ -33,11 +39,11 @@ static bool read_record(sqlite3_stmt *row, JobRecord *record, Error *error) {
                         .auxiliary = sqlite3_column_int(row, 8)};
   Text verdict = column_text(row, 9);
   memcpy(record->verdict, verdict.data, smaller(verdict.size, sizeof record->verdict - 1));
-  Text outcome = column_text(row, 7);
   if (job_id_parse(column_text(row, 0), &record->id, error) &&
       job_state_named(column_text(row, 1), &record->state, error) &&
-      (record->request = json_parse(column_text(row, 6), error)) &&
-      (outcome.size == 0 || (record->outcome = json_parse(outcome, error))))
+      (record->request = job_request_parse(json_parse(column_text(row, 6), error), error)) &&
+      (!job_state_has_ended(record->state) ||
+       (record->outcome = job_outcome_parse(json_parse(column_text(row, 7), error), error))))
     return true;
   error->code = ERROR_STORE_DAMAGED;
   return FAIL_WITHIN(error, "the record of job %s is damaged", record->id.text);
@@ -151,13 +157,11 @@ bool records_count(const JobFilter *filter, int64_t *count, Error *error) {
   return true;
 }
 
-bool records_insert(const JobRecord *record, Error *error) {
+// The caller has begun a transaction.
+static bool insert_record(Connection *connection, const JobRecord *record, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *request = json_print(record->request, &arena, error);
-  if (!request)
-    return false;
-  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
-  return EXECUTE(connection, error, "BEGIN", "") &&
+  const char *request = json_print(record->request->document, &arena, error);
+  return request &&
          EXECUTE(connection, error,
                  "INSERT INTO jobs (id, state, created_at, request, auxiliary, verdict) "
                  "VALUES (?, 'queued', ?, ?, ?, nullif(?, ''))",
@@ -166,7 +170,12 @@ bool records_insert(const JobRecord *record, Error *error) {
          EXECUTE(connection, error,
                  "INSERT INTO labels SELECT last_insert_rowid(), key, value "
                  "FROM json_each(?, '$.labels')",
-                 "s", request) &&
+                 "s", request);
+}
+
+bool records_insert(const JobRecord *record, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  return EXECUTE(connection, error, "BEGIN", "") && insert_record(connection, record, error) &&
          EXECUTE(connection, error, "COMMIT", "");
 }
 
@@ -182,7 +191,7 @@ bool records_mark_started(JobId id, int64_t started_at, Error *error) {
 
 bool records_mark_ended(const JobRecord *record, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  const char *outcome = json_print(record->outcome, &arena, error);
+  const char *outcome = json_print(record->outcome->document, &arena, error);
   if (!outcome)
     return false;
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
@@ -197,37 +206,65 @@ bool records_pin(JobId id, bool pinned, Error *error) {
                  (int64_t)pinned, id.text);
 }
 
-bool records_begin_gate(JobId id, int64_t *attempt, Error *error) {
+bool records_insert_gate(const GateRecord *gate, const JobRecord *const *jobs, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  if (!EXECUTE(connection, error, "BEGIN", ""))
+    return false;
+  for (; *jobs; jobs++)
+    if (!insert_record(connection, *jobs, error))
+      return false;
+  return EXECUTE(connection, error,
+                 "INSERT INTO gates (base, head, base_auxiliary, head_auxiliary, rules) "
+                 "VALUES (?, ?, ?, ?, ?)",
+                 "sssss", gate->base.text, gate->head.text, gate->base_auxiliary.text,
+                 gate->head_auxiliary.text, json_string_value(gate->rules)) &&
+         EXECUTE(connection, error, "COMMIT", "");
+}
+
+static bool read_gate(sqlite3_stmt *row, GateRecord *gate, Arena *arena, Error *error) {
+  Text rules = column_text(row, 4);
+  return job_id_parse(column_text(row, 0), &gate->base, error) &&
+         job_id_parse(column_text(row, 1), &gate->head, error) &&
+         job_id_parse(column_text(row, 2), &gate->base_auxiliary, error) &&
+         job_id_parse(column_text(row, 3), &gate->head_auxiliary, error) &&
+         (sqlite3_column_type(row, 4) == SQLITE_NULL ||
+          (gate->rules = json_adopt(arena, json_stringn(rules.data, rules.size), error)));
+}
+
+bool records_list_gates(GateRecords *gates, Arena *arena, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   SCOPED(statement_release)
-  sqlite3_stmt *row =
-      statement_bind(connection, error,
-                     "UPDATE jobs SET verdict = ?, gate_attempt = gate_attempt + 1 WHERE id = ? "
-                     "RETURNING gate_attempt",
-                     "ss", UNDECIDED, id.text);
-  bool found = false;
-  if (!row || !statement_step(row, &found, error))
-    return false;
-  if (!found)
-    return FAIL(error, ERROR_NOT_FOUND, "there is no job '%s'", id.text);
-  *attempt = sqlite3_column_int64(row, 0);
-  return statement_finish(row, error);
+  sqlite3_stmt *rows = statement_bind(
+      connection, error,
+      "SELECT base, head, base_auxiliary, head_auxiliary, rules FROM gates ORDER BY sequence", "");
+  for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
+    if (!has_row)
+      return true;
+    GateRecord gate = {0};
+    if (!read_gate(rows, &gate, arena, error) || !ARRAY_PUSH(gates, gate, error))
+      break;
+  }
+  return false;
 }
 
-bool records_end_gate(JobId id, int64_t attempt, const char *verdict, Error *error) {
+// Deleting the head's auxiliary job deletes the gate's row too.
+bool records_end_gate(const GateRecord *gate, const char *verdict, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
-  return EXECUTE(connection, error, "UPDATE jobs SET verdict = ? WHERE id = ? AND gate_attempt = ?",
-                 "ssi", verdict, id.text, attempt);
-}
-
-bool records_delete_auxiliary(Error *error) {
-  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
-  return EXECUTE(connection, error, "DELETE FROM jobs WHERE auxiliary", "");
+  return EXECUTE(connection, error, "BEGIN", "") &&
+         (!verdict ||
+          EXECUTE(connection, error,
+                  "UPDATE jobs SET verdict = ?, last_gate = gates.sequence FROM gates "
+                  "WHERE head_auxiliary = ? AND id = head AND last_gate < gates.sequence",
+                  "ss", verdict, gate->head_auxiliary.text)) &&
+         EXECUTE(connection, error, "DELETE FROM jobs WHERE id IN (?, ?)", "ss",
+                 gate->base_auxiliary.text, gate->head_auxiliary.text) &&
+         EXECUTE(connection, error, "COMMIT", "");
 }
 
 bool records_delete(JobId id, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
-  return EXECUTE(connection, error, "DELETE FROM jobs WHERE id = ?", "s", id.text);
+  return EXECUTE(connection, error, "DELETE FROM jobs WHERE id = ? AND NOT auxiliary", "s",
+                 id.text);
 }
 
 // One statement chooses and deletes, so a pin either comes in time or finds no job.

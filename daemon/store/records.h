@@ -35,16 +35,30 @@ MUST_CHECK bool records_insert(const JobRecord *record, Error *error);
 MUST_CHECK bool records_mark_started(JobId id, int64_t started_at, Error *error);
 MUST_CHECK bool records_mark_ended(const JobRecord *record, Error *error);
 MUST_CHECK bool records_pin(JobId id, bool pinned, Error *error);
-// Makes the verdict UNDECIDED. Only the gate that began last can then set it, with its `attempt`.
-// The gate that made the job has attempt 0.
-MUST_CHECK bool records_begin_gate(JobId id, int64_t *attempt, Error *error);
-MUST_CHECK bool records_end_gate(JobId id, int64_t attempt, const char *verdict, Error *error);
 MUST_CHECK bool records_delete(JobId id, Error *error);
-MUST_CHECK bool records_delete_auxiliary(Error *error);
 // Deletes the job that ended first, of those with no pin that ended before this time.
 MUST_CHECK bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error);
 // It grows whenever a record changes.
 int64_t records_change_count(void);
+
+// A gate that has not ended.
+typedef struct {
+  JobId base; // The jobs that the REFs named. They may have been deleted since.
+  JobId head;
+  JobId base_auxiliary;
+  JobId head_auxiliary;
+  json_t *rules; // The document as escaped bytes, or NULL for the default rules.
+} GateRecord;
+typedef ARRAY(GateRecord) GateRecords;
+
+// Stores the gate and its new jobs, which end with NULL, in one commit.
+MUST_CHECK bool records_insert_gate(const GateRecord *gate, const JobRecord *const *jobs,
+                                    Error *error);
+// Oldest first.
+MUST_CHECK bool records_list_gates(GateRecords *gates, Arena *arena, Error *error);
+// Deletes the gate and its auxiliary jobs. The head gets the verdict, unless that is NULL or a gate
+// that began later has given it one.
+MUST_CHECK bool records_end_gate(const GateRecord *gate, const char *verdict, Error *error);
 
 #define EPOCH_UNSETTLED UINT64_MAX
 // No record has changed between two calls that give the same number, unless it is EPOCH_UNSETTLED.

@@ -29,8 +29,6 @@ static bool remove_orphans(StoreFolder folder, Error *error) {
 }
 
 bool store_recover(Error *error) {
-  if (!records_delete_auxiliary(error))
-    return false;
   for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++)
     if (!remove_orphans(folder, error))
       return false;

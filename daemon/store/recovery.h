@@ -3,5 +3,5 @@
 
 #include "analysis/base/error.h"
 
-// Removes the auxiliary jobs, and the files that no job owns. It must come before any request.
+// Removes the files that no job owns. It must come before any request.
 MUST_CHECK bool store_recover(Error *error);
