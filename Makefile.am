@@ -33,22 +33,26 @@ libbase_a_SOURCES = \
 	analysis/table/format_cell.c \
 	analysis/table/groups.c \
 	analysis/table/job_outcome.c \
+	analysis/table/layout.c \
 	analysis/table/outcomes.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \
 	analysis/table/schema.c \
-	analysis/table/source_bundle.c
+	analysis/table/shape.c \
+	analysis/table/source_bundle.c \
+	analysis/table/table_requests.c \
+	analysis/table/table_stream.c
 
 irstatd_SOURCES = \
 	daemon/cluster/roster.c \
 	daemon/credentials.c \
+	daemon/derived/sources.c \
+	daemon/derived/tables.c \
 	daemon/exec/command.c \
-	daemon/exec/death.c \
 	daemon/exec/offload.c \
 	daemon/exec/process.c \
 	daemon/exec/protections.c \
 	daemon/exec/task.c \
-	daemon/exec/worker_path.c \
 	daemon/http/access.c \
 	daemon/http/body_builder.c \
 	daemon/http/content_decoder.c \
@@ -80,9 +84,7 @@ irstatd_SOURCES = \
 	daemon/jobs/admission.c \
 	daemon/jobs/arguments.c \
 	daemon/jobs/catalogue.c \
-	daemon/jobs/comparison.c \
 	daemon/jobs/corpus_path.c \
-	daemon/jobs/demangling.c \
 	daemon/jobs/job_parameters.c \
 	daemon/jobs/job_report.c \
 	daemon/jobs/local_executor.c \
@@ -91,10 +93,6 @@ irstatd_SOURCES = \
 	daemon/jobs/result.c \
 	daemon/jobs/retention.c \
 	daemon/jobs/scheduler.c \
-	daemon/jobs/sources.c \
-	daemon/jobs/trend.c \
-	daemon/jobs/trend_cache.c \
-	daemon/jobs/trend_columns.c \
 	daemon/jobs/work_item.c \
 	daemon/log.c \
 	daemon/main.c \
@@ -107,19 +105,10 @@ irstatd_SOURCES = \
 	daemon/store/directory.c \
 	daemon/store/expiry.c \
 	daemon/store/files.c \
-	daemon/store/query_engine.c \
-	daemon/store/query_spill.c \
-	daemon/store/query_table.c \
 	daemon/store/job_request.c \
 	daemon/store/record.c \
 	daemon/store/records.c \
 	daemon/store/recovery.c \
-	daemon/store/shape.c \
-	daemon/store/shape_layout.c \
-	daemon/store/shape_query.c \
-	daemon/store/shape_rollup.c \
-	daemon/store/shape_sql.c \
-	daemon/store/shape_stream.c \
 	daemon/systemd.c \
 	handlers/compare.c \
 	handlers/embedded.c \
@@ -249,6 +238,11 @@ irstat_worker_SOURCES = \
 	analysis/ir/target.c \
 	analysis/ir/uses.c \
 	analysis/ir/version.c \
+	analysis/query/demangler.c \
+	analysis/query/engine.c \
+	analysis/query/query.c \
+	analysis/query/sql.c \
+	analysis/query/trend.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_functions.c \
@@ -348,9 +342,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/walk.c \
 	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \
-	analysis/worker/compare_task.c \
 	analysis/worker/coordinator_cache.c \
-	analysis/worker/demangle_task.c \
 	analysis/worker/describe_task.c \
 	analysis/worker/error_table.c \
 	analysis/worker/fields.c \
@@ -367,13 +359,10 @@ irstat_worker_SOURCES = \
 	analysis/worker/plan_task.c \
 	analysis/worker/process.c \
 	analysis/worker/sandbox.c \
-	analysis/worker/sandbox_calls.c \
-	analysis/worker/sandbox_files.c \
 	analysis/worker/shard.c \
-	analysis/worker/source_mentions.c \
-	analysis/worker/source_texts.c \
 	analysis/worker/sources_task.c \
 	analysis/worker/step.c \
+	analysis/worker/table_tasks.c \
 	analysis/worker/unit_rows.c \
 	analysis/worker/warnings.c
 
@@ -419,7 +408,7 @@ embedded_files.c: handlers/embed $(embedded_files) Makefile
 
 worker_folder.c: Makefile
 	$(AM_V_GEN)way=$$(realpath -ms --relative-to='$(bindir)' '$(pkglibexecdir)') && \
-		printf '%s\n' '#include "daemon/exec/worker_path.h"' \
+		printf '%s\n' '#include "daemon/exec/command.h"' \
 		'const char worker_folder[] = "$(pkglibexecdir)";' \
 		"const char worker_folder_from_daemon[] = \"$$way\";" >$@
 

@@ -92,7 +92,7 @@ static bool start_server(Daemon *daemon, Options *options, Error *error) {
 }
 
 static bool start_workers(Daemon *daemon, const Options *options, unsigned places, Error *error) {
-  return offload_start(&daemon->loop, places, error) &&
+  return offload_start(&daemon->loop, places, options->workers, error) &&
          workers_start(options, store_worker_folders(), error) && catalogue_load(options, error) &&
          protections_log(options, error);
 }

@@ -1,6 +1,5 @@
 // GET /v1/compare/{type}: the difference between two jobs' results.
 #include "daemon/jobs/arguments.h"
-#include "daemon/jobs/comparison.h"
 #include "daemon/jobs/reference.h"
 #include "daemon/jobs/result.h"
 #include "handlers/results.h"
@@ -14,15 +13,15 @@ typedef struct {
   Download download; // For the type, the format and the shape.
   Text base;
   Text head;
-  ComparisonOrder order;
+  ComparedJobs jobs;
   size_t warnings;
 } Comparing;
 
 static void release(void *state) {
   Comparing *comparing = state;
   download_free(&comparing->download);
-  record_free(&comparing->order.base.job);
-  record_free(&comparing->order.head.job);
+  record_free(&comparing->jobs.base.job);
+  record_free(&comparing->jobs.head.job);
 }
 
 static bool set_reference(Text *reference, Pair parameter, Error *error) {
@@ -38,11 +37,11 @@ static bool set_parameter(Comparing *comparing, Arena *arena, Pair parameter, Er
   if (text_is(parameter.name, "head"))
     return set_reference(&comparing->head, parameter, error);
   if (text_is(parameter.name, "unchanged"))
-    return parse_flag("unchanged", parameter.value, &comparing->order.with_unchanged, error);
+    return parse_flag("unchanged", parameter.value, &comparing->jobs.with_unchanged, error);
   if (!text_is(parameter.name, "layout"))
     return download_set(&comparing->download, arena, parameter, error);
-  comparing->order.as_size_diff = text_is(parameter.value, "size-diff");
-  return comparing->order.as_size_diff || text_is(parameter.value, "table") ||
+  comparing->jobs.as_size_diff = text_is(parameter.value, "size-diff");
+  return comparing->jobs.as_size_diff || text_is(parameter.value, "table") ||
          FAIL(error, ERROR_BAD_PARAMETER, "layout is table or size-diff, not '%.*s'",
               TEXT_ARGS(parameter.value));
 }
@@ -56,7 +55,7 @@ static bool check_parameters(const Comparing *comparing, Error *error) {
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "'%s' is missing; give a job's id or latest:KEY=VALUE,... for both base and head",
                 comparing->base.size == 0 ? "base" : "head");
-  if (comparing->order.as_size_diff && (download->format != FORMAT_JSON || download->shape.given))
+  if (comparing->jobs.as_size_diff && (download->format != FORMAT_JSON || download->shape.given))
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "layout=size-diff is a JSON document and no table, so it has no other format and "
                 "cannot be shaped");
@@ -65,8 +64,8 @@ static bool check_parameters(const Comparing *comparing, Error *error) {
 
 static bool find_results(Comparing *comparing, Request *request, Error *error) {
   const Download *download = &comparing->download;
-  Compared *base = &comparing->order.base;
-  Compared *head = &comparing->order.head;
+  Compared *base = &comparing->jobs.base;
+  Compared *head = &comparing->jobs.head;
   if (!reference_resolve(comparing->base, &base->job, error))
     return FAIL_WITHIN(error, "base");
   if (!reference_resolve(comparing->head, &head->job, error))
@@ -100,9 +99,9 @@ static bool warn_of_job(Request *request, const char *side, const JobRecord *job
               error);
 }
 
-static bool warn_of_hashes(Request *request, const ComparisonOrder *order, Error *error) {
-  const char *base = order->base.job.outcome->llvm_version;
-  const char *head = order->head.job.outcome->llvm_version;
+static bool warn_of_hashes(Request *request, const ComparedJobs *jobs, Error *error) {
+  const char *base = jobs->base.job.outcome->llvm_version;
+  const char *head = jobs->head.job.outcome->llvm_version;
   return strcmp(base, head) == 0 ||
          warn(request, 1,
               arena_printf(&request->arena, error,
@@ -113,32 +112,28 @@ static bool warn_of_hashes(Request *request, const ComparisonOrder *order, Error
 }
 
 static bool add_headers(Comparing *comparing, Request *request, bool has_hashes, Error *error) {
-  const ComparisonOrder *order = &comparing->order;
-  if ((has_hashes && !warn_of_hashes(request, order, error)) ||
-      !warn_of_job(request, "base", &order->base.job, error) ||
-      !warn_of_job(request, "head", &order->head.job, error))
+  const ComparedJobs *jobs = &comparing->jobs;
+  if ((has_hashes && !warn_of_hashes(request, jobs, error)) ||
+      !warn_of_job(request, "base", &jobs->base.job, error) ||
+      !warn_of_job(request, "head", &jobs->head.job, error))
     return false;
   const char *count = arena_printf(&request->arena, error, "%zu", comparing->warnings);
-  return count && reply_header(request, "Irstat-Warnings", count, error) &&
-         reply_header(request, "Vary", "Accept", error);
+  return count && reply_header(request, "Irstat-Warnings", count, error);
 }
 
 static bool stream_comparison(Request *request, Error *error) {
   Comparing *comparing = request->state;
   Download *download = &comparing->download;
-  ComparisonOrder *order = &comparing->order;
-  order->type = download->type.data;
-  order->demangle = download->shape.demangle;
-  TableSource source;
+  ComparedJobs *jobs = &comparing->jobs;
+  jobs->type = download->type.data;
+  if (jobs->as_size_diff)
+    download->format = FORMAT_RAW; // The worker writes the JSON document itself.
+  TableSource table;
   bool has_hashes = false;
-  if (!find_results(comparing, request, error) ||
-      !comparison_open(order, request->application, &request->arena, &source, &has_hashes, error))
-    return false;
-  TableStream *stream = table_stream_open(source, &download->shape,
-                                          order->as_size_diff ? FORMAT_RAW : download->format,
-                                          &request->arena, error);
-  return stream && add_headers(comparing, request, has_hashes, error) &&
-         reply_stream(request, download->media_type, table_stream_fill, stream);
+  return find_results(comparing, request, error) &&
+         derive_comparison(&download->derivation, jobs, &table, &has_hashes, error) &&
+         download_reply(download, request, &table, error) &&
+         add_headers(comparing, request, has_hashes, error);
 }
 
 bool handle_compare(Request *request, Error *error) {
@@ -150,5 +145,5 @@ bool handle_compare(Request *request, Error *error) {
     if (!set_parameter(comparing, &request->arena, request->query.items[i], error))
       return false;
   return check_parameters(comparing, error) &&
-         request_offload(request, LANE_QUERY, stream_comparison);
+         download_derive(&comparing->download, request, stream_comparison);
 }

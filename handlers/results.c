@@ -3,8 +3,8 @@
 #include "config.h"
 #include "daemon/jobs/arguments.h"
 #include "daemon/jobs/catalogue.h"
-#include "daemon/jobs/demangling.h"
 #include "daemon/jobs/result.h"
+#include "daemon/store/records.h"
 #include "handlers/negotiation.h"
 #include "handlers/routes.h"
 #include "handlers/support.h"
@@ -72,7 +72,6 @@ static bool add_headers(const Download *download, Request *request, const char *
   const json_t *warnings = download->job.record.outcome->warnings;
   const char *count = arena_printf(&request->arena, error, "%zu", json_array_size(warnings));
   return count && reply_header(request, "ETag", tag, error) &&
-         reply_header(request, "Vary", "Accept", error) &&
          reply_header(request, "Irstat-Warnings", count, error);
 }
 
@@ -87,6 +86,26 @@ static bool describe_file(Download *download, Request *request, Error *error) {
   return disposition && reply_header(request, "Content-Disposition", disposition, error);
 }
 
+static void cancel(void *derivation) {
+  ((Derivation *)derivation)->cancelled = true;
+}
+
+bool download_derive(Download *download, Request *request, Step *next) {
+  download->derivation.options = request->application;
+  download->derivation.arena = &request->arena;
+  request_on_departure(request, cancel, &download->derivation);
+  return request_offload(request, LANE_DERIVE, next);
+}
+
+bool download_reply(Download *download, Request *request, TableSource *table, Error *error) {
+  if (!derive_page(&download->derivation, &download->shape, table, error))
+    return false;
+  TableStream *stream =
+      table_stream_open(table, &download->shape, download->format, &request->arena, error);
+  return stream && reply_header(request, "Vary", "Accept", error) &&
+         reply_stream(request, download->media_type, table_stream_fill, stream);
+}
+
 static bool stream_table(Request *request, Error *error) {
   Download *download = request->state;
   const JobRecord *job = &download->job.record;
@@ -97,14 +116,12 @@ static bool stream_table(Request *request, Error *error) {
                                  : result_open_errors(job, arena, &source, error)))
     return false;
   if (request_knows_tag(request, tag))
-    return add_headers(download, request, tag, error) && reply_empty(request, 304);
-  if (download->shape.demangle &&
-      !result_demangle_page(job, request->application, arena, &source, &download->shape, error))
-    return false;
-  TableStream *stream = table_stream_open(source, &download->shape, download->format, arena, error);
-  return stream && add_headers(download, request, tag, error) &&
-         describe_file(download, request, error) &&
-         reply_stream(request, download->media_type, table_stream_fill, stream);
+    return add_headers(download, request, tag, error) &&
+           reply_header(request, "Vary", "Accept", error) && reply_empty(request, 304);
+  if (!describe_file(download, request, error) ||
+      !download_reply(download, request, &source, error))
+    return records_fail_if_deleted(job->id, error);
+  return add_headers(download, request, tag, error);
 }
 
 bool download_send(Download *download, Request *request, JobId id, Error *error) {
@@ -120,8 +137,8 @@ bool download_send(Download *download, Request *request, JobId id, Error *error)
                            error);
     return false;
   }
-  bool slow = shape_needs_query(&download->shape) || download->shape.demangle;
-  return request_offload(request, slow ? LANE_QUERY : LANE_DISK, stream_table);
+  return shape_needs_worker(&download->shape) ? download_derive(download, request, stream_table)
+                                              : request_offload(request, LANE_DISK, stream_table);
 }
 
 static void release(void *download) {

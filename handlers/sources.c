@@ -1,6 +1,4 @@
 // GET /v1/jobs/{id}/sources and /v1/jobs/{id}/source: the files that a job's remarks name.
-#include "daemon/jobs/sources.h"
-
 #include "analysis/base/escape.h"
 #include "handlers/results.h"
 #include "handlers/routes.h"
@@ -24,13 +22,9 @@ static Download *start(Request *request, const char *const *parameters, Error *e
 
 static bool send_table(Request *request, Error *error) {
   Download *download = request->state;
-  Arena *arena = &request->arena;
   TableSource table;
-  if (!sources_open(&download->job.record, request->application, arena, &table, error))
-    return false;
-  TableStream *stream = table_stream_open(table, &download->shape, download->format, arena, error);
-  return stream && reply_header(request, "Vary", "Accept", error) &&
-         reply_stream(request, download->media_type, table_stream_fill, stream);
+  return derive_sources(&download->derivation, &download->job.record, &table, error) &&
+         download_reply(download, request, &table, error);
 }
 
 bool handle_sources(Request *request, Error *error) {
@@ -40,24 +34,25 @@ bool handle_sources(Request *request, Error *error) {
   for (size_t i = 0; i < request->query.count; i++)
     if (!download_set(download, &request->arena, request->query.items[i], error))
       return false;
-  return request_offload(request, LANE_QUERY, send_table);
+  return download_derive(download, request, send_table);
 }
 
 static bool send_text(Request *request, Error *error) {
-  const Download *download = request->state;
+  Download *download = request->state;
   SCOPED(buffer_free) Buffer path = {0};
   unescape_bytes(&path, request->query.items[0].value);
   Text text;
   return buffer_check(&path, error) &&
-         sources_read(&download->job.record, request->application, buffer_text(&path),
-                      &request->arena, &text, error) &&
+         derive_source_text(&download->derivation, &download->job.record, buffer_text(&path), &text,
+                            error) &&
          reply_bytes(request, 200, "text/plain; charset=utf-8", text);
 }
 
 bool handle_source(Request *request, Error *error) {
-  if (!start(request, text_parameters, error))
+  Download *download = start(request, text_parameters, error);
+  if (!download)
     return false;
   if (request->query.count != 1)
     return FAIL(error, ERROR_BAD_PARAMETER, "give 'path' once, as the job's sources list it");
-  return request_offload(request, LANE_QUERY, send_text);
+  return download_derive(download, request, send_text);
 }

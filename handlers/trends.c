@@ -1,57 +1,49 @@
 // GET /v1/trends/{type}
-#include "daemon/jobs/catalogue.h"
-#include "daemon/jobs/trend.h"
-#include "handlers/negotiation.h"
+#include "handlers/results.h"
 #include "handlers/routes.h"
 #include "handlers/support.h"
 
 static const char *const parameters[] = {"label.KEY", SHAPE_PARAMETER_NAMES, NULL};
 
 typedef struct {
-  Trend trend;
-  TableFormat format;
-  const char *content_type;
-} TrendRequest;
+  Download download; // For the type, the format and the shape.
+  json_t *labels;    // Those that a job must have.
+} Trending;
 
 static void release(void *state) {
-  json_release(&((TrendRequest *)state)->trend.labels);
+  json_release(&((Trending *)state)->labels);
 }
 
 static bool send_trend(Request *request, Error *error) {
-  TrendRequest *state = request->state;
-  TableSource table;
-  if (!trend_tabulate(&state->trend, request->application, &request->arena, &table, error))
-    return false;
-  TableStream *stream =
-      table_stream_open(table, &state->trend.shape, state->format, &request->arena, error);
-  return stream && reply_header(request, "Vary", "Accept", error) &&
-         reply_stream(request, state->content_type, table_stream_fill, stream);
+  Trending *trending = request->state;
+  Download *download = &trending->download;
+  TableSource page;
+  return derive_trend(&download->derivation, download->type.data, trending->labels,
+                      &download->shape, &page, error) &&
+         download_reply(download, request, &page, error);
 }
 
-static bool take_parameter(Trend *trend, Arena *arena, Pair pair, Error *error) {
+static bool take_parameter(Trending *trending, Arena *arena, Pair pair, Error *error) {
   if (text_consume(&pair.name, TEXT("label.")))
-    return json_object_get(trend->labels, pair.name.data)
+    return json_object_get(trending->labels, pair.name.data)
                ? FAIL(error, ERROR_BAD_PARAMETER, "label '%.*s' is given twice",
                       TEXT_ARGS(pair.name))
-               : json_put(trend->labels, pair.name.data, json_string(pair.value.data), error);
+               : json_put(trending->labels, pair.name.data, json_string(pair.value.data), error);
   return text_is_among(pair.name, parameters)
-             ? shape_set(&trend->shape, arena, pair.name, pair.value, error)
+             ? download_set(&trending->download, arena, pair, error)
              : fail_unknown_parameter(pair.name, parameters, error);
 }
 
 bool handle_trend(Request *request, Error *error) {
-  TrendRequest *state = state_new(request, sizeof *state, release, error);
-  if (!state || !(state->trend.labels = json_build(error, "{}")))
+  Trending *trending = state_new(request, sizeof *trending, release, error);
+  if (!trending || !(trending->labels = json_build(error, "{}")) ||
+      !download_start(&trending->download, request, request_capture(request, "type"), error))
     return false;
-  state->trend.type = request_capture(request, "type");
-  const json_t *analysis = catalogue_find(state->trend.type, error);
-  if (!analysis || !negotiate_table_format(request, &state->format, &state->content_type, error))
-    return false;
-  if (*json_string_at(analysis, "media_type"))
+  if (trending->download.format == FORMAT_RAW)
     return FAIL(error, ERROR_BAD_PARAMETER, "%s gives a file, not a table, so it has no totals",
-                state->trend.type.data);
+                trending->download.type.data);
   for (size_t i = 0; i < request->query.count; i++)
-    if (!take_parameter(&state->trend, &request->arena, request->query.items[i], error))
+    if (!take_parameter(trending, &request->arena, request->query.items[i], error))
       return false;
-  return request_offload(request, LANE_QUERY, send_trend);
+  return download_derive(&trending->download, request, send_trend);
 }

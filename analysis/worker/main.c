@@ -19,12 +19,19 @@ static json_t *protections_task(UNUSED const json_t *task, UNUSED Arena *arena, 
 static const struct {
   const char *name;
   json_t *(*run)(const json_t *task, Arena *arena, Error *error);
-} tasks[] = {{"describe", describe_task}, {"check", check_task},
-             {"plan", plan_task},         {"map", map_task},
-             {"finish", finish_task},     {"compare", compare_task},
-             {"demangle", demangle_task}, {"rules", rules_task},
-             {"judge", judge_task},       {"protections", protections_task},
-             {"sources", sources_task},   {"pack", pack_task},
+} tasks[] = {{"describe", describe_task},
+             {"check", check_task},
+             {"plan", plan_task},
+             {"map", map_task},
+             {"finish", finish_task},
+             {"compare", compare_task},
+             {"query", query_task},
+             {"trend", trend_task},
+             {"rules", rules_task},
+             {"judge", judge_task},
+             {"protections", protections_task},
+             {"sources", sources_task},
+             {"pack", pack_task},
              {"remember", remember_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {

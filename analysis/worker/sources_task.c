@@ -1,15 +1,17 @@
 // The sources task: finds the files that a job's remarks name among its inputs, and bundles them.
 #include "analysis/base/file.h"
+#include "analysis/input/loading.h"
+#include "analysis/input/source_match.h"
 #include "analysis/input/walk.h"
 #include "analysis/names/foreign_paths.h"
+#include "analysis/table/source_bundle.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/listing_request.h"
-#include "analysis/worker/source_mentions.h"
-#include "analysis/worker/source_texts.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 
 #include <fcntl.h>
+#include <xxhash.h>
 
 enum { LISTED_CANDIDATES = 10 };
 
@@ -22,6 +24,34 @@ static const Column columns[WIDTH] = {ORIGIN_COLUMNS,
                                       COLUMN("remarks", INTEGER, SUM, NULL),
                                       COLUMN("loops", INTEGER, SUM, NULL),
                                       COLUMN("hotness", UNSIGNED, MAX, NULL)};
+
+// What one module says of one path.
+typedef struct {
+  Text project;
+  Text module;
+  Text file;
+  int64_t remarks;
+  int64_t loops;
+  uint64_t last_line;
+  bool has_hotness;
+  uint64_t hotness;
+} NamedFile;
+
+typedef struct {
+  ARRAY(NamedFile) files; // In order of first appearance.
+  Interner keys;
+  Buffer key;
+} NamedFiles;
+
+typedef struct {
+  const char *state; // "found", or why the file cannot be shown. NULL until it has been read.
+  uint64_t lines;
+  Text path;
+  uint64_t offset;
+  uint64_t size;
+  uint64_t check;
+  bool is_stored;
+} SourceText;
 
 // All that has one base name.
 typedef struct {
@@ -50,9 +80,70 @@ static void finder_free(Finder *finder) {
   }
   array_free(&finder->groups);
   interner_free(&finder->names);
-  named_files_free(&finder->named);
+  array_free(&finder->named.files);
+  interner_free(&finder->named.keys);
+  buffer_free(&finder->named.key);
   listing_free(&finder->listing);
   file_close(&finder->output);
+}
+
+static NamedFile *find_or_add(NamedFiles *named, NamedFile file, Arena *arena, Error *error) {
+  Text *names[] = {&file.project, &file.module, &file.file};
+  named->key.size = 0;
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    buffer_append(&named->key, KEY_OF(names[i]->size));
+    buffer_append(&named->key, *names[i]);
+  }
+  size_t number = 0;
+  if (!buffer_check(&named->key, error) ||
+      !interner_add(&named->keys, buffer_text(&named->key), &number, error))
+    return NULL;
+  if (number < named->files.count)
+    return &named->files.items[number];
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (!arena_keep(arena, names[i], error))
+      return NULL;
+  return ARRAY_PUSH(&named->files, file, error) ? &named->files.items[number] : NULL;
+}
+
+static bool read_table(Section table, bool is_loops, Arena *arena, NamedFiles *named,
+                       Error *error) {
+  SCOPED(row_reader_free) RowReader reader = {0};
+  row_reader_start(&reader, table);
+  Schema schema;
+  size_t file = 0;
+  size_t line = 0;
+  size_t hotness = 0;
+  if (!row_reader_schema(&reader, arena, &schema, error) ||
+      !schema_find(schema, TEXT("file"), &file, error) ||
+      !schema_find(schema, TEXT("line"), &line, error) ||
+      !schema_find(schema, TEXT("hotness"), &hotness, error))
+    return false;
+  Value *row = ARENA_NEW(arena, Value, schema.count, error);
+  if (!row)
+    return false;
+  while (row_reader_row(&reader, CHANNEL_ROWS, schema, row)) {
+    if (row[file].is_null || row[file].text.size == 0)
+      continue;
+    NamedFile names = {.project = row[0].text, .module = row[1].text, .file = row[file].text};
+    NamedFile *entry = find_or_add(named, names, arena, error);
+    if (!entry)
+      return false;
+    entry->loops += is_loops;
+    entry->remarks += !is_loops;
+    entry->last_line = larger(entry->last_line, row[line].is_null ? 0 : row[line].natural);
+    entry->has_hotness |= !row[hotness].is_null;
+    entry->hotness = larger(entry->hotness, row[hotness].is_null ? 0 : row[hotness].natural);
+  }
+  return row_reader_check(&reader, error);
+}
+
+static bool read_if_given(const json_t *task, const char *key, Arena *arena, NamedFiles *named,
+                          Error *error) {
+  Section table;
+  return !field_given(task, key) ||
+         (field_open_section(task, key, arena, &table, error) &&
+          read_table(table, strcmp(key, "loops") == 0, arena, named, error));
 }
 
 static Namesakes *namesakes_of(const Finder *finder, Text path) {
@@ -88,8 +179,9 @@ static bool add_mentions(Finder *finder, Error *error) {
   return true;
 }
 
-// The loose files of corpus_dir share their project's name with a folder that is named like it. Of
-// a module, its row tells only that name, but a loose file's has no slash.
+// The files directly in corpus_dir form a project that is named after it, and a folder within it
+// may have that name too. A row gives only the project's name, so the two are told apart by the
+// module, whose name has no slash if it lies directly in corpus_dir.
 static bool locate_modules(Finder *finder, Error *error) {
   const char *own = finder->listing.own_project;
   for (size_t i = 0; i < finder->named.files.count; i++) {
@@ -128,9 +220,59 @@ static bool list_candidates(Finder *finder, Error *error) {
   return true;
 }
 
+// Copies text as UTF-8 whose lines are numbered as the compiler's were, and counts them. Clang ends
+// a line at a lone carriage return too, and rustc does not.
+static uint64_t normalize(Text bytes, bool is_rust, Buffer *out) {
+  uint64_t line_ends = 0;
+  for (Text rest = text_without_bom(bytes); rest.size;) {
+    if (text_consume(&rest, TEXT("\r\n")) || text_consume(&rest, TEXT("\n")) ||
+        (!is_rust && text_consume(&rest, TEXT("\r")))) {
+      buffer_append_byte(out, '\n');
+      line_ends++;
+      continue;
+    }
+    size_t size = rest.data[0] == '\r' ? 0 : text_character_size(rest);
+    buffer_append(out, size ? text_slice(rest, 0, size) : TEXT("\xEF\xBF\xBD"));
+    rest = text_from(rest, larger(size, 1));
+  }
+  return line_ends + (out->size > 0 && out->data[out->size - 1] != '\n');
+}
+
+// Reads the file, and stores it at `*end` if it has the line. It may be called again for a file.
+static bool store_text(const Candidate *file, uint64_t line, int bundle, uint64_t *end,
+                       SourceText *text, Error *error) {
+  if (text->is_stored || (text->state && (text->lines == 0 || line > text->lines)))
+    return true;
+  if (file->unit->failure || file->unit->stream.size > SOURCE_SIZE_LIMIT) {
+    text->state = file->unit->failure ? "unreadable" : "too_large";
+    return true;
+  }
+  SCOPED(arena_free) Arena scratch = {0};
+  Text bytes;
+  if (!extent_load(&file->unit->stream, &scratch, &bytes, error))
+    return FAIL_WITHIN(error, "%.*s", TEXT_ARGS(file->path));
+  if (text_contains(bytes, TEXT("\0"))) {
+    text->state = "not_text";
+    return true;
+  }
+  SCOPED(buffer_free) Buffer out = {0};
+  text->state = "found";
+  text->lines = normalize(bytes, text_ends_with(file->path, TEXT(".rs")), &out);
+  if (!buffer_check(&out, error))
+    return false;
+  if (line > text->lines)
+    return true;
+  text->path = file->path;
+  text->offset = *end;
+  text->size = out.size;
+  text->check = XXH3_64bits(out.data, out.size);
+  text->is_stored = true;
+  *end += out.size;
+  return file_write_at(bundle, text->offset, buffer_text(&out), error);
+}
+
 static bool match_and_store(Finder *finder, Namesakes *group, Error *error) {
   const char *root = finder->request.corpus_dir;
-  step_restart_as("matching source files");
   if (!(group->texts = ARENA_NEW(finder->arena, SourceText, group->candidates.count, error)) ||
       !sources_match(group->mentions.items, group->mentions.count, group->candidates.items,
                      group->candidates.count, text_of(root ? root : ""), error))
@@ -138,9 +280,8 @@ static bool match_and_store(Finder *finder, Namesakes *group, Error *error) {
   for (size_t i = 0; i < group->mentions.count; i++) {
     const Mention *mention = group->mentions.items[i];
     uint64_t line = finder->named.files.items[mention - finder->mentions].last_line;
-    if (mention->file &&
-        !source_text_store(mention->file, line, finder->output, &finder->output_size,
-                           &group->texts[mention->file - group->candidates.items], error))
+    if (mention->file && !store_text(mention->file, line, finder->output, &finder->output_size,
+                                     &group->texts[mention->file - group->candidates.items], error))
       return false;
   }
   return true;
@@ -176,7 +317,7 @@ static bool write_row(const Finder *finder, size_t index, RowWriter *writer, Err
   return buffer_check(&others, error);
 }
 
-static void write_places(const Namesakes *group, RowWriter *writer) {
+static void write_text_extents(const Namesakes *group, RowWriter *writer) {
   for (size_t i = 0; i < group->candidates.count; i++) {
     const SourceText *text = &group->texts[i];
     Value row[STORED_COLUMN_COUNT] = {value_text(text->path), value_unsigned(text->offset),
@@ -194,7 +335,7 @@ static bool write_table(const Finder *finder, Error *error) {
     if (!write_row(finder, i, &writer, error))
       return false;
   for (size_t i = 0; i < finder->groups.count; i++)
-    write_places(&finder->groups.items[i], &writer);
+    write_text_extents(&finder->groups.items[i], &writer);
   SourceTrailer trailer = {.table_offset = finder->output_size, .rows = finder->named.files.count};
   memcpy(trailer.magic, SOURCE_BUNDLE_MAGIC, sizeof trailer.magic);
   return row_writer_end(&writer, error) &&
@@ -203,10 +344,12 @@ static bool write_table(const Finder *finder, Error *error) {
 
 static bool find_sources(void *context, Error *error) {
   Finder *finder = context;
-  if (!named_files_read(finder->task, finder->arena, &finder->named, error) ||
+  if (!read_if_given(finder->task, "remarks", finder->arena, &finder->named, error) ||
+      !read_if_given(finder->task, "loops", finder->arena, &finder->named, error) ||
       !add_mentions(finder, error) || !list_candidates(finder, error) ||
       !locate_modules(finder, error))
     return false;
+  step_restart_as("matching source files");
   for (size_t i = 0; i < finder->groups.count; i++)
     if (!match_and_store(finder, &finder->groups.items[i], error))
       return false;
@@ -219,6 +362,6 @@ json_t *sources_task(const json_t *task, Arena *arena, Error *error) {
   return finder.output >= 0 && listing_request_read(task, arena, &finder.request, error) &&
                  step_run(step_id(0, TEXT("sources")), "finding the sources", find_sources, &finder,
                           error)
-             ? json_build(error, "{}")
+             ? json_build(error, "{s:i}", "cache_growth", 0)
              : NULL;
 }

@@ -3,6 +3,10 @@
 
 #include "daemon/options.h"
 
+// Makefile.am writes these: the worker's folder as configured, and the way there from the daemon's.
+extern const char worker_folder[];
+extern const char worker_folder_from_daemon[];
+
 // What a worker may reach besides the corpus roots. Each list ends at its first NULL.
 typedef struct {
   const char *readable[4];

@@ -8,21 +8,23 @@ enum { DISK_PLACES = 8, QUERY_PLACES = 4, GATE_PLACES = 4 };
 static uv_loop_t *event_loop;
 static struct {
   unsigned free_places;
-  STAILQ_HEAD(, Offload) waiting;
+  TAILQ_HEAD(, Offload) waiting;
 } lanes[LANE_COUNT];
 
-bool offload_start(uv_loop_t *loop, unsigned task_places, Error *error) {
+bool offload_start(uv_loop_t *loop, unsigned task_places, uint64_t workers, Error *error) {
   event_loop = loop;
   for (Lane lane = 0; lane < LANE_COUNT; lane++)
-    STAILQ_INIT(&lanes[lane].waiting);
+    TAILQ_INIT(&lanes[lane].waiting);
   lanes[LANE_DISK].free_places = DISK_PLACES;
   lanes[LANE_QUERY].free_places = QUERY_PLACES;
   lanes[LANE_GATE].free_places = GATE_PLACES;
+  lanes[LANE_DERIVE].free_places = derive_places(workers);
   lanes[LANE_TASK].free_places = task_places;
   lanes[LANE_CLUSTER].free_places = CLUSTER_PLACES;
   char threads[16];
   (void)snprintf(threads, sizeof threads, "%u",
-                 DISK_PLACES + QUERY_PLACES + GATE_PLACES + CLUSTER_PLACES + task_places);
+                 DISK_PLACES + QUERY_PLACES + GATE_PLACES + CLUSTER_PLACES + task_places +
+                     derive_places(workers));
   return setenv("UV_THREADPOOL_SIZE", threads, 1) == 0 ||
          FAIL_SYSTEM(error, "cannot size the thread pool");
 }
@@ -42,18 +44,27 @@ static void on_done(uv_work_t *request, UNUSED int status) {
 }
 
 static void start_next(Lane lane) {
-  Offload *item = STAILQ_FIRST(&lanes[lane].waiting);
+  Offload *item = TAILQ_FIRST(&lanes[lane].waiting);
   if (!item || lanes[lane].free_places == 0)
     return;
-  STAILQ_REMOVE_HEAD(&lanes[lane].waiting, link);
+  TAILQ_REMOVE(&lanes[lane].waiting, item, link);
+  item->is_waiting = false;
   lanes[lane].free_places--;
   // It fails only for a null callback.
   (void)uv_queue_work(event_loop, &item->request, on_work, on_done);
 }
 
 void offload(Offload *item, Lane lane, void (*work)(void *), void (*done)(void *), void *context) {
-  *item = (Offload){.work = work, .done = done, .context = context, .lane = lane};
+  *item =
+      (Offload){.work = work, .done = done, .context = context, .lane = lane, .is_waiting = true};
   item->request.data = item;
-  STAILQ_INSERT_TAIL(&lanes[lane].waiting, item, link);
+  TAILQ_INSERT_TAIL(&lanes[lane].waiting, item, link);
   start_next(lane);
+}
+
+void offload_hurry(Offload *item) {
+  if (!item->is_waiting)
+    return;
+  TAILQ_REMOVE(&lanes[item->lane].waiting, item, link);
+  offload(item, LANE_DISK, item->work, item->done, item->context);
 }

@@ -1,14 +1,30 @@
 #include "daemon/exec/task.h"
 
 #include "analysis/base/clock.h"
-#include "daemon/exec/death.h"
+#include "analysis/base/file.h"
+#include "daemon/exec/process.h"
 #include "daemon/log.h"
 #include "daemon/metrics.h"
 
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/wait.h>
 
-enum { WATCH_INTERVAL_MS = 25 };
+enum { WATCH_INTERVAL_MS = 25, OUTPUT_TAIL = 280 };
+
+// A timeout is certain. A crash may come from what an earlier input did to the heap, so a fresh
+// worker tries again. SIGKILL may be the kernel's answer to this input, or anybody's `kill`.
+enum { PROOF_OF_TIMEOUT = 1, PROOF_OF_CRASH = 2, PROOF_OF_KILL = 4 };
+
+typedef struct {
+  bool in_step; // If not, no input is to blame.
+  uint64_t unit;
+  uint64_t step;
+  // How many deaths in one step prove that the step is the cause.
+  unsigned proof;
+  Error cause;
+} Death;
 
 typedef struct {
   Task *task;
@@ -28,6 +44,62 @@ static atomic_bool in_doubt;
 
 bool workers_are_in_doubt(void) {
   return in_doubt;
+}
+
+static Text last_output(const Worker *worker, char tail[OUTPUT_TAIL]) {
+  uint64_t total = 0;
+  Error ignored;
+  if (!file_size(worker->error_output, &total, &ignored))
+    return TEXT("");
+  size_t size = smaller(total, OUTPUT_TAIL);
+  if (!file_read_at(worker->error_output, total - size, tail, size, &ignored))
+    return TEXT("");
+  for (size_t i = 0; i < size; i++)
+    if (tail[i] == '\n' || tail[i] == '\0')
+      tail[i] = ' ';
+  return text_trim((Text){tail, size});
+}
+
+// LLVM and libstdc++ abort when an allocation fails, and say so only on stderr.
+static bool ran_out_of_memory(Text output) {
+  return text_contains(output, TEXT("out of memory")) || text_contains(output, TEXT("bad_alloc"));
+}
+
+static void describe_crash(int status, Text activity, Text output, Error *cause) {
+  const char *separator = output.size ? ": " : "";
+  if (WIFSIGNALED(status))
+    FAIL(cause, ERROR_CRASHED, "the worker crashed (%s) while %.*s%s%.*s",
+         sigdescr_np(WTERMSIG(status)), TEXT_ARGS(activity), separator, TEXT_ARGS(output));
+  else
+    FAIL(cause, ERROR_CRASHED, "the worker exited with status %d while %.*s%s%.*s",
+         WEXITSTATUS(status), TEXT_ARGS(activity), separator, TEXT_ARGS(output));
+}
+
+// Ends the worker, if it is only late, and says why it died, in words for the error table.
+static void examine_death(Worker *worker, bool timed_out, const Options *limits, Death *death) {
+  int status = worker_end(worker);
+  const Cursor *cursor = worker->cursor;
+  *death =
+      (Death){.in_step = cursor->step_started != 0, .unit = cursor->unit, .step = cursor->step};
+  Text activity = {cursor->activity, strnlen(cursor->activity, sizeof cursor->activity)};
+  if (!death->in_step)
+    activity = TEXT("between inputs");
+  char tail[OUTPUT_TAIL];
+  Text output = last_output(worker, tail);
+
+  bool killed = WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM);
+  death->proof = killed ? PROOF_OF_KILL : PROOF_OF_CRASH;
+  if (timed_out) {
+    death->proof = PROOF_OF_TIMEOUT;
+    FAIL(&death->cause, ERROR_TIME_LIMIT, "%.*s passed the time limit of %g s (--time-limit)",
+         TEXT_ARGS(activity), (double)limits->time_limit / 1000);
+  } else if (ran_out_of_memory(output)) {
+    FAIL(&death->cause, ERROR_MEMORY_LIMIT,
+         "%.*s asked for more than the memory limit of %" PRIu64 " MiB (--memory-limit)",
+         TEXT_ARGS(activity), limits->memory_limit / MIB);
+  } else {
+    describe_crash(status, activity, output, &death->cause);
+  }
 }
 
 static void report_death(const Error *cause) {
@@ -105,7 +177,7 @@ static bool mark_fatal(json_t *fatal_steps, const Death *death, Error *error) {
 // Readies the next attempt, or fails where there should be none.
 static bool recover(Run *run, Worker *worker, bool timed_out, Error *error) {
   Death death;
-  death_examine(worker, timed_out, run->limits, &death);
+  examine_death(worker, timed_out, run->limits, &death);
   report_death(&death.cause);
   bool same_place = death.unit == run->last_death.unit && death.step == run->last_death.step;
   run->deaths_there = same_place ? run->deaths_there + 1 : 1;

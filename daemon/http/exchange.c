@@ -50,11 +50,17 @@ static void release(Exchange *exchange) {
   uv_close((uv_handle_t *)&exchange->timer, on_timer_closed);
 }
 
+static bool is_deriving(const Exchange *exchange) {
+  return exchange->working && exchange->work.lane == LANE_DERIVE;
+}
+
 static void announce_departure(Exchange *exchange) {
   void (*departed)(void *) = exchange->departed;
   exchange->departed = NULL;
   if (departed)
     departed(exchange->departed_context);
+  if (departed && is_deriving(exchange))
+    offload_hurry(&exchange->work);
 }
 
 void exchange_close(Exchange *exchange, bool delivered) {
@@ -198,6 +204,8 @@ void exchanges_stop(Exchanges *all) {
       each->next.step = refuse_while_stopping;
       wake(each);
     }
+    if (is_deriving(each)) // It could otherwise hold up the stop for the whole time limit.
+      announce_departure(each);
   }
 }
 

@@ -151,9 +151,8 @@ static json_t *result_extent(JobId job, const JobResult *result) {
 }
 
 json_t *message_sources(const JobRecord *job, SourceTables tables, const Options *options,
-                        JobId spool, JobId output, Error *error) {
-  json_t *members = json_pack("{s:o, s:o}", "spool", path_value(spool, FOLDER_WORK, ""), "output",
-                              path_value(output, FOLDER_WORK, ""));
+                        const char *spool, Error *error) {
+  json_t *members = json_pack("{s:o}", "spool", json_bytes(text_of(spool)));
   for (size_t i = 0; i < tables.count; i++)
     if (json_object_set_new(members, tables.items[i]->type,
                             result_extent(job->id, tables.items[i])) != 0)
@@ -229,23 +228,6 @@ json_t *message_finish(const JobRecord *job, const JobPlan *plan, Error *error) 
                 "shards", shards, "warnings", plan->warnings, "output",
                 path_value(job->id, FOLDER_RESULTS, ""), "fatal");
   return job_message("finish", job, members, error);
-}
-
-json_t *message_demangle(JobId job, StoreFolder folder, Section table, JobId output, Error *error) {
-  return json_build(error, "{s:s, s:{s:o, s:I, s:I}, s:o}", "task", "demangle", "table", "path",
-                    path_value(job, folder, ""), "offset", (json_int_t)table.offset, "size",
-                    (json_int_t)table.size, "output", path_value(output, FOLDER_WORK, ""));
-}
-
-json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error) {
-  json_t *names = order->as_size_diff
-                      ? json_pack("[s, s]", order->base.job.id.text, order->head.job.id.text)
-                      : json_array();
-  return json_build(error, "{s:s, s:s, s:o, s:o, s:b, s:o, s:o}", "task", "compare", "type",
-                    order->type, "base", result_extent(order->base.job.id, order->base.result),
-                    "head", result_extent(order->head.job.id, order->head.result), "unchanged",
-                    order->with_unchanged, "size_diff", names, "output",
-                    path_value(output, FOLDER_WORK, ""));
 }
 
 json_t *message_rules(json_t *rules, Error *error) {

@@ -1,8 +1,6 @@
 // The tasks that a stored job sends to workers. docs/worker-protocol.md describes them.
 #pragma once
 
-#include "analysis/table/row_file.h"
-#include "daemon/jobs/comparison.h"
 #include "daemon/options.h"
 #include "daemon/store/files.h"
 #include "daemon/store/record.h"
@@ -48,17 +46,13 @@ MUST_CHECK bool message_add_roots(json_t *message, const Options *options, Error
 MUST_CHECK json_t *message_remember(const JobRecord *job, const JobPlan *plan, size_t shard,
                                     Error *error);
 MUST_CHECK json_t *message_finish(const JobRecord *job, const JobPlan *plan, Error *error);
-// For these two, the worker writes the file that is FOLDER_WORK of `output`.
-MUST_CHECK json_t *message_demangle(JobId job, StoreFolder folder, Section table, JobId output,
-                                    Error *error);
-MUST_CHECK json_t *message_compare(const ComparisonOrder *order, JobId output, Error *error);
 
 // The results that mark sources.
 typedef ARRAY(const JobResult *) SourceTables;
 
-// The worker writes the files that are FOLDER_WORK of `spool` and `output`.
+// The worker unpacks into the file `spool`. The caller adds "output".
 MUST_CHECK json_t *message_sources(const JobRecord *job, SourceTables tables,
-                                   const Options *options, JobId spool, JobId output, Error *error);
+                                   const Options *options, const char *spool, Error *error);
 // `rules` is the document as escaped bytes, or NULL for the default rules.
 MUST_CHECK json_t *message_rules(json_t *rules, Error *error);
 MUST_CHECK json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head,

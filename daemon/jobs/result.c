@@ -64,10 +64,10 @@ static bool open_table(const JobRecord *job, StoredTable table, Arena *arena, Ta
                        Error *error) {
   *source = (TableSource){
       .section = {store_read(job->id, FOLDER_RESULTS, error), table.offset, table.size},
-      .rows = table.rows,
-      .scratch_directory = store_scratch_directory()};
+      .rows = table.rows};
   return (file_adopt(arena, source->section.file, error) ||
           records_fail_if_deleted(job->id, error)) &&
+         (source->path = store_path(job->id, FOLDER_RESULTS, arena, error)) &&
          optional_bytes(job->request->source.given_as, arena, &source->corpus_dir, error) &&
          optional_bytes(job->outcome->own_project, arena, &source->own_project, error);
 }
@@ -80,7 +80,8 @@ bool result_open(const JobRecord *job, const JobResult *result, Arena *arena, Ta
 // A job that ended before its finish step has no stored table, only the cause.
 static bool tabulate_cause(const JobRecord *job, Arena *arena, TableSource *source, Error *error) {
   int file = file_scratch(store_scratch_directory(), error);
-  if (!file_adopt(arena, file, error))
+  const char *path = file_adopt(arena, file, error) ? store_temporary_path(arena, error) : NULL;
+  if (!path)
     return false;
   Error cause;
   json_to_error(job->outcome->error, &cause);
@@ -99,10 +100,8 @@ static bool tabulate_cause(const JobRecord *job, Arena *arena, TableSource *sour
     row_writer_row(&writer, CHANNEL_ROWS, fault_schema, row);
   if (!row_writer_end(&writer, error))
     return false;
-  *source = (TableSource){.section = {file, 0, writer.flushed},
-                          .rows = failed,
-                          .scratch_directory = store_scratch_directory()};
-  return true;
+  *source = (TableSource){.path = path, .section = {file, 0, writer.flushed}, .rows = failed};
+  return file_link(file, path, error);
 }
 
 bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source, Error *error) {

@@ -1,8 +1,8 @@
 // The tables of a job that has ended.
 #pragma once
 
+#include "analysis/table/table_stream.h"
 #include "daemon/store/record.h"
-#include "daemon/store/shape_stream.h"
 
 // The outcome's entry for one type, if there is a table to serve. A partial result is
 // ERROR_PARTIAL_RESULT unless `allow_partial` is set, and a failed one gives its cause.

@@ -89,13 +89,15 @@ bool store_wait_for_room(JobId id, uint64_t min_free, uint64_t *needed, Error *e
               *needed, min_free);
 }
 
-bool store_temporary_name(JobId *id, Error *error) {
-  return job_id_generate(id, error);
+static void remove_temporary(void *id) {
+  store_remove(*(JobId *)id, FOLDER_WORK);
 }
 
-void store_temporary_free(JobId *id) {
-  if (*id->text)
-    store_remove(*id, FOLDER_WORK);
+const char *store_temporary_path(Arena *arena, Error *error) {
+  JobId *id = ARENA_NEW(arena, JobId, 1, error);
+  return id && job_id_generate(id, error) && arena_adopt(arena, id, remove_temporary, error)
+             ? store_path(*id, FOLDER_WORK, arena, error)
+             : NULL;
 }
 
 void store_remove_sources(JobId id) {

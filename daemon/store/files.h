@@ -16,10 +16,9 @@ MUST_CHECK bool store_link(JobId id, JobId other, StoreFolder folder, Error *err
 // Makes durable what a worker wrote at store_path.
 MUST_CHECK bool store_sync(JobId id, StoreFolder folder, Error *error);
 
-// Names a file in FOLDER_WORK that lasts for one request. The id is no job's, so the next start
-// removes the file if the daemon dies first. Declare it as SCOPED(store_temporary_free) JobId.
-MUST_CHECK bool store_temporary_name(JobId *id, Error *error);
-void store_temporary_free(JobId *id);
+// Names a file in FOLDER_WORK that the arena removes. The name is an id that no job has, so the
+// next start removes the file if the daemon dies first.
+MUST_CHECK const char *store_temporary_path(Arena *arena, Error *error);
 
 // For a job that has met a full disk. It fails as ERROR_DISK_FULL until there is room, above
 // `min_free`, for more than the job has ever held. Meanwhile the job's work is removed, so that

@@ -12,7 +12,8 @@ tests/fuzz/%.o: tests/fuzz/%.c
 # An archive, so that only what the targets reach is linked.
 libparsers.a: $(filter-out %/sentencepiece.o, \
 		$(filter analysis/input/% analysis/read/% analysis/census/% analysis/direct/% \
-			analysis/ir/% analysis/names/% analysis/tokens/% analysis/gate/rules.o daemon/%, \
+			analysis/ir/% analysis/names/% analysis/query/% \
+			analysis/tokens/% analysis/gate/rules.o daemon/%, \
 			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^
 

@@ -1,5 +1,6 @@
 #include "tests/fuzz/table.h"
 
+#include "analysis/query/query.h"
 #include "tests/fuzz/fuzz.h"
 
 static const Column columns[] = {
@@ -30,17 +31,29 @@ TableSource sample_table(Arena *arena) {
   for (size_t i = 0; i < COUNT_OF(rows); i++)
     row_writer_row(&writer, CHANNEL_ROWS, schema, rows[i]);
   REQUIRE(row_writer_end(&writer, &error));
-  return (TableSource){.section = {file, 0, writer.flushed},
-                       .rows = COUNT_OF(rows),
-                       .scratch_directory = fuzz_directory()};
+  return (TableSource){.section = {file, 0, writer.flushed}, .rows = COUNT_OF(rows)};
+}
+
+static bool make_page(TableSource *source, const Shape *shape, Arena *arena, Error *error) {
+  int file = fuzz_file(TEXT(""), arena);
+  TableSummary summary;
+  if (!query_run(source, shape, fuzz_directory(), file, error))
+    return false;
+  REQUIRE(section_of_file(file, &source->section, error) &&
+          table_read_summary(source->section, &summary, error));
+  source->is_page = true;
+  source->rows = summary.rows;
+  source->total_rows = summary.total_rows;
+  return true;
 }
 
 void serve_table(TableSource source, const Shape *shape, TableFormat format) {
   SCOPED(arena_free) Arena arena = {0};
   SCOPED(buffer_free) Buffer out = {0};
   Error error = {0};
-  TableStream *stream = table_stream_open(source, shape, format, &arena, &error);
-  bool sound = stream != NULL;
+  TableStream *stream = NULL;
+  bool sound = (!shape_needs_worker(shape) || make_page(&source, shape, &arena, &error)) &&
+               (stream = table_stream_open(&source, shape, format, &arena, &error));
   for (bool done = false; sound && !done;)
     sound = table_stream_fill(stream, &out, &done, &error);
   if (fuzz_outcome(sound, &error) && format == FORMAT_JSON)

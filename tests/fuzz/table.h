@@ -1,7 +1,7 @@
 // A small stored table with every type of column, and a way to serve it.
 #pragma once
 
-#include "daemon/store/shape_stream.h"
+#include "analysis/table/table_stream.h"
 
 // The arena closes its file.
 TableSource sample_table(Arena *arena);
