@@ -22,6 +22,16 @@ char *buffer_grow(Buffer *buffer, size_t extra) {
   return data + buffer->size;
 }
 
+void buffer_append_doubling(Buffer *buffer, Text text, char quote) {
+  for (const char *found; text.size && (found = memchr(text.data, quote, text.size));) {
+    size_t size = (size_t)(found - text.data) + 1;
+    buffer_append(buffer, text_slice(text, 0, size));
+    buffer_append_byte(buffer, quote);
+    text = text_from(text, size);
+  }
+  buffer_append(buffer, text);
+}
+
 // Most of a CSV is numbers, and this is several times faster than printf.
 void buffer_append_unsigned(Buffer *buffer, uint64_t value) {
   size_t digits = 1;

@@ -32,6 +32,8 @@ static inline void buffer_append_byte(Buffer *buffer, char byte) {
   buffer_append(buffer, (Text){&byte, 1});
 }
 
+// Writes each `quote` in the text twice, as CSV and YAML escape it.
+void buffer_append_doubling(Buffer *buffer, Text text, char quote);
 void buffer_append_unsigned(Buffer *buffer, uint64_t value);
 void buffer_append_integer(Buffer *buffer, int64_t value);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -177,7 +177,7 @@ void instrument_accesses(Instrumenter *instrumenter, Body *body) {
           probe.is_known
               ? structure_of_variable(instrumenter, variable)
               : describe_access(&instrumenter->description,
-                                place_of_instruction(probe.instruction, body->definition));
+                                location_of_instruction(probe.instruction, body->definition));
       record_by_shape(&probe);
     }
   }

@@ -1,6 +1,6 @@
 // Which functions can be instrumented, and the start that each is given.
 #include "analysis/instrument/stages.h"
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 
 static bool add_if_defined(Interner *functions, LLVMValueRef function, Error *error) {
   size_t number = 0;

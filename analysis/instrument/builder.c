@@ -1,6 +1,6 @@
 #include "analysis/instrument/builder.h"
 
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 
 enum { MOST_OPERANDS = 6 };
 

@@ -1,7 +1,7 @@
 // Gives a counter to each stretch: a run of instructions that all execute if the first does.
 #include "analysis/instrument/stages.h"
 #include "analysis/instrument/work.h"
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 
 typedef struct {
   Worth worth;
@@ -89,7 +89,7 @@ static void end_stretch(Instrumenter *instrumenter, const Body *body, Stretch *s
 
 bool instrument_counts(Instrumenter *instrumenter, Body *body, Error *error) {
   describe_function(&instrumenter->description, body->definition.name,
-                    place_of_function(body->definition));
+                    location_of_function(body->definition));
   body_words(instrumenter, body);
   Stretch stretch = {.worth.tallies[IRSTAT_TALLY_INVOCATIONS] = 1};
   bool is_leaving = false;

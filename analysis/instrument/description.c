@@ -19,14 +19,14 @@ static void put_string(Buffer *out, Text string) {
   value_encode(out, TYPE_TEXT, &(Value){.text = string});
 }
 
-static uint64_t start_item(DescribedList *list, Place place) {
+static uint64_t start_item(DescribedList *list, SourceLocation place) {
   put_string(&list->bytes, place.function);
   put_string(&list->bytes, place.file);
   put_number(&list->bytes, place.line);
   return list->count++;
 }
 
-void describe_function(ModuleDescription *description, Text name, Place place) {
+void describe_function(ModuleDescription *description, Text name, SourceLocation place) {
   place.function = name;
   start_item(&description->functions, place);
 }
@@ -49,18 +49,19 @@ uint64_t describe_counter(ModuleDescription *description, const Worth *worth) {
   return description->counters.count++;
 }
 
-void describe_site(ModuleDescription *description, Place place, Text allocator) {
+void describe_site(ModuleDescription *description, SourceLocation place, Text allocator) {
   start_item(&description->sites, place);
   put_string(&description->sites.bytes, allocator);
 }
 
-void describe_variable(ModuleDescription *description, Place place, IrstatStorage storage) {
+void describe_variable(ModuleDescription *description, SourceLocation place,
+                       IrstatStorage storage) {
   start_item(&description->variables, place);
   put_string(&description->variables.bytes, place.variable);
   put_number(&description->variables.bytes, storage);
 }
 
-uint64_t describe_access(ModuleDescription *description, Place place) {
+uint64_t describe_access(ModuleDescription *description, SourceLocation place) {
   return start_item(&description->accesses, place);
 }
 

@@ -25,11 +25,11 @@ typedef struct {
 void module_description_free(ModuleDescription *description);
 
 // Each adds to a list, and two give the index. A counter is of the last function.
-void describe_function(ModuleDescription *description, Text name, Place place);
+void describe_function(ModuleDescription *description, Text name, SourceLocation place);
 uint64_t describe_counter(ModuleDescription *description, const Worth *worth);
-void describe_site(ModuleDescription *description, Place place, Text allocator);
-void describe_variable(ModuleDescription *description, Place place, IrstatStorage storage);
-uint64_t describe_access(ModuleDescription *description, Place place);
+void describe_site(ModuleDescription *description, SourceLocation place, Text allocator);
+void describe_variable(ModuleDescription *description, SourceLocation place, IrstatStorage storage);
+uint64_t describe_access(ModuleDescription *description, SourceLocation place);
 
 MUST_CHECK bool description_encode(const ModuleDescription *description, Text module_name,
                                    IrstatTrack track, Buffer *out, Error *error);

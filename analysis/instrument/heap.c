@@ -58,8 +58,8 @@ bool describe_sites(Instrumenter *instrumenter, Error *error) {
   for (size_t i = 0; i < sites.count; i++) {
     const AllocationSite *site = &sites.items[i];
     size_t number = 0;
-    describe_site(&instrumenter->description, place_of_instruction(site->instruction, site->holder),
-                  site->call.name);
+    describe_site(&instrumenter->description,
+                  location_of_instruction(site->instruction, site->holder), site->call.name);
     if (!interner_add(&instrumenter->sites, KEY_OF(site->instruction), &number, error))
       return false;
   }

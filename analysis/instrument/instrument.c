@@ -1,7 +1,7 @@
 // Runs the stages, and adds what introduces the module to the runtime.
 #include "analysis/instrument/stages.h"
 #include "analysis/instrument/structors.h"
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 
 #include <llvm-c/Analysis.h>
 

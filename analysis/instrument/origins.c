@@ -50,11 +50,11 @@ static Text function_around(LLVMContextRef context, LLVMMetadataRef scope) {
   return symbol.size ? symbol : string_operand(context, subprogram, SUBPROGRAM_NAME);
 }
 
-Place place_of_function(Definition definition) {
+SourceLocation location_of_function(Definition definition) {
   LLVMMetadataRef subprogram = LLVMGetSubprogram(definition.function);
-  return (Place){TEXT(""), definition.name,
-                 file_name(subprogram ? LLVMDIScopeGetFile(subprogram) : NULL),
-                 subprogram ? LLVMDISubprogramGetLine(subprogram) : 0};
+  return (SourceLocation){TEXT(""), definition.name,
+                          file_name(subprogram ? LLVMDIScopeGetFile(subprogram) : NULL),
+                          subprogram ? LLVMDISubprogramGetLine(subprogram) : 0};
 }
 
 static bool is_library_frame(LLVMMetadataRef location) {
@@ -64,9 +64,9 @@ static bool is_library_frame(LLVMMetadataRef location) {
          text_contains(file, TEXT("/rustlib/src/"));
 }
 
-Place place_of_instruction(LLVMValueRef instruction, Definition holder) {
+SourceLocation location_of_instruction(LLVMValueRef instruction, Definition holder) {
   LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
-  Place place = place_of_function(holder);
+  SourceLocation place = location_of_function(holder);
   place.line = 0;
   if (!location)
     return place;
@@ -76,19 +76,20 @@ Place place_of_instruction(LLVMValueRef instruction, Definition holder) {
   Text inlined = LLVMDILocationGetInlinedAt(location)
                      ? function_around(context_of(instruction), scope)
                      : TEXT("");
-  return (Place){TEXT(""), inlined.size ? inlined : holder.name,
-                 file_name(LLVMDIScopeGetFile(scope)), LLVMDILocationGetLine(location)};
+  return (SourceLocation){TEXT(""), inlined.size ? inlined : holder.name,
+                          file_name(LLVMDIScopeGetFile(scope)), LLVMDILocationGetLine(location)};
 }
 
-static Place place_of_variable(LLVMContextRef context, LLVMMetadataRef variable) {
-  return (Place){string_operand(context, variable, VARIABLE_NAME),
-                 function_around(context, LLVMDIVariableGetScope(variable)),
-                 file_name(LLVMDIVariableGetFile(variable)), LLVMDIVariableGetLine(variable)};
+static SourceLocation location_of_variable(LLVMContextRef context, LLVMMetadataRef variable) {
+  return (SourceLocation){string_operand(context, variable, VARIABLE_NAME),
+                          function_around(context, LLVMDIVariableGetScope(variable)),
+                          file_name(LLVMDIVariableGetFile(variable)),
+                          LLVMDIVariableGetLine(variable)};
 }
 
-Place place_of_global(LLVMValueRef global) {
+SourceLocation location_of_global(LLVMValueRef global) {
   bool is_private = LLVMGetLinkage(global) == LLVMPrivateLinkage;
-  Place place = {is_private ? TEXT("") : name_of(global), TEXT(""), TEXT(""), 0};
+  SourceLocation place = {is_private ? TEXT("") : name_of(global), TEXT(""), TEXT(""), 0};
   size_t count = 0;
   LLVMValueMetadataEntry *entries = LLVMGlobalCopyAllMetadata(global, &count);
   unsigned dbg = LLVMGetMDKindIDInContext(context_of(global), "dbg", 3);
@@ -98,17 +99,17 @@ Place place_of_global(LLVMValueRef global) {
     LLVMMetadataRef expression = LLVMValueMetadataEntriesGetMetadata(entries, i);
     LLVMMetadataRef variable = LLVMDIGlobalVariableExpressionGetVariable(expression);
     if (variable)
-      place = place_of_variable(context_of(global), variable);
+      place = location_of_variable(context_of(global), variable);
     break;
   }
   LLVMDisposeValueMetadataEntries(entries);
   return place;
 }
 
-Place place_of_alloca(const Locals *locals, LLVMValueRef alloca, Definition holder) {
+SourceLocation location_of_alloca(const Locals *locals, LLVMValueRef alloca, Definition holder) {
   size_t number = 0;
   if (interner_find(&locals->allocas, KEY_OF(alloca), &number))
-    return place_of_variable(context_of(alloca), locals->variables.items[number]);
-  Place place = place_of_instruction(alloca, holder);
-  return place.line ? place : place_of_function(holder);
+    return location_of_variable(context_of(alloca), locals->variables.items[number]);
+  SourceLocation place = location_of_instruction(alloca, holder);
+  return place.line ? place : location_of_function(holder);
 }

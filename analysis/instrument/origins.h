@@ -10,16 +10,16 @@ typedef struct {
   Text function; // A symbol, so mangled.
   Text file;     // As the compiler was given it.
   unsigned line;
-} Place;
+} SourceLocation;
 
-Place place_of_function(Definition definition);
+SourceLocation location_of_function(Definition definition);
 // `holder` is the function that it stands in. For inlined code, the function, file and line are
 // those of the innermost frame outside the standard libraries: the user's call of malloc, or of
 // push_back. If every frame is a library's, they are those of the outermost.
-Place place_of_instruction(LLVMValueRef instruction, Definition holder);
+SourceLocation location_of_instruction(LLVMValueRef instruction, Definition holder);
 // Without debug info the variable is the symbol, unless that is private, as a literal's is.
 // A static local has a function.
-Place place_of_global(LLVMValueRef global);
+SourceLocation location_of_global(LLVMValueRef global);
 
 // The source variables of a module's allocas.
 typedef struct {
@@ -31,4 +31,4 @@ void locals_free(Locals *locals);
 // Call it before changing the module.
 MUST_CHECK bool locals_find(LLVMModuleRef module, Locals *locals, Error *error);
 // An alloca with no variable has its own place if it has one, else its function's.
-Place place_of_alloca(const Locals *locals, LLVMValueRef alloca, Definition holder);
+SourceLocation location_of_alloca(const Locals *locals, LLVMValueRef alloca, Definition holder);

@@ -1,6 +1,6 @@
 #include "analysis/instrument/instrument.h"
 #include "analysis/instrument/position_independence.h"
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 #include "analysis/ir/optimize.h"
 #include "analysis/ir/target.h"
 #include "analysis/runtime/abi.h"

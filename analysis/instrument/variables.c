@@ -1,10 +1,10 @@
 // Tells the runtime where the global and stack variables are.
 #include "analysis/instrument/stages.h"
-#include "analysis/ir/attributes.h"
+#include "analysis/ir/llvm.h"
 
 #include <llvm-c/Comdat.h>
 
-static bool add_variable(Instrumenter *instrumenter, LLVMValueRef variable, Place place,
+static bool add_variable(Instrumenter *instrumenter, LLVMValueRef variable, SourceLocation place,
                          IrstatStorage storage, LLVMValueRef *structure, Error *error) {
   size_t number = 0;
   describe_variable(&instrumenter->description, place, storage);
@@ -35,7 +35,7 @@ bool describe_globals(Instrumenter *instrumenter, Error *error) {
     LLVMValueRef structure = NULL;
     if (!is_emitted_data(instrumenter, global))
       continue;
-    if (!add_variable(instrumenter, global, place_of_global(global), IRSTAT_STORAGE_GLOBAL,
+    if (!add_variable(instrumenter, global, location_of_global(global), IRSTAT_STORAGE_GLOBAL,
                       &structure, error))
       return false;
     uint64_t size = LLVMABISizeOfType(instrumenter->layout, LLVMGlobalGetValueType(global));
@@ -111,7 +111,7 @@ static void drop_lifetime_markers(Body *body) {
 static bool track_alloca(Instrumenter *instrumenter, const Body *body, LLVMValueRef alloca,
                          LLVMValueRef frame, Error *error) {
   Builder *builder = &instrumenter->builder;
-  Place place = place_of_alloca(&instrumenter->locals, alloca, body->definition);
+  SourceLocation place = location_of_alloca(&instrumenter->locals, alloca, body->definition);
   LLVMValueRef structure = NULL;
   if (!add_variable(instrumenter, alloca, place, IRSTAT_STORAGE_STACK, &structure, error))
     return false;

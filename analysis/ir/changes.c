@@ -44,15 +44,15 @@ static void after_pass(PassRun run, void *context) {
     add_run(changes, run, &changes->failure);
 }
 
-bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *answer, Error *error) {
+bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *output, Error *error) {
   SCOPED(changes_free) Changes changes = {0};
   if (!pipeline_watch(isolated->module, pipeline, isolated->machine,
                       &(PassWatcher){after_pass, &changes}, error) ||
       !error_check(&changes.failure, error))
     return false;
   for (size_t i = 0; i < changes.instances.keys.count; i++)
-    buffer_printf(answer, "%s\n", changes.instances.keys.items[i].data);
-  buffer_append_byte(answer, '\n');
-  buffer_append(answer, buffer_text(&changes.changed));
+    buffer_printf(output, "%s\n", changes.instances.keys.items[i].data);
+  buffer_append_byte(output, '\n');
+  buffer_append(output, buffer_text(&changes.changed));
   return true;
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/ir/isolation.h"
 
-// An IsolatedWork whose context is the pipeline. The answer has a line with each pass instance's
+// An IsolatedWork whose context is the pipeline. The output has a line with each pass instance's
 // name, in the order of first runs, then an empty line, and then a '0' or '1' for each.
-MUST_CHECK bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *answer,
+MUST_CHECK bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *output,
                              Error *error);

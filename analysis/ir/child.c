@@ -15,7 +15,7 @@
 typedef struct {
   size_t code;
   size_t size;
-} AnswerHeader;
+} OutputHeader;
 
 static int wait_for(pid_t pid) {
   int status = 0;
@@ -72,27 +72,27 @@ bool child_branch(void) {
   return pid == 0;
 }
 
-void child_answer(const Child *self, Text answer, const Error *failure) {
+void child_send(const Child *self, Text output, const Error *failure) {
   if (failure)
-    answer = text_of(failure->message);
-  AnswerHeader header = {failure ? failure->code : ERROR_NONE, answer.size};
+    output = text_of(failure->message);
+  OutputHeader header = {failure ? failure->code : ERROR_NONE, output.size};
   Error error;
   if (!socket_send(self->socket, (Text){(const char *)&header, sizeof header}, &error) ||
-      !socket_send(self->socket, answer, &error))
+      !socket_send(self->socket, output, &error))
     _exit(EXIT_FAILURE);
 }
 
-bool child_await(Child *child, Buffer *answer, Error *error) {
-  AnswerHeader header;
-  answer->size = 0;
+bool child_receive(Child *child, Buffer *output, Error *error) {
+  OutputHeader header;
+  output->size = 0;
   if (!socket_receive(child->socket, &header, sizeof header, error))
     end_like(wait_for(child->pid));
-  char *bytes = buffer_reserve(answer, header.size);
+  char *bytes = buffer_reserve(output, header.size);
   if (!bytes)
     return FAIL_MEMORY(error);
   if (!socket_receive(child->socket, bytes, header.size, error))
     end_like(wait_for(child->pid));
-  answer->size = header.size;
+  output->size = header.size;
   return header.code == ERROR_NONE ||
          FAIL(error, (ErrorCode)header.code, "%.*s", (int)header.size, bytes);
 }

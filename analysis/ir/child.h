@@ -21,6 +21,6 @@ MUST_CHECK bool child_start(Child *child, Error *error);
 // In a child: forks again. The new child gets true at once, and the caller false once it has ended.
 bool child_branch(void);
 
-// In a child: an answer, or `failure` if that is set.
-void child_answer(const Child *self, Text answer, const Error *failure);
-MUST_CHECK bool child_await(Child *child, Buffer *answer, Error *error);
+// In a child: its output, or `failure` if that is set.
+void child_send(const Child *self, Text output, const Error *failure);
+MUST_CHECK bool child_receive(Child *child, Buffer *output, Error *error);

@@ -18,8 +18,7 @@ static size_t first_function_number(LLVMModuleRef module) {
 
 static size_t count_definitions(LLVMModuleRef module) {
   size_t count = 0;
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function))
+  EACH_FUNCTION(function, module)
     count += !LLVMIsDeclaration(function);
   return count;
 }
@@ -29,8 +28,7 @@ bool definitions_list(LLVMModuleRef module, Arena *arena, Definitions *definitio
   if (!definitions->items)
     return false;
   size_t number = first_function_number(module);
-  for (LLVMValueRef function = LLVMGetFirstFunction(module); function;
-       function = LLVMGetNextFunction(function)) {
+  EACH_FUNCTION(function, module) {
     Text name = name_of(function);
     if (name.size == 0) {
       const char *label = arena_printf(arena, error, "@%zu", number++);

@@ -102,10 +102,10 @@ _Noreturn static void serve(const Child *self, Isolated isolated, Definitions de
                             IsolatedWork *work, const void *context) {
   Error error;
   Arena arena = {0};
-  Buffer answer = {0};
+  Buffer output = {0};
   bool ready = optimizer_target(isolated.module, &arena, &isolated.machine, &error) &&
                debug_prune(isolated.module, &error) && prepare_subtargets(&isolated, &error);
-  child_answer(self, TEXT(""), ready ? NULL : &error);
+  child_send(self, TEXT(""), ready ? NULL : &error);
   if (!ready)
     _exit(EXIT_SUCCESS);
   drop_all_but_functions(isolated.module, definitions);
@@ -115,8 +115,8 @@ _Noreturn static void serve(const Child *self, Isolated isolated, Definitions de
   if (!socket_receive(self->socket, &order, 1, &error))
     _exit(EXIT_FAILURE);
   if (order == ORDER_RUN) {
-    bool done = work(&isolated, context, &answer, &error) && buffer_check(&answer, &error);
-    child_answer(self, buffer_text(&answer), done ? NULL : &error);
+    bool done = work(&isolated, context, &output, &error) && buffer_check(&output, &error);
+    child_send(self, buffer_text(&output), done ? NULL : &error);
   }
   _exit(EXIT_SUCCESS);
 }
@@ -134,14 +134,14 @@ bool isolation_start(Isolation *isolation, LLVMModuleRef module, Definitions def
   if (isolation->child.pid == 0)
     serve(&isolation->child, (Isolated){.module = module}, definitions, work, context);
   SCOPED(buffer_free) Buffer ready = {0};
-  return child_await(&isolation->child, &ready, error);
+  return child_receive(&isolation->child, &ready, error);
 }
 
-bool isolation_run(Isolation *isolation, size_t index, Buffer *answer, Error *error) {
+bool isolation_run(Isolation *isolation, size_t index, Buffer *output, Error *error) {
   for (; isolation->next <= index; isolation->next++) {
     char order = isolation->next == index ? ORDER_RUN : ORDER_SKIP;
     if (!socket_send(isolation->child.socket, (Text){&order, 1}, error))
       break; // The child has died, as awaiting it will find.
   }
-  return child_await(&isolation->child, answer, error);
+  return child_receive(&isolation->child, output, error);
 }

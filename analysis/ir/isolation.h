@@ -16,7 +16,7 @@ typedef struct {
 } Isolated;
 
 // Runs in a process of its own, which ends afterwards.
-typedef bool IsolatedWork(const Isolated *isolated, const void *context, Buffer *answer,
+typedef bool IsolatedWork(const Isolated *isolated, const void *context, Buffer *output,
                           Error *error);
 
 typedef struct {
@@ -29,4 +29,4 @@ void isolation_free(Isolation *isolation);
 MUST_CHECK bool isolation_start(Isolation *isolation, LLVMModuleRef module, Definitions definitions,
                                 IsolatedWork *work, const void *context, Error *error);
 // Runs the work for one definition. Indexes must rise; the work does not run for those passed over.
-MUST_CHECK bool isolation_run(Isolation *isolation, size_t index, Buffer *answer, Error *error);
+MUST_CHECK bool isolation_run(Isolation *isolation, size_t index, Buffer *output, Error *error);

@@ -52,12 +52,12 @@ bool lowered_size(LLVMModuleRef module, int64_t *size, Error *error) {
   *size = 0;
   if (child.pid == 0) {
     bool measured = measure(module, machine, size, error);
-    child_answer(&child, (Text){(const char *)size, sizeof *size}, measured ? NULL : error);
+    child_send(&child, (Text){(const char *)size, sizeof *size}, measured ? NULL : error);
     _exit(0);
   }
-  SCOPED(buffer_free) Buffer answer = {0};
-  if (!child_await(&child, &answer, error))
+  SCOPED(buffer_free) Buffer output = {0};
+  if (!child_receive(&child, &output, error))
     return false;
-  memcpy(size, answer.data, sizeof *size);
+  memcpy(size, output.data, sizeof *size);
   return true;
 }

@@ -79,8 +79,8 @@ static void *begin_list(Reader *reader, size_t *count, size_t item_size) {
 #define BEGIN_LIST(reader, list)                                                                   \
   ((list).items = begin_list(reader, &(list).count, sizeof(__typeof__(*(list).items))))
 
-static ProfilePlace read_place(Reader *reader) {
-  ProfilePlace place = {.function = read_string(reader)};
+static ProfileLocation read_place(Reader *reader) {
+  ProfileLocation place = {.function = read_string(reader)};
   place.file = read_string(reader);
   place.line = (uint32_t)read_below(reader, (uint64_t)UINT32_MAX + 1);
   return place;

@@ -15,7 +15,7 @@ typedef struct {
   Text function;
   Text file;
   uint32_t line;
-} ProfilePlace;
+} ProfileLocation;
 
 typedef struct {
   size_t opcode; // An index into the module's.
@@ -31,7 +31,7 @@ typedef struct {
 } ProfileCounter;
 
 typedef struct {
-  ProfilePlace place;
+  ProfileLocation place;
   Text name;             // A site's allocator, or a variable's own.
   IrstatStorage storage; // Of a variable.
   uint64_t figures[IRSTAT_FIGURE_COUNT];
@@ -44,7 +44,7 @@ typedef struct {
   Text name;
   IrstatTrack track;
   PROFILE_LIST(Text) opcodes;
-  PROFILE_LIST(ProfilePlace) functions;
+  PROFILE_LIST(ProfileLocation) functions;
   PROFILE_LIST(ProfileCounter) counters;
   ProfileStructures sites;
   ProfileStructures variables;

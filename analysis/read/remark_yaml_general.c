@@ -55,13 +55,13 @@ static bool check_required(YamlScanner *scanner, const Record *record, Error *er
   return true;
 }
 
-static YamlStep next_field(YamlScanner *scanner, Record *record, Error *error) {
+static YamlFound next_field(YamlScanner *scanner, Record *record, Error *error) {
   Text key;
-  YamlStep step = yaml_next_key(scanner, &record->mapping, &key, error);
-  if ((step == YAML_ENTRY && !note_field(record, key, error)) ||
-      (step == YAML_END && !check_required(scanner, record, error)))
+  YamlFound found = yaml_next_key(scanner, &record->mapping, &key, error);
+  if ((found == YAML_ENTRY && !note_field(record, key, error)) ||
+      (found == YAML_END && !check_required(scanner, record, error)))
     return YAML_FAILED;
-  return step;
+  return found;
 }
 
 static bool read_number(YamlScanner *scanner, const Record *record, uint64_t *number,
@@ -80,8 +80,8 @@ static bool read_number(YamlScanner *scanner, const Record *record, uint64_t *nu
 static bool read_location(YamlScanner *scanner, const YamlCollection *parent,
                           RemarkLocation *location, Error *error) {
   Record record = open_record(scanner, parent, &location_fields);
-  YamlStep step;
-  while ((step = next_field(scanner, &record, error)) == YAML_ENTRY) {
+  YamlFound found;
+  while ((found = next_field(scanner, &record, error)) == YAML_ENTRY) {
     uint64_t *number = record.field == FIELD_LINE ? &location->line : &location->column;
     if (record.field == FIELD_FILE
             ? !yaml_read_scalar(scanner, &record.mapping, &location->file, error)
@@ -89,7 +89,7 @@ static bool read_location(YamlScanner *scanner, const YamlCollection *parent,
       return false;
   }
   location->present = true;
-  return step == YAML_END;
+  return found == YAML_END;
 }
 
 static bool read_argument_entry(YamlScanner *scanner, const YamlCollection *mapping, Text key,
@@ -110,28 +110,28 @@ static bool read_argument(YamlScanner *scanner, const YamlCollection *parent,
   const char *start = scanner->at;
   YamlCollection mapping = yaml_open_mapping(scanner, parent);
   Text key;
-  YamlStep step;
-  while ((step = yaml_next_key(scanner, &mapping, &key, error)) == YAML_ENTRY)
+  YamlFound found;
+  while ((found = yaml_next_key(scanner, &mapping, &key, error)) == YAML_ENTRY)
     if (!read_argument_entry(scanner, &mapping, key, argument, error))
       return false;
-  if (step == YAML_END && !argument->key.data) {
+  if (found == YAML_END && !argument->key.data) {
     scanner->at = start;
     return YAML_FAIL(error, "an argument has no key");
   }
-  return step == YAML_END;
+  return found == YAML_END;
 }
 
 static bool read_arguments(YamlScanner *scanner, const YamlCollection *parent, ParsedRemark *parsed,
                            Error *error) {
   YamlCollection sequence = yaml_open_sequence(scanner, parent);
-  YamlStep step;
-  while ((step = yaml_next_item(scanner, &sequence, error)) == YAML_ENTRY) {
+  YamlFound found;
+  while ((found = yaml_next_item(scanner, &sequence, error)) == YAML_ENTRY) {
     RemarkArgument argument = {0};
     if (!read_argument(scanner, &sequence, &argument, error) ||
         !ARRAY_PUSH(&parsed->arguments, argument, error))
       return false;
   }
-  return step == YAML_END;
+  return found == YAML_END;
 }
 
 static bool read_field(YamlScanner *scanner, const Record *record, ParsedRemark *parsed,
@@ -171,9 +171,9 @@ bool remark_yaml_parse(YamlScanner *scanner, ParsedRemark *parsed, Error *error)
   if (!read_tag(scanner, &parsed->remark.type, error))
     return false;
   Record record = open_record(scanner, &YAML_ROOT, &remark_fields);
-  YamlStep step;
-  while ((step = next_field(scanner, &record, error)) == YAML_ENTRY)
+  YamlFound found;
+  while ((found = next_field(scanner, &record, error)) == YAML_ENTRY)
     if (!read_field(scanner, &record, parsed, error))
       return false;
-  return step == YAML_END && yaml_expect_end(scanner, error);
+  return found == YAML_END && yaml_expect_end(scanner, error);
 }

@@ -30,14 +30,14 @@ YamlCollection yaml_open_sequence(YamlScanner *scanner, const YamlCollection *pa
   return open_collection(scanner, parent, true);
 }
 
-static YamlStep fail_on_text(const YamlScanner *scanner, const char *problem, Error *error) {
+static YamlFound fail_on_text(const YamlScanner *scanner, const char *problem, Error *error) {
   Text found = yaml_trim_end(yaml_span(scanner->at, yaml_line_end(scanner->at, scanner->end)));
   error_set(error, ERROR_BAD_REMARKS, "%s '%.*s'", problem, TEXT_ARGS(found));
   return YAML_FAILED;
 }
 
-static YamlStep next_flow_entry(YamlScanner *scanner, const YamlCollection *collection,
-                                Error *error) {
+static YamlFound next_flow_entry(YamlScanner *scanner, const YamlCollection *collection,
+                                 Error *error) {
   char closing = collection->is_sequence ? ']' : '}';
   bool separated = !collection->started;
   if (!separated && yaml_peek(scanner, 0) == ',') {
@@ -56,8 +56,8 @@ static YamlStep next_flow_entry(YamlScanner *scanner, const YamlCollection *coll
   return separated ? YAML_ENTRY : fail_on_text(scanner, "expected a comma, found", error);
 }
 
-static YamlStep next_block_entry(YamlScanner *scanner, const YamlCollection *collection,
-                                 Error *error) {
+static YamlFound next_block_entry(YamlScanner *scanner, const YamlCollection *collection,
+                                  Error *error) {
   if (scanner->at == scanner->end)
     return YAML_END;
   if (collection->started && scanner->at != scanner->first_token)
@@ -67,27 +67,27 @@ static YamlStep next_block_entry(YamlScanner *scanner, const YamlCollection *col
   return yaml_column(scanner) == collection->indent ? YAML_ENTRY : YAML_END;
 }
 
-static YamlStep next_entry(YamlScanner *scanner, YamlCollection *collection, Error *error) {
+static YamlFound next_entry(YamlScanner *scanner, YamlCollection *collection, Error *error) {
   yaml_skip_space(scanner);
-  YamlStep step = collection->flow ? next_flow_entry(scanner, collection, error)
-                                   : next_block_entry(scanner, collection, error);
+  YamlFound found = collection->flow ? next_flow_entry(scanner, collection, error)
+                                     : next_block_entry(scanner, collection, error);
   collection->started = true;
-  return step;
+  return found;
 }
 
-YamlStep yaml_next_key(YamlScanner *scanner, YamlCollection *mapping, Text *key, Error *error) {
-  YamlStep step = next_entry(scanner, mapping, error);
-  if (step != YAML_ENTRY)
-    return step;
+YamlFound yaml_next_key(YamlScanner *scanner, YamlCollection *mapping, Text *key, Error *error) {
+  YamlFound found = next_entry(scanner, mapping, error);
+  if (found != YAML_ENTRY)
+    return found;
   if (yaml_at_indicator(scanner, '-'))
     return fail_on_text(scanner, "expected a key, found", error);
   return yaml_read_key(scanner, key, error) ? YAML_ENTRY : YAML_FAILED;
 }
 
-YamlStep yaml_next_item(YamlScanner *scanner, YamlCollection *sequence, Error *error) {
-  YamlStep step = next_entry(scanner, sequence, error);
-  if (step != YAML_ENTRY || sequence->flow)
-    return step;
+YamlFound yaml_next_item(YamlScanner *scanner, YamlCollection *sequence, Error *error) {
+  YamlFound found = next_entry(scanner, sequence, error);
+  if (found != YAML_ENTRY || sequence->flow)
+    return found;
   if (!yaml_at_indicator(scanner, '-'))
     return YAML_END;
   scanner->at++;

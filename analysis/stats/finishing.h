@@ -23,6 +23,8 @@ int64_t finish_tally(const Finishing *finishing, const char *name);
 void finish_columns(Finishing *finishing, Schema columns);
 // A value for each column, ORIGIN_COLUMNS included. The row is copied.
 void finish_row(Finishing *finishing, const Value *row);
+// Gives each row of `groups`, and leaves it empty and ready for more.
+void finish_groups(Finishing *finishing, Groups *groups);
 void finish_bytes(Finishing *finishing, Text bytes);
 // Replaces the descriptor's media type, and names the file. Headers carry both as they are.
 MUST_CHECK bool finish_as_file(Finishing *finishing, const char *media_type, const char *name,

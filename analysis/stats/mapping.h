@@ -4,7 +4,7 @@
 
 #include "analysis/base/arena.h"
 #include "analysis/read/input.h"
-#include "analysis/table/schema.h"
+#include "analysis/table/groups.h"
 
 typedef struct {
   const Input *input;
@@ -13,10 +13,16 @@ typedef struct {
   // The job has verify=1, or another of its analyses needs LLVM's module of this input. A direct
   // analysis should then take that module too, so that the input is read once.
   bool uses_llvm;
+  Buffer scratch; // For the analysis to build text in. The worker frees it.
 } Mapping;
 
 // A value for each mapped column, ORIGIN_COLUMNS left out. The row is copied.
 void map_row(Mapping *mapping, const Value *row);
+// Gives each row of `groups`.
+static inline void map_groups(Mapping *mapping, const Groups *groups) {
+  for (size_t i = 0; i < groups->rows.count; i++)
+    map_row(mapping, groups->rows.items[i]);
+}
 // The next bytes of a result that is a file.
 void map_bytes(Mapping *mapping, Text bytes);
 

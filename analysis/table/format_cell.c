@@ -112,16 +112,6 @@ static bool needs_quotes(Text text) {
          memchr(text.data, '\n', text.size) || memchr(text.data, '\r', text.size);
 }
 
-static void append_doubling_quotes(Buffer *out, Text text) {
-  for (const char *quote = NULL; (quote = memchr(text.data, '"', text.size));) {
-    size_t size = (size_t)(quote - text.data) + 1;
-    buffer_append(out, text_slice(text, 0, size));
-    buffer_append_byte(out, '"');
-    text = text_from(text, size);
-  }
-  buffer_append(out, text);
-}
-
 void format_csv_text(Buffer *out, Text text, bool guard, Buffer *scratch) {
   bool guarded = guard && is_formula(text);
   if (!guarded && is_plain(text, ',')) {
@@ -133,6 +123,6 @@ void format_csv_text(Buffer *out, Text text, bool guard, Buffer *scratch) {
   if (guarded)
     buffer_append_byte(out, '\'');
   // Text that is special only for its commas, as demangled names are, is UTF-8 already.
-  append_doubling_quotes(out, is_plain(text, '"') ? text : as_utf8(out, text, scratch));
+  buffer_append_doubling(out, is_plain(text, '"') ? text : as_utf8(out, text, scratch), '"');
   buffer_append(out, quote);
 }

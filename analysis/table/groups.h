@@ -16,6 +16,7 @@ typedef struct {
   Arena arena;
 } Groups;
 
+// The schema stays, so rows can be added again.
 void groups_free(Groups *groups);
 // Copies the row, or merges it into the one with the same keys. A sum that overflows is an error.
 MUST_CHECK bool groups_add(Groups *groups, const Value *row, Error *error);

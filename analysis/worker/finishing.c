@@ -99,11 +99,10 @@ void finish_warning(Finishing *finishing, const char *format, ...) {
   warnings_add(&run_of(finishing)->finisher->warnings, text_of(warning));
 }
 
-static void finish_groups(Finishing *finishing, Groups *groups) {
+void finish_groups(Finishing *finishing, Groups *groups) {
   for (size_t i = 0; i < groups->rows.count; i++)
     finish_row(finishing, groups->rows.items[i]);
   groups_free(groups);
-  *groups = (Groups){.schema = finishing->mapped_columns};
 }
 
 static bool same_origin(const Value *a, const Value *b) {

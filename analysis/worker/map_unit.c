@@ -174,6 +174,7 @@ static bool call_map(void *context, Error *error) {
   MapRun *run = context;
   bool succeeded = run->analysis->map(&run->mapping, error);
   arena_free(run->mapping.arena);
+  buffer_free(&run->mapping.scratch);
   row_writer_mark(run->unit->writer);
   die_of_unwritable_row(run->unit->writer);
   return succeeded;
@@ -182,7 +183,7 @@ static bool call_map(void *context, Error *error) {
 static void run_analysis(UnitRun *unit, size_t number) {
   const JobAnalysis *entry = &unit->job->analyses[number];
   MapRun run = {.mapping = {&unit->input, entry->settings, &(Arena){0},
-                            job_uses_llvm(unit->job, unit->input.kind)},
+                            .uses_llvm = job_uses_llvm(unit->job, unit->input.kind)},
                 .unit = unit,
                 .analysis = entry->analysis,
                 .channel = CHANNEL_ROWS + (Channel)number,

@@ -5,12 +5,13 @@ static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), OP
 
 static bool map(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
-  if (!module)
-    return false;
-  for (size_t index = 0; index < module->count; index++)
-    map_function_opcodes(mapping, module->functions[index].name,
-                         &module->functions[index].census.opcodes);
-  return true;
+  for (size_t index = 0; module && index < module->count; index++) {
+    Value row[1 + OPCODE_COUNT] = {value_text(module->functions[index].name)};
+    for (size_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
+      row[1 + opcode].integer = module->functions[index].census.opcodes.values[opcode];
+    map_row(mapping, row);
+  }
+  return module != NULL;
 }
 
 ANALYSIS(instruction_distribution) = {

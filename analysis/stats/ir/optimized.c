@@ -18,26 +18,24 @@ typedef struct {
   Definitions definitions;
   size_t index;
   Isolation isolation;
-  Buffer answer;
-  AnswerHandler *handle;
-  void *context;
+  Buffer output;
+  OutputHandler *handle;
 } IsolatedMap;
 
 static void isolated_map_free(IsolatedMap *map) {
   isolation_free(&map->isolation);
-  buffer_free(&map->answer);
+  buffer_free(&map->output);
 }
 
 static bool map_one(void *context, Error *error) {
   IsolatedMap *map = context;
-  return isolation_run(&map->isolation, map->index, &map->answer, error) &&
+  return isolation_run(&map->isolation, map->index, &map->output, error) &&
          map->handle(map->mapping, map->definitions.items[map->index].name,
-                     buffer_text(&map->answer), map->context, error);
+                     buffer_text(&map->output), error);
 }
 
-bool map_isolated(Mapping *mapping, IsolatedWork *work, AnswerHandler *handle, void *context,
-                  Error *error) {
-  SCOPED(isolated_map_free) IsolatedMap map = {mapping, .handle = handle, .context = context};
+bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle, Error *error) {
+  SCOPED(isolated_map_free) IsolatedMap map = {mapping, .handle = handle};
   LLVMModuleRef module = shared_module(mapping, AS_GIVEN, error);
   if (!module || !definitions_list(module, mapping->arena, &map.definitions, error) ||
       !isolation_start(&map.isolation, module, map.definitions, work, mapping->settings, error))

@@ -12,11 +12,10 @@ extern const Parameter pipeline_parameters[1];
 MUST_CHECK bool prepare_pipeline(const Arguments *arguments, Arena *arena, const void **settings,
                                  Error *error);
 
-// Called with the answer of the IsolatedWork for one function.
-typedef bool AnswerHandler(Mapping *mapping, Text function, Text answer, void *context,
-                           Error *error);
+// Called with the output of the IsolatedWork for one function.
+typedef bool OutputHandler(Mapping *mapping, Text function, Text output, Error *error);
 
 // Runs `work` on each function in isolation, with the pipeline as its context. A function that
 // fails does so alone.
-MUST_CHECK bool map_isolated(Mapping *mapping, IsolatedWork *work, AnswerHandler *handle,
-                             void *context, Error *error);
+MUST_CHECK bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle,
+                             Error *error);

@@ -10,21 +10,20 @@ enum { MAPPED_NAMES = COUNT_OF(columns), MAPPED_CHANGED };
 static const Column mapped_columns[] = {
     ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), {.name = "names"}, {.name = "changed"}};
 
-static bool write_row(Mapping *mapping, Text function, Text answer, void *context, Error *error) {
-  Buffer *previous = context;
-  const char *last_newline = memrchr(answer.data, '\n', answer.size);
-  Text names = text_slice(answer, 0, last_newline ? (size_t)(last_newline - answer.data) : 0);
+static bool write_row(Mapping *mapping, Text function, Text output, Error *error) {
+  Buffer *previous = &mapping->scratch;
+  const char *last_newline = memrchr(output.data, '\n', output.size);
+  Text names = text_slice(output, 0, last_newline ? (size_t)(last_newline - output.data) : 0);
   bool repeated = names.size > 0 && text_equal(names, buffer_text(previous));
   previous->size = 0;
   buffer_append(previous, names);
   map_row(mapping, (Value[]){value_text(function), repeated ? value_null() : value_text(names),
-                             value_text(text_from(answer, names.size + 1))});
+                             value_text(text_from(output, names.size + 1))});
   return buffer_check(previous, error);
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  SCOPED(buffer_free) Buffer previous = {0};
-  return map_isolated(mapping, changes_list, write_row, &previous, error);
+  return map_isolated(mapping, changes_list, write_row, error);
 }
 
 typedef struct {

@@ -7,10 +7,9 @@
 
 static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
-static bool optimize_and_count(const Isolated *isolated, const void *pipeline, Buffer *answer,
+static bool optimize_and_count(const Isolated *isolated, const void *pipeline, Buffer *output,
                                Error *error) {
-  LLVMRemoveEnumAttributeAtIndex(isolated->function, LLVMAttributeFunctionIndex,
-                                 LLVMGetEnumAttributeKindForName("optnone", strlen("optnone")));
+  function_remove_attribute(isolated->function, "optnone");
   if (!pipeline_run(isolated->module, pipeline, isolated->machine, NULL, error))
     return false;
   // A pass may have freed the function, or split parts off it, which then come after it.
@@ -20,22 +19,21 @@ static bool optimize_and_count(const Isolated *isolated, const void *pipeline, B
       continue;
     if (!llvm_function_census(function, &census, error))
       return false;
-    buffer_append(answer, (Text){(const char *)&census.properties, sizeof census.properties});
+    buffer_append(output, (Text){(const char *)&census.properties, sizeof census.properties});
     return true;
   }
   return FAIL(error, ERROR_ANALYSIS_FAILED, "the pipeline removed the function");
 }
 
-static bool write_row(Mapping *mapping, Text function, Text answer, UNUSED void *context,
-                      UNUSED Error *error) {
+static bool write_row(Mapping *mapping, Text function, Text output, UNUSED Error *error) {
   Properties properties;
-  memcpy(&properties, answer.data, sizeof properties);
+  memcpy(&properties, output.data, sizeof properties);
   map_function_properties(mapping, function, &properties);
   return true;
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  return map_isolated(mapping, optimize_and_count, write_row, NULL, error);
+  return map_isolated(mapping, optimize_and_count, write_row, error);
 }
 
 ANALYSIS(post_opt_properties) = {

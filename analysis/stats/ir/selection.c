@@ -22,10 +22,6 @@ static TallyName tally_name(size_t number) {
   return name;
 }
 
-static void append_symbol(Buffer *out, Text symbol) {
-  buffer_append(out, symbol);
-}
-
 // Sets `key` to what `spell` makes of the name, less the spaces.
 static bool make_key(Buffer *key, void (*spell)(Buffer *, Text), Text name, Error *error) {
   key->size = 0;
@@ -49,7 +45,7 @@ static bool add_names(Selection *selection, Argument given, Error *error) {
     size_t number = 0;
     if (name.size == 0)
       return FAIL(error, ERROR_BAD_PARAMETER, "'%s' has an empty name", given.name);
-    if (!make_key(&key, append_symbol, name, error) ||
+    if (!make_key(&key, buffer_append, name, error) ||
         !interner_add(&selection->names, buffer_text(&key), &number, error))
       return false;
     selection->as_given[number] = name;
@@ -91,7 +87,7 @@ bool prepare_selection(const Arguments *arguments, Arena *arena, const void **se
 
 bool selection_takes(const Selection *selection, Mapping *mapping, const Text *symbols,
                      size_t count, bool *taken, Error *error) {
-  static void (*const spellings[])(Buffer *, Text) = {append_symbol, demangle_append,
+  static void (*const spellings[])(Buffer *, Text) = {buffer_append, demangle_append,
                                                       demangle_append_path};
   SCOPED(buffer_free) Buffer key = {0};
   bool listed = false;

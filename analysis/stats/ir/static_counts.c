@@ -58,11 +58,9 @@ static bool map(Mapping *mapping, Error *error) {
   return true;
 }
 
-static bool finish(Finishing *finishing, UNUSED Error *error) {
-  for (const Value *row = NULL; (row = finish_next(finishing));)
-    finish_row(finishing, row);
+static bool finish(Finishing *finishing, Error *error) {
   selection_warn(finishing->settings, finishing);
-  return true;
+  return finish_by_copying(finishing, error);
 }
 
 ANALYSIS(static_counts) = {

@@ -9,13 +9,6 @@ void map_function_properties(Mapping *mapping, Text function, const Properties *
   map_row(mapping, row);
 }
 
-void map_function_opcodes(Mapping *mapping, Text function, const OpcodeCounts *opcodes) {
-  Value row[1 + OPCODE_COUNT] = {value_text(function)};
-  for (size_t opcode = 0; opcode < OPCODE_COUNT; opcode++)
-    row[1 + opcode].integer = opcodes->values[opcode];
-  map_row(mapping, row);
-}
-
 bool map_module_properties(Mapping *mapping, Error *error) {
   const ModuleCensus *module = shared_census(mapping, pipeline_of(mapping), error);
   for (size_t index = 0; module && index < module->count; index++)

@@ -16,8 +16,6 @@
 
 // A row of IR_FUNCTION_COLUMN and PROPERTY_COLUMNS.
 void map_function_properties(Mapping *mapping, Text function, const Properties *properties);
-// A row of IR_FUNCTION_COLUMN and OPCODE_COLUMNS.
-void map_function_opcodes(Mapping *mapping, Text function, const OpcodeCounts *opcodes);
 
 // Whole map steps, each for one analysis of the module as given and one after its pipeline.
 MUST_CHECK bool map_module_properties(Mapping *mapping, Error *error);

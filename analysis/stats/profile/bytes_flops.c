@@ -60,7 +60,7 @@ static const struct {
 static bool add_counter(Groups *functions, const ProfileModule *module,
                         const ProfileCounter *counter, Error *error) {
   Value row[WIDTH] = {[BYTES_PER_FLOP] = value_null()};
-  values_of_place(module->functions.items[counter->function], &row[FUNCTION]);
+  values_of_location(module->functions.items[counter->function], &row[FUNCTION]);
   for (size_t i = 0; i < COUNT_OF(shown); i++) {
     IrstatTally tally = shown[i].tally;
     size_t column = shown[i].column;

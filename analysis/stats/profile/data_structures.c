@@ -65,7 +65,7 @@ static bool add_structures(Groups *groups, ProfileStructures structures, Family 
                         [ORIGIN] = value_text(origin_of(structure, family)),
                         [VARIABLE] = is_named ? value_text(structure->name) : value_null(),
                         [DESCRIPTION] = value_null()};
-    values_of_place(structure->place, &row[FUNCTION]);
+    values_of_location(structure->place, &row[FUNCTION]);
     bool is_used = false;
     for (size_t column = 0; column < COUNT_OF(figure_of_column); column++) {
       uint64_t figure = structure->figures[figure_of_column[column]];

@@ -31,8 +31,7 @@ static bool finish(Finishing *finishing, Error *error) {
   if (!finish_group(finishing, &counts, error))
     return false;
   groups_sort_descending(&counts, COUNT);
-  for (size_t i = 0; i < counts.rows.count; i++)
-    finish_row(finishing, counts.rows.items[i]);
+  finish_groups(finishing, &counts);
   return true;
 }
 

@@ -18,15 +18,10 @@ bool value_of_product(uint64_t count, uint64_t each, const Column *column, Value
          FAIL(error, ERROR_OVERFLOW, "'%s' does not fit in a signed 64-bit integer", column->name);
 }
 
-void values_of_place(ProfilePlace place, Value *values) {
+void values_of_location(ProfileLocation place, Value *values) {
   values[0] = place.function.size ? value_text(place.function) : value_null();
   values[1] = place.file.size ? value_text(place.file) : value_null();
   values[2] = place.line ? value_integer(place.line) : value_null();
-}
-
-void map_groups(Mapping *mapping, const Groups *groups) {
-  for (size_t i = 0; i < groups->rows.count; i++)
-    map_row(mapping, groups->rows.items[i]);
 }
 
 bool map_counters(Mapping *mapping, Schema columns, AddCounter *add, Error *error) {

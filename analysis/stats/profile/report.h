@@ -15,10 +15,7 @@ MUST_CHECK bool value_of_product(uint64_t count, uint64_t each, const Column *co
                                  Value *product, Error *error);
 
 // Fills three columns: function, file and line. What is unknown is null.
-void values_of_place(ProfilePlace place, Value *values);
-
-// Maps each row of `groups`.
-void map_groups(Mapping *mapping, const Groups *groups);
+void values_of_location(ProfileLocation place, Value *values);
 
 typedef bool AddCounter(Groups *groups, const ProfileModule *module, const ProfileCounter *counter,
                         Error *error);

@@ -50,7 +50,7 @@ static bool map_profiled_module(Mapping *mapping, const ProfileModule *module, E
     if (objects == 0)
       continue;
     row[SITE_INDEX] = value_integer((int64_t)i);
-    values_of_place(site->place, &row[SITE_FUNCTION]);
+    values_of_location(site->place, &row[SITE_FUNCTION]);
     row[SITE_ALLOCATOR] = value_text(site->name);
     if (!value_of_product(objects, 1, &columns[SITE_OBJECTS], &row[SITE_OBJECTS], error) ||
         !value_of_product(bytes, 1, &columns[SITE_BYTES], &row[SITE_BYTES], error))
@@ -93,9 +93,10 @@ static bool map_bitcode(Mapping *mapping, Error *error) {
   map_heading(mapping, KIND_BITCODE, NULL, sites.count, row);
   for (size_t i = 0; i < sites.count; i++) {
     const AllocationSite *site = &sites.items[i];
-    Place place = place_of_instruction(site->instruction, site->holder);
+    SourceLocation place = location_of_instruction(site->instruction, site->holder);
     row[SITE_INDEX] = value_integer((int64_t)i);
-    values_of_place((ProfilePlace){place.function, place.file, place.line}, &row[SITE_FUNCTION]);
+    values_of_location((ProfileLocation){place.function, place.file, place.line},
+                       &row[SITE_FUNCTION]);
     row[SITE_ALLOCATOR] = value_text(site->call.name);
     map_row(mapping, row);
   }

@@ -31,10 +31,6 @@ static const Layout layouts[] = {
 };
 // clang-format on
 
-void remark_writer_free(RemarkWriter *writer) {
-  buffer_free(&writer->out);
-}
-
 // The value fits the width, which is at most 32.
 static inline void put_fixed(RemarkWriter *writer, uint64_t value, unsigned width) {
   writer->pending |= value << writer->pending_count;

@@ -6,7 +6,7 @@
 
 enum { REMARK_RECORD_MAX_OPERANDS = 5 };
 
-// Between two remarks, the caller may take the bytes of `out` and empty it.
+// Between two remarks, the caller may take the bytes of `out` and empty it. It also frees them.
 typedef struct {
   Buffer out;
   uint64_t pending; // The bits that do not yet fill a word.
@@ -15,7 +15,6 @@ typedef struct {
   size_t block_start;
 } RemarkWriter;
 
-void remark_writer_free(RemarkWriter *writer);
 // The magic number, BLOCKINFO and the first meta block.
 void remark_writer_start(RemarkWriter *writer);
 

@@ -1,17 +1,17 @@
 #include "analysis/stats/remarks/callees.h"
 
-#define LOCATION_COLUMNS(prefix)                                                                   \
+#define MERGED_LOCATION(prefix)                                                                    \
   COLUMN(prefix "file", TEXT, SAME, ""), COLUMN(prefix "line", UNSIGNED, SAME, ""),                \
       COLUMN(prefix "column", UNSIGNED, SAME, "")
 #define CALL_COLUMNS(prefix)                                                                       \
   COLUMN(prefix "cost", INTEGER, SAME, ""), COLUMN(prefix "threshold", INTEGER, SAME, ""),         \
-      LOCATION_COLUMNS(prefix)
+      MERGED_LOCATION(prefix)
 
 const Column callee_columns[CALLEE_WIDTH] = {
     COLUMN("callee", SYMBOL, KEY, ""),
     COLUMN("remark", TEXT, KEY, ""),
     COLUMN("calls", INTEGER, SUM, ""),
-    LOCATION_COLUMNS(""),
+    MERGED_LOCATION(""),
     CALL_COLUMNS("least_"),
     CALL_COLUMNS("most_"),
 };

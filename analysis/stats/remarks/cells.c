@@ -2,11 +2,10 @@
 
 #include "analysis/table/encoding.h"
 
-void remark_place(const Remark *remark, Value *place) {
-  const RemarkLocation *location = &remark->location;
-  place[0] = location->present ? value_text(location->file) : value_null();
-  place[1] = location->present ? value_unsigned(location->line) : value_null();
-  place[2] = location->present ? value_unsigned(location->column) : value_null();
+void location_cells(const RemarkLocation *location, Value *cells) {
+  cells[0] = location->present ? value_text(location->file) : value_null();
+  cells[1] = location->present ? value_unsigned(location->line) : value_null();
+  cells[2] = location->present ? value_unsigned(location->column) : value_null();
 }
 
 Value remark_hotness(const Remark *remark) {

@@ -6,14 +6,14 @@
 #include "analysis/table/schema.h"
 
 // clang-format off
-#define PLACE_COLUMNS(subject)                                                                     \
+#define LOCATION_COLUMNS(subject)                                                                     \
   COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "The source file of " subject "; null without debug info"),            \
   COLUMN_AS(POSITION, LINE, "line", UNSIGNED, KEY, "Its line; 0 where the optimizer has lost it"),                    \
   COLUMN_AS(POSITION, COLUMN, "column", UNSIGNED, KEY, "Its column")
 // clang-format on
 
-// Fills in the PLACE_COLUMNS.
-void remark_place(const Remark *remark, Value *place);
+// Fills in the LOCATION_COLUMNS.
+void location_cells(const RemarkLocation *location, Value *cells);
 Value remark_hotness(const Remark *remark);
 // Replaces the buffer's contents with the sentence that the compiler would have printed.
 MUST_CHECK bool remark_message(const Remark *remark, Buffer *message, Error *error);

@@ -26,13 +26,8 @@ bool function_counts_prepare(FunctionCounts counts, const Arguments *arguments, 
 
 typedef struct {
   Mapping *mapping;
-  Buffer source;
   int64_t unlocated;
 } Lister;
-
-static void lister_free(Lister *lister) {
-  buffer_free(&lister->source);
-}
 
 static bool is_wanted(const FunctionCounts *counts, const Remark *remark) {
   if (!text_is(remark->name, counts->remark_name))
@@ -54,16 +49,17 @@ static bool list_remark(void *context, const Remark *remark, Error *error) {
   }
   Value figure;
   if (!figure_read(remark, settings->counts.figure_key, &figure, error) ||
-      (settings->has_source && !figure_print_location(remark->location, &lister->source, error)))
+      (settings->has_source &&
+       !figure_print_location(remark->location, &lister->mapping->scratch, error)))
     return false;
-  map_row(lister->mapping, (Value[]){value_text(buffer_text(&lister->source)),
+  map_row(lister->mapping, (Value[]){value_text(buffer_text(&lister->mapping->scratch)),
                                      value_text(remark->function), figure});
   return true;
 }
 
 bool function_counts_map(Mapping *mapping, Error *error) {
   const Settings *settings = mapping->settings;
-  SCOPED(lister_free) Lister lister = {.mapping = mapping};
+  Lister lister = {.mapping = mapping};
   if (!figures_walk(mapping, &settings->filter, list_remark, &lister, error))
     return false;
   remarks_tally_unlocated(mapping, lister.unlocated);

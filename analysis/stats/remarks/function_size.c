@@ -55,14 +55,6 @@ static bool map(Mapping *mapping, Error *error) {
   return figures_walk(mapping, mapping->settings, list_remark, mapping, error);
 }
 
-static void write_functions(Finishing *finishing, Groups *functions) {
-  Schema schema = functions->schema;
-  for (size_t i = 0; i < functions->rows.count; i++)
-    finish_row(finishing, functions->rows.items[i]);
-  groups_free(functions);
-  *functions = (Groups){.schema = schema};
-}
-
 // A function's two remarks need not be neighbours: with the machine outliner, all the frames come
 // first. So they are paired by name, and a name's second frame goes with its second count.
 static bool finish(Finishing *finishing, Error *error) {
@@ -74,7 +66,7 @@ static bool finish(Finishing *finishing, Error *error) {
   SCOPED(repeats_free) Repeats repeats = {0};
   for (const Value *mapped; (mapped = finish_next(finishing));) {
     if (repeats_enter(&repeats, mapped))
-      write_functions(finishing, &functions);
+      finish_groups(finishing, &functions);
     size_t figure = mapped[SIZE_INSTRUCTIONS].is_null ? SIZE_STACK_BYTES : SIZE_INSTRUCTIONS;
     Value subject[] = {mapped[SIZE_FUNCTION], value_string(columns[figure].name)};
     Value row[SIZE_COLUMN_COUNT + 1];
@@ -87,7 +79,7 @@ static bool finish(Finishing *finishing, Error *error) {
   if (functions.rows.count == 0)
     finish_warning(finishing, "function_size is empty: it needs InstructionCount or StackSize "
                               "remarks, " FROM_CODE_GENERATION);
-  write_functions(finishing, &functions);
+  finish_groups(finishing, &functions);
   return true;
 }
 
@@ -98,7 +90,7 @@ ANALYSIS(function_size) = {
             "figures that llvm-remarkutil size-diff reads.",
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

@@ -1,6 +1,7 @@
 // What the inliner decided for each callee: `llvm-remarkutil summary --inline-callees` as a table.
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/callees.h"
+#include "analysis/stats/remarks/cells.h"
 #include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/named_columns.h"
 
@@ -34,20 +35,12 @@ static const Column columns[] = {
               "That call's FILE:LINE:COLUMN"),
 };
 
-static void put_location(const RemarkLocation *location, Value *values) {
-  if (!location->present)
-    return;
-  values[0] = value_text(location->file);
-  values[1] = value_unsigned(location->line);
-  values[2] = value_unsigned(location->column);
-}
-
 static bool put_call(const Remark *remark, Value *call, Error *error) {
   const RemarkArgument *cost = figure_find(remark, "Cost");
   const RemarkArgument *threshold = figure_find(remark, "Threshold");
   if (!cost || !threshold)
     return true;
-  put_location(&remark->location, &call[CALL_FILE]);
+  location_cells(&remark->location, &call[CALL_FILE]);
   return figure_parse(remark, cost, &call[CALL_COST], error) &&
          figure_parse(remark, threshold, &call[CALL_THRESHOLD], error);
 }
@@ -62,7 +55,7 @@ static bool add_remark(void *callees, const Remark *remark, Error *error) {
   Value row[CALLEE_WIDTH] = {value_text(callee->value), value_text(remark->name), value_integer(1)};
   for (size_t i = CALLEE_FILE; i < CALLEE_MOST; i++)
     row[i] = value_null();
-  put_location(&callee->location, &row[CALLEE_FILE]);
+  location_cells(&callee->location, &row[CALLEE_FILE]);
   if (!put_call(remark, &row[CALLEE_LEAST], error))
     return false;
   memcpy(&row[CALLEE_MOST], &row[CALLEE_LEAST], CALL_WIDTH * sizeof *row);
@@ -172,7 +165,7 @@ ANALYSIS(inline_summary) = {
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(callee_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

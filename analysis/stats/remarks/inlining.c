@@ -8,9 +8,9 @@ static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 enum {
   CALLER,
   CALLEE,
-  PLACE,
-  PLACE_LINE,
-  PLACE_COLUMN,
+  CALL_FILE,
+  CALL_LINE,
+  CALL_COLUMN,
   INLINED,
   REFUSED,
   REASON,
@@ -21,7 +21,7 @@ static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME, "The calling function"),
     COLUMN_AS(IDENTITY, NAME, "callee", SYMBOL, KEY, "The called function"),
-    PLACE_COLUMNS("the call"),
+    LOCATION_COLUMNS("the call"),
     COLUMN("inlined", INTEGER, SUM, "How often a call here was inlined"),
     COLUMN("refused", INTEGER, SUM,
            "How often one was not. The inliner may look at a call again, and then inline it"),
@@ -30,15 +30,6 @@ static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
     COLUMN_AS(FIGURE, FILE, "function_file", TEXT, SAME,
               "The file that defines the calling function"),
 };
-
-typedef struct {
-  Mapping *mapping;
-  Buffer reason;
-} Mapper;
-
-static void mapper_free(Mapper *mapper) {
-  buffer_free(&mapper->reason);
-}
 
 // The message reads "'f' not inlined into 'g' because too costly to inline (cost=…)".
 static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buffer *buffer) {
@@ -54,7 +45,7 @@ static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buf
 }
 
 static bool visit(void *context, const Remark *remark, Error *error) {
-  Mapper *mapper = context;
+  Mapping *mapping = context;
   bool inlined = remark->type == REMARK_PASSED;
   if (!text_equal(remark->pass, TEXT("inline")) || (!inlined && remark->type != REMARK_MISSED))
     return true;
@@ -67,16 +58,16 @@ static bool visit(void *context, const Remark *remark, Error *error) {
       [CALLEE] = value_text(callee->value),
       [INLINED] = value_integer(inlined),
       [REFUSED] = value_integer(!inlined),
-      [REASON] = inlined ? value_null() : value_text(reason_after(remark, caller, &mapper->reason)),
+      [REASON] =
+          inlined ? value_null() : value_text(reason_after(remark, caller, &mapping->scratch)),
       [CALLER_FILE] = caller->location.present ? value_text(caller->location.file) : value_null()};
-  remark_place(remark, row + PLACE);
-  map_row(mapper->mapping, row);
-  return buffer_check(&mapper->reason, error);
+  location_cells(&remark->location, row + CALL_FILE);
+  map_row(mapping, row);
+  return buffer_check(&mapping->scratch, error);
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  SCOPED(mapper_free) Mapper mapper = {.mapping = mapping};
-  return remarks_walk(mapping, mapping->settings, visit, &mapper, error);
+  return remarks_walk(mapping, mapping->settings, visit, mapping, error);
 }
 
 static bool finish(Finishing *finishing, Error *error) {
@@ -91,7 +82,7 @@ ANALYSIS(inlining) = {
         "A row for each call site that the inliner judged: whether it was inlined, and why not.",
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

@@ -27,7 +27,7 @@ ANALYSIS(instruction_count) = {
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(function_count_mapped_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = prepare},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = prepare},
     .map = function_counts_map,
     .finish = function_counts_finish,
 };

@@ -29,8 +29,7 @@ static bool map(Mapping *mapping, Error *error) {
   SCOPED(groups_free) Groups mix = {.schema = SCHEMA_OF(columns)};
   if (!figures_walk(mapping, mapping->settings, add_block, &mix, error))
     return false;
-  for (size_t i = 0; i < mix.rows.count; i++)
-    map_row(mapping, mix.rows.items[i]);
+  map_groups(mapping, &mix);
   return true;
 }
 
@@ -39,13 +38,12 @@ static bool finish(Finishing *finishing, Error *error) {
   if (!finish_group(finishing, &mix, error))
     return false;
   groups_sort_descending(&mix, MIX_COUNT);
-  for (size_t i = 0; i < mix.rows.count; i++)
-    finish_row(finishing, mix.rows.items[i]);
   remarks_warn(finishing, finishing->settings);
   if (mix.rows.count == 0)
     finish_warning(
         finishing,
         "instruction_mix is empty: it needs InstructionMix remarks, " FROM_CODE_GENERATION);
+  finish_groups(finishing, &mix);
   return true;
 }
 
@@ -56,7 +54,7 @@ ANALYSIS(instruction_mix) = {
             "replaces llvm-remarkutil instruction-mix.",
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

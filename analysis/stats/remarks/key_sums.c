@@ -30,7 +30,17 @@ bool key_choice_prepare(const Arguments *arguments, Arena *arena, KeyChoice *cho
   return true;
 }
 
-void key_sums_free(KeySums *sums) {
+typedef struct {
+  Mapping *mapping;
+  Groups cells;
+  int64_t remark_number;
+  int64_t unlocated;
+  // Only a key's first integer in a remark counts, so each key notes the last remark it served.
+  Interner keys;
+  ARRAY(int64_t) last_remark;
+} KeySums;
+
+static void key_sums_free(KeySums *sums) {
   groups_free(&sums->cells);
   interner_free(&sums->keys);
   array_free(&sums->last_remark);
@@ -82,9 +92,8 @@ static bool add_if_matched(KeySums *sums, Value group, const KeyChoice *choice,
   return add_if_first(sums, group, key, argument->value, error);
 }
 
-bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
-                            const Remark *remark, Error *error) {
-  sums->unlocated += group.is_null;
+static bool add_arguments(KeySums *sums, Value group, const KeyChoice *choice, const Remark *remark,
+                          Error *error) {
   sums->remark_number++;
   for (size_t wanted = 0; wanted < choice->count; wanted++)
     for (size_t i = 0; i < remark->argument_count; i++)
@@ -100,8 +109,7 @@ bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
   return add_cell(sums, group, value_null(), (Halves){0}, error);
 }
 
-bool key_sums_add_one(KeySums *sums, const Value *group, Error *error) {
-  sums->unlocated += group->is_null;
+static bool add_one(KeySums *sums, const Value *group, Error *error) {
   // Remarks come in long runs of one function and file, which need no search.
   Value *cell = sums->cells.latest;
   if (!cell || group->is_null || cell[CELL_GROUP].is_null ||
@@ -111,8 +119,40 @@ bool key_sums_add_one(KeySums *sums, const Value *group, Error *error) {
   return true;
 }
 
-void key_sums_map(Mapping *mapping, const KeySums *sums) {
-  for (size_t i = 0; i < sums->cells.rows.count; i++)
-    map_row(mapping, sums->cells.rows.items[i]);
-  remarks_tally_unlocated(mapping, sums->unlocated);
+// Null for a remark that lacks the location that it needs.
+static Value group_of(const KeySettings *settings, const Remark *remark, Buffer *joined) {
+  Grouping grouping = settings->grouping;
+  if (grouping == BY_FUNCTION)
+    return value_text(remark->function);
+  if (grouping == BY_TOTAL)
+    return value_text(settings->total_name);
+  if (!remark->location.present)
+    return value_null();
+  if (grouping == BY_SOURCE)
+    return value_text(remark->location.file);
+  joined->size = 0;
+  buffer_append(joined, remark->location.file);
+  buffer_append_byte(joined, ':');
+  buffer_append(joined, remark->function);
+  return value_text(buffer_text(joined));
+}
+
+static bool add_remark(void *context, const Remark *remark, Error *error) {
+  KeySums *sums = context;
+  const KeySettings *settings = sums->mapping->settings;
+  Value group = group_of(settings, remark, &sums->mapping->scratch);
+  sums->unlocated += group.is_null;
+  return settings->counts_remarks ? add_one(sums, &group, error)
+                                  : add_arguments(sums, group, &settings->keys, remark, error);
+}
+
+bool key_sums_map(Mapping *mapping, Error *error) {
+  const KeySettings *settings = mapping->settings;
+  SCOPED(key_sums_free) KeySums sums = {mapping, .cells.schema = SCHEMA_OF(key_cell_columns)};
+  if (!remarks_walk(mapping, &settings->filter, add_remark, &sums, error) ||
+      !buffer_check(&mapping->scratch, error))
+    return false;
+  map_groups(mapping, &sums.cells);
+  remarks_tally_unlocated(mapping, sums.unlocated);
+  return true;
 }

@@ -27,25 +27,18 @@ MUST_CHECK bool key_choice_prepare(const Arguments *arguments, Arena *arena, Key
 enum { CELL_GROUP, CELL_KEY, CELL_HIGH, CELL_LOW, CELL_SIZE };
 extern const Column key_cell_columns[CELL_SIZE];
 
-// SCOPED(key_sums_free) KeySums sums = {.cells.schema = SCHEMA_OF(key_cell_columns)};
+// What a row of the result stands for.
+typedef enum { BY_SOURCE, BY_FUNCTION, BY_FUNCTION_WITH_LOCATION, BY_TOTAL } Grouping;
+
+// The settings of both analyses.
 typedef struct {
-  Groups cells;
-  int64_t remark_number;
-  int64_t unlocated;
-  // Only a key's first integer in a remark counts, so each key notes the last remark it served.
-  Interner keys;
-  ARRAY(int64_t) last_remark;
-} KeySums;
+  RemarkFilter filter;
+  KeyChoice keys;
+  Grouping grouping;
+  Text total_name;     // The one group of BY_TOTAL.
+  bool counts_remarks; // The one key is then COUNT_KEY, and `keys` is not used.
+} KeySettings;
 
-void key_sums_free(KeySums *sums);
-
-// The key under which key_sums_add_one counts.
 #define COUNT_KEY "Count"
 
-// Each takes one remark, and one KeySums uses only one of them. `group` is text, or null for a
-// remark that lacks the location it needs.
-MUST_CHECK bool key_sums_add_arguments(KeySums *sums, Value group, const KeyChoice *choice,
-                                       const Remark *remark, Error *error);
-MUST_CHECK bool key_sums_add_one(KeySums *sums, const Value *group, Error *error);
-
-void key_sums_map(Mapping *mapping, const KeySums *sums);
+MUST_CHECK bool key_sums_map(Mapping *mapping, Error *error);

@@ -5,7 +5,7 @@
 const Column loop_event_columns[EVENT_SIZE] = {
     ORIGIN_COLUMNS,
     COLUMN("function", SYMBOL, KEY, "The remark's function"),
-    PLACE_COLUMNS("the remark"),
+    LOCATION_COLUMNS("the remark"),
     COLUMN("kind", INTEGER, KEY, "A LoopEvent"),
     COLUMN("width", INTEGER, MAX, "The vectorization factor, or 0"),
     COLUMN("interleave", INTEGER, MAX, "The interleave count, or 0"),
@@ -16,7 +16,7 @@ const Column loop_event_columns[EVENT_SIZE] = {
 
 #define REFUSAL TEXT("loop not vectorized")
 
-// The vectorizer gives up on these with no verdict. They would be blamed on the next loop.
+// The vectorizer gives up on these with no decision. They would be blamed on the next loop.
 static const char *const final_reasons[] = {
     "PotentiallyFaultingLoadsNotSupported", "StructCallVectorizationUnsupported",
     "UncountableEarlyExitLoopsDisabled", "UncountableEarlyExitUnsupported", NULL};
@@ -27,17 +27,17 @@ static const char *const unmarked_reasons[] = {"VectorizationNotBeneficial", "In
 
 static const char *const code_generators[] = {"asm-printer", "prologepilog", "prolog-epilog", NULL};
 
-// False for a remark that is neither a reason nor a verdict.
+// False for a remark that is neither a reason nor a decision.
 static bool classify(const Remark *remark, Text message, LoopEvent *event) {
   Text name = remark->name;
   if (remark->type == REMARK_PASSED) {
-    *event = text_is(name, "Vectorized") ? VERDICT_VECTORIZED : VERDICT_INTERLEAVED;
+    *event = text_is(name, "Vectorized") ? DECISION_VECTORIZED : DECISION_INTERLEAVED;
     return text_is(name, "Vectorized") || text_is(name, "Interleaved");
   }
   if (text_is(name, "AllDisabled"))
-    *event = VERDICT_SKIPPED;
+    *event = DECISION_SKIPPED;
   else if (remark->type == REMARK_MISSED || text_is_among(name, final_reasons))
-    *event = VERDICT_REFUSED;
+    *event = DECISION_REFUSED;
   else
     *event = EVENT_OF_REASON;
   return text_starts_with(message, REFUSAL) || text_is_among(name, unmarked_reasons);
@@ -84,15 +84,9 @@ static void append_reason(Buffer *reason, Text message) {
 
 typedef struct {
   Mapping *mapping;
-  Buffer message;
-  Buffer reason;
+  Buffer *reason;
   bool saw_machine_code;
 } Mapper;
-
-static void mapper_free(Mapper *mapper) {
-  buffer_free(&mapper->message);
-  buffer_free(&mapper->reason);
-}
 
 static bool map_event(Mapper *mapper, const Remark *remark, LoopEvent event, Error *error) {
   Value row[EVENT_SIZE] = {[EVENT_FUNCTION] = value_text(remark->function),
@@ -100,16 +94,16 @@ static bool map_event(Mapper *mapper, const Remark *remark, LoopEvent event, Err
                            [EVENT_WIDTH] = factor(remark, "VectorizationFactor"),
                            [EVENT_HOTNESS] = remark_hotness(remark),
                            [EVENT_NAME] = value_text(remark->name)};
-  remark_place(remark, row + EVENT_FILE);
-  mapper->reason.size = 0;
+  location_cells(&remark->location, row + EVENT_FILE);
+  mapper->reason->size = 0;
   // MissedDetails only repeats what a pragma asked for, and its InterleaveCount is that wish.
   if (remark->type == REMARK_PASSED)
     row[EVENT_INTERLEAVE] = factor(remark, "InterleaveCount");
   else if (event != EVENT_OF_MACHINE_CODE && !text_is(remark->name, "MissedDetails"))
-    append_reason(&mapper->reason, buffer_text(&mapper->message));
-  row[EVENT_REASON] = value_text(buffer_text(&mapper->reason));
+    append_reason(mapper->reason, buffer_text(&mapper->mapping->scratch));
+  row[EVENT_REASON] = value_text(buffer_text(mapper->reason));
   map_row(mapper->mapping, row + ORIGIN_COLUMN_COUNT);
-  return buffer_check(&mapper->reason, error);
+  return buffer_check(mapper->reason, error);
 }
 
 static bool visit(void *context, const Remark *remark, Error *error) {
@@ -122,12 +116,13 @@ static bool visit(void *context, const Remark *remark, Error *error) {
   if (remark->pass.size && !text_is(remark->pass, "loop-vectorize"))
     return true;
   LoopEvent event = EVENT_OF_REASON;
-  return remark_message(remark, &mapper->message, error) &&
-         (!classify(remark, buffer_text(&mapper->message), &event) ||
+  return remark_message(remark, &mapper->mapping->scratch, error) &&
+         (!classify(remark, buffer_text(&mapper->mapping->scratch), &event) ||
           map_event(mapper, remark, event, error));
 }
 
 bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, Error *error) {
-  SCOPED(mapper_free) Mapper mapper = {.mapping = mapping};
+  SCOPED(buffer_free) Buffer reason = {0};
+  Mapper mapper = {.mapping = mapping, .reason = &reason};
   return remarks_walk(mapping, filter, visit, &mapper, error);
 }

@@ -1,7 +1,7 @@
 // What each of the loop vectorizer's remarks means. This is the map step of `loops`.
 //
 // For each copy of a loop, the vectorizer writes any number of reasons, each located at the
-// instruction to blame, and then one verdict, located at the loop.
+// instruction to blame, and then one decision, located at the loop.
 #pragma once
 
 #include "analysis/stats/mapping.h"
@@ -9,15 +9,16 @@
 #include "analysis/stats/remarks/filter.h"
 
 typedef enum {
-  VERDICT_VECTORIZED,
-  VERDICT_INTERLEAVED, // Unrolled, but still scalar.
-  VERDICT_REFUSED,
-  VERDICT_SKIPPED, // A pragma forbids it, or an earlier run has vectorized it: LLVM says not which.
-  // The events that are no verdict.
+  DECISION_VECTORIZED,
+  DECISION_INTERLEAVED, // Unrolled, but still scalar.
+  DECISION_REFUSED,
+  DECISION_SKIPPED, // A pragma forbids it, or an earlier run has vectorized it: LLVM says not
+                    // which.
+  // The events that are no decision.
   EVENT_OF_REASON,
   EVENT_OF_MACHINE_CODE, // The input tells of code generation, so no optimizer ran after it.
 } LoopEvent;
-enum { VERDICT_COUNT = EVENT_OF_REASON };
+enum { DECISION_COUNT = EVENT_OF_REASON };
 
 // The cells of a mapped row. Those before EVENT_KIND name a loop.
 enum {
@@ -32,7 +33,7 @@ enum {
   EVENT_INTERLEAVE,
   EVENT_HOTNESS,
   EVENT_NAME,
-  EVENT_REASON, // Empty if it has none. Some verdicts carry their own.
+  EVENT_REASON, // Empty if it has none. Some decisions carry their own.
   EVENT_SIZE
 };
 extern const Column loop_event_columns[EVENT_SIZE];

@@ -15,11 +15,11 @@ static Stage stage_of(const Loops *all, const Loop *loop) {
 }
 
 static bool is_transformed(const Loop *loop) {
-  return loop->copies[VERDICT_VECTORIZED].count || loop->copies[VERDICT_INTERLEAVED].count;
+  return loop->copies[DECISION_VECTORIZED].count || loop->copies[DECISION_INTERLEAVED].count;
 }
 
 static bool is_judged(const Loop *loop) {
-  return is_transformed(loop) || loop->copies[VERDICT_REFUSED].count;
+  return is_transformed(loop) || loop->copies[DECISION_REFUSED].count;
 }
 
 // Linking renames a static function to NAME.12 or NAME.llvm.345.
@@ -102,7 +102,7 @@ static Standing settle(const Loops *all, const Loop *loop, const History *histor
     // Skipping a loop that was transformed before, here or in a callee since inlined, is no news.
     bool seen_before = any->first_transformed && stage_of(all, any->first_transformed) < stage;
     if (!seen_before && own.last_judged <= stage && own.last_skipped == stage)
-      standing.own[VERDICT_SKIPPED] = &loop->copies[VERDICT_SKIPPED];
+      standing.own[DECISION_SKIPPED] = &loop->copies[DECISION_SKIPPED];
     return standing;
   }
   // The linker has judged it, but only in other functions: this one was inlined or dropped.
@@ -112,12 +112,12 @@ static Standing settle(const Loops *all, const Loop *loop, const History *histor
   // Full LTO vectorizes when compiling too. The linker skips those copies, and they stay as they
   // are.
   const Loop *earlier = own.first_transformed;
-  bool inherits = loop->copies[VERDICT_SKIPPED].count && earlier && stage_of(all, earlier) < stage;
-  for (LoopEvent verdict = 0; verdict < VERDICT_SKIPPED; verdict++)
-    standing.own[verdict] = &loop->copies[verdict];
+  bool inherits = loop->copies[DECISION_SKIPPED].count && earlier && stage_of(all, earlier) < stage;
+  for (LoopEvent decision = 0; decision < DECISION_SKIPPED; decision++)
+    standing.own[decision] = &loop->copies[decision];
   if (inherits) {
-    standing.inherited[VERDICT_VECTORIZED] = &earlier->copies[VERDICT_VECTORIZED];
-    standing.inherited[VERDICT_INTERLEAVED] = &earlier->copies[VERDICT_INTERLEAVED];
+    standing.inherited[DECISION_VECTORIZED] = &earlier->copies[DECISION_VECTORIZED];
+    standing.inherited[DECISION_INTERLEAVED] = &earlier->copies[DECISION_INTERLEAVED];
   }
   return standing;
 }

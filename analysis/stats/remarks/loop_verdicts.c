@@ -1,11 +1,11 @@
 #include "analysis/stats/remarks/loop_verdicts.h"
 
-#include <inttypes.h>
+#include "analysis/stats/remarks/figures.h"
 
 void loops_free(Loops *all) {
   for (size_t i = 0; i < all->loops.count; i++)
-    for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
-      array_free(&all->loops.items[i].copies[verdict].reasons);
+    for (unsigned decision = 0; decision < DECISION_COUNT; decision++)
+      array_free(&all->loops.items[i].copies[decision].reasons);
   array_free(&all->loops);
   array_free(&all->has_machine_code);
   interner_free(&all->modules);
@@ -52,11 +52,9 @@ static bool same_cells(const Value *a, const Value *b, size_t begin, size_t end)
 }
 
 static bool add_place(Loops *all, Reason *reason, const Value *event, Error *error) {
-  all->key.size = 0;
-  buffer_append(&all->key, event[EVENT_FILE].text);
-  buffer_printf(&all->key, ":%" PRIu64 ":%" PRIu64, event[EVENT_LINE].natural,
-                event[EVENT_COLUMN].natural);
-  if (!buffer_check(&all->key, error))
+  RemarkLocation location = {true, event[EVENT_FILE].text, event[EVENT_LINE].natural,
+                             event[EVENT_COLUMN].natural};
+  if (!figure_print_location(location, &all->key, error))
     return false;
   Text text = buffer_text(&all->key);
   for (size_t i = 0; i < reason->place_count; i++)
@@ -70,15 +68,15 @@ static bool add_place(Loops *all, Reason *reason, const Value *event, Error *err
   return arena_keep(&all->arena, &reason->places[reason->place_count++], error);
 }
 
-static bool add_reason(Loops *all, size_t loop, LoopEvent verdict, const Value *event,
+static bool add_reason(Loops *all, size_t loop, LoopEvent decision, const Value *event,
                        Error *error) {
-  Copies *copies = &all->loops.items[loop].copies[verdict];
+  Copies *copies = &all->loops.items[loop].copies[decision];
   Reason reason = {.name = event[EVENT_NAME].text, .message = event[EVENT_REASON].text};
   if (reason.message.size == 0)
     return true;
   all->key.size = 0;
   buffer_append(&all->key, KEY_OF(loop));
-  buffer_append(&all->key, KEY_OF(verdict));
+  buffer_append(&all->key, KEY_OF(decision));
   buffer_append(&all->key, reason.message);
   size_t number = 0;
   if (!buffer_check(&all->key, error) ||
@@ -108,13 +106,13 @@ static bool echoes_a_call(const Groups *pending, const Value *event, const Loop 
 }
 
 // Adds a copy of the loop at `event`, and uses up the `pending` reasons.
-static bool add_copy(Loops *all, const Value *event, LoopEvent verdict, Groups *pending,
+static bool add_copy(Loops *all, const Value *event, LoopEvent decision, Groups *pending,
                      Error *error) {
   size_t number = 0;
   if (!find_loop(all, event, &number, error))
     return false;
   Loop *loop = &all->loops.items[number];
-  Copies *copies = &loop->copies[verdict];
+  Copies *copies = &loop->copies[decision];
   copies->count++;
   if (event[EVENT_WIDTH].integer > copies->width)
     copies->width = event[EVENT_WIDTH].integer;
@@ -122,23 +120,22 @@ static bool add_copy(Loops *all, const Value *event, LoopEvent verdict, Groups *
     copies->interleave = event[EVENT_INTERLEAVE].integer;
   if (value_compare(TYPE_UNSIGNED, &event[EVENT_HOTNESS], &loop->hotness) > 0)
     loop->hotness = event[EVENT_HOTNESS];
-  for (size_t i = 0; verdict != VERDICT_VECTORIZED && i < pending->rows.count; i++) {
+  for (size_t i = 0; decision != DECISION_VECTORIZED && i < pending->rows.count; i++) {
     const Value *reason = pending->rows.items[i];
-    if (!echoes_a_call(pending, reason, loop) && !add_reason(all, number, verdict, reason, error))
+    if (!echoes_a_call(pending, reason, loop) && !add_reason(all, number, decision, reason, error))
       return false;
   }
-  if (!add_reason(all, number, verdict, event, error))
+  if (!add_reason(all, number, decision, event, error))
     return false;
   groups_free(pending);
-  *pending = (Groups){.schema = SCHEMA_OF(loop_event_columns)};
   return true;
 }
 
-// Reasons that no verdict followed still tell of a loop. The last is the likeliest to be at it.
+// Reasons that no decision followed still tell of a loop. The last is the likeliest to be at it.
 static bool flush_reasons(Loops *all, Groups *pending, Error *error) {
   size_t count = pending->rows.count;
   return count == 0 ||
-         add_copy(all, pending->rows.items[count - 1], VERDICT_REFUSED, pending, error);
+         add_copy(all, pending->rows.items[count - 1], DECISION_REFUSED, pending, error);
 }
 
 static bool add_event(Loops *all, const Value *event, Groups *pending, Error *error) {
@@ -146,7 +143,7 @@ static bool add_event(Loops *all, const Value *event, Groups *pending, Error *er
       !flush_reasons(all, pending, error))
     return false;
   int64_t kind = event[EVENT_KIND].integer;
-  if (kind >= 0 && kind < VERDICT_COUNT)
+  if (kind >= 0 && kind < DECISION_COUNT)
     return add_copy(all, event, (LoopEvent)kind, pending, error);
   if (kind == EVENT_OF_REASON)
     return groups_add(pending, event, error);

@@ -1,4 +1,4 @@
-// Gathers the vectorizer's verdicts by loop, and gives each the reasons that came before it.
+// Gathers the vectorizer's decisions by loop, and gives each the reasons that came before it.
 #pragma once
 
 #include "analysis/base/interner.h"
@@ -16,7 +16,7 @@ typedef struct {
   bool has_more_places;
 } Reason;
 
-// The copies of a loop that got the same verdict. The figures are the greatest among them.
+// The copies of a loop that got the same decision. The figures are the greatest among them.
 typedef struct {
   int64_t count;
   int64_t width;
@@ -29,7 +29,7 @@ typedef struct {
   Value name[EVENT_KIND];
   size_t module; // Its number in `modules`.
   Value hotness;
-  Copies copies[VERDICT_COUNT];
+  Copies copies[DECISION_COUNT];
 } Loop;
 
 typedef struct {

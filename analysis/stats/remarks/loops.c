@@ -8,7 +8,7 @@ enum { COPIES = EVENT_KIND, VECTORIZED, WIDTH, INTERLEAVE, HOTNESS, REASONS, ADV
 static const Column columns[ROW_SIZE] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME, "The function that holds the loop after inlining"),
-    PLACE_COLUMNS("the loop"),
+    LOCATION_COLUMNS("the loop"),
     COLUMN("copies", INTEGER, SUM, "How often inlining and other passes put it in the function"),
     COLUMN("vectorized_copies", INTEGER, SUM,
            "The copies that were vectorized; one that was only interleaved is not"),
@@ -21,7 +21,7 @@ static const Column columns[ROW_SIZE] = {
     COLUMN_AS(EXPLANATION, SENTENCE, "advice", TEXT, SAME, "What to try, in the loop's language"),
 };
 
-// Any other filter would part verdicts from their reasons.
+// Any other filter would part decisions from their reasons.
 static const Parameter parameters[] = {REMARK_TEXT_FILTER("function", "whose function's symbol")};
 
 static bool map(Mapping *mapping, Error *error) {
@@ -29,7 +29,7 @@ static bool map(Mapping *mapping, Error *error) {
 }
 
 typedef struct {
-  Interner given; // The messages, since copies with different verdicts can share one.
+  Interner given; // The messages, since copies with different decisions can share one.
   Obstacles obstacles;
   Buffer reasons;
   Buffer advice;
@@ -63,14 +63,14 @@ static bool explain(Explanation *explanation, const Reason *reason, Error *error
 }
 
 static bool add_copies(Value *row, Explanation *explanation, const Copies *copies,
-                       LoopEvent verdict, Error *error) {
+                       LoopEvent decision, Error *error) {
   if (!copies || copies->count == 0)
     return true;
   row[COPIES].integer += copies->count;
   row[WIDTH].integer = (int64_t)larger((uint64_t)row[WIDTH].integer, (uint64_t)copies->width);
   row[INTERLEAVE].integer =
       (int64_t)larger((uint64_t)row[INTERLEAVE].integer, (uint64_t)copies->interleave);
-  if (verdict == VERDICT_VECTORIZED) {
+  if (decision == DECISION_VECTORIZED) {
     row[VECTORIZED].integer += copies->count;
     return true;
   }
@@ -88,9 +88,9 @@ static bool write_loop(Finishing *finishing, const Loop *loop, const Standing *s
   SCOPED(explanation_free) Explanation explanation = {0};
   Value row[ROW_SIZE] = {[HOTNESS] = loop->hotness};
   memcpy(row, loop->name, sizeof loop->name);
-  for (unsigned verdict = 0; verdict < VERDICT_COUNT; verdict++)
-    if (!add_copies(row, &explanation, standing->own[verdict], verdict, error) ||
-        !add_copies(row, &explanation, standing->inherited[verdict], verdict, error))
+  for (unsigned decision = 0; decision < DECISION_COUNT; decision++)
+    if (!add_copies(row, &explanation, standing->own[decision], decision, error) ||
+        !add_copies(row, &explanation, standing->inherited[decision], decision, error))
       return false;
   if (row[COPIES].integer == 0)
     return true;
@@ -144,7 +144,7 @@ ANALYSIS(loops) = {
     .marks_sources = true,
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(loop_event_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

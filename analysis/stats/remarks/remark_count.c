@@ -3,8 +3,6 @@
 #include "analysis/stats/remarks/key_table.h"
 #include "analysis/stats/remarks/walk.h"
 
-typedef enum { BY_SOURCE, BY_FUNCTION, BY_FUNCTION_WITH_LOCATION, BY_TOTAL } Grouping;
-
 enum { COUNT_COLUMN = BY_TOTAL + 1 };
 
 static const char *const groupings[] = {"source", "function", "function-with-loc", "total"};
@@ -46,87 +44,33 @@ static const Column columns[] = {
                "The number of remarks. With count_by=arg there is a column for each key instead"),
 };
 
-typedef struct {
-  RemarkFilter filter;
-  Grouping grouping;
-  bool sums_arguments;
-  KeyChoice keys;
-} Settings;
-
 static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
-  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  KeySettings *settings = ARENA_NEW(arena, KeySettings, 1, error);
   if (!settings)
     return false;
   for (Grouping grouping = 0; grouping < COUNT_OF(groupings); grouping++)
     if (strcmp(argument_string(arguments, "group_by"), groupings[grouping]) == 0)
       settings->grouping = grouping;
-  settings->sums_arguments = strcmp(argument_string(arguments, "count_by"), "arg") == 0;
+  settings->counts_remarks = strcmp(argument_string(arguments, "count_by"), "arg") != 0;
+  settings->total_name = TEXT("Total");
   settings->keys = (KeyChoice){.text_parameter = "args", .pattern_parameter = "rargs"};
   *prepared = settings;
   if (!key_choice_prepare(arguments, arena, &settings->keys, error) ||
       !remark_filter_prepare(arguments, arena, &settings->filter, error))
     return false;
-  settings->filter.ignores_arguments = !settings->sums_arguments;
-  return true;
-}
-
-typedef struct {
-  const Settings *settings;
-  KeySums sums;
-  Buffer joined_name;
-} Counter;
-
-static void counter_free(Counter *counter) {
-  key_sums_free(&counter->sums);
-  buffer_free(&counter->joined_name);
-}
-
-static Value group_of(Counter *counter, const Remark *remark) {
-  Grouping grouping = counter->settings->grouping;
-  if (grouping == BY_FUNCTION)
-    return value_text(remark->function);
-  if (grouping == BY_TOTAL)
-    return value_text(TEXT("Total"));
-  if (!remark->location.present)
-    return value_null();
-  if (grouping == BY_SOURCE)
-    return value_text(remark->location.file);
-  counter->joined_name.size = 0;
-  buffer_append(&counter->joined_name, remark->location.file);
-  buffer_append_byte(&counter->joined_name, ':');
-  buffer_append(&counter->joined_name, remark->function);
-  return value_text(buffer_text(&counter->joined_name));
-}
-
-static bool count_remark(void *context, const Remark *remark, Error *error) {
-  Counter *counter = context;
-  const Settings *settings = counter->settings;
-  Value group = group_of(counter, remark);
-  return settings->sums_arguments
-             ? key_sums_add_arguments(&counter->sums, group, &settings->keys, remark, error)
-             : key_sums_add_one(&counter->sums, &group, error);
-}
-
-static bool map(Mapping *mapping, Error *error) {
-  const Settings *settings = mapping->settings;
-  SCOPED(counter_free)
-  Counter counter = {settings, .sums.cells.schema = SCHEMA_OF(key_cell_columns)};
-  if (!remarks_walk(mapping, &settings->filter, count_remark, &counter, error) ||
-      !buffer_check(&counter.joined_name, error))
-    return false;
-  key_sums_map(mapping, &counter.sums);
+  settings->filter.ignores_arguments = settings->counts_remarks;
   return true;
 }
 
 static bool finish(Finishing *finishing, Error *error) {
-  const Settings *settings = finishing->settings;
+  const KeySettings *settings = finishing->settings;
   remarks_warn(finishing, &settings->filter);
-  if (!settings->sums_arguments && settings->keys.count)
+  if (settings->counts_remarks && settings->keys.count)
     finish_warning(finishing, "args and rargs have no effect without count_by=arg");
   KeyLayout layout = {.group_column = &columns[settings->grouping],
                       .sorts_rows = true,
-                      .first_key = settings->sums_arguments ? NULL : COUNT_KEY,
-                      .choice = settings->sums_arguments ? &settings->keys : &(KeyChoice){0}};
+                      .first_key = settings->counts_remarks ? COUNT_KEY : NULL,
+                      .choice = settings->counts_remarks ? &(KeyChoice){0} : &settings->keys};
   return finish_key_table(finishing, layout, error);
 }
 
@@ -138,7 +82,7 @@ ANALYSIS(remark_count) = {
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(key_cell_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = prepare},
-    .map = map,
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = prepare},
+    .map = key_sums_map,
     .finish = finish,
 };

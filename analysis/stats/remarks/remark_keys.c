@@ -19,7 +19,7 @@ static const Parameter parameters[] = {
     REMARK_FILTER_PARAMETERS,
 };
 
-enum { PER_SOURCE, PER_FUNCTION };
+// The first two are in the order of Grouping.
 static const Column columns[] = {
     COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY,
               "The file of the remarks' location; only with collect_per_source"),
@@ -29,59 +29,29 @@ static const Column columns[] = {
            "A column for each key, under its name: the sum of its first integer in each remark"),
 };
 
-typedef struct {
-  RemarkFilter filter;
-  KeyChoice keys;
-  const Column *group_column; // NULL for the total.
-} Settings;
-
 static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
   bool per_source = argument_flag(arguments, "collect_per_source");
   bool per_function = argument_flag(arguments, "collect_per_function");
   if (per_source && per_function)
     return FAIL(error, ERROR_BAD_PARAMETER,
                 "give 'collect_per_source' or 'collect_per_function', not both");
-  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  KeySettings *settings = ARENA_NEW(arena, KeySettings, 1, error);
   if (!settings)
     return false;
+  settings->total_name = TEXT("");
   settings->keys = (KeyChoice){"keys", "rkeys", .keeps_empty_columns = true};
-  if (per_source || per_function)
-    settings->group_column = &columns[per_source ? PER_SOURCE : PER_FUNCTION];
+  settings->grouping = per_source ? BY_SOURCE : per_function ? BY_FUNCTION : BY_TOTAL;
   *prepared = settings;
   return key_choice_prepare(arguments, arena, &settings->keys, error) &&
          remark_filter_prepare(arguments, arena, &settings->filter, error);
 }
 
-static Value group_of(const Settings *settings, const Remark *remark) {
-  if (settings->group_column == &columns[PER_SOURCE])
-    return remark->location.present ? value_text(remark->location.file) : value_null();
-  return value_text(settings->group_column ? remark->function : TEXT(""));
-}
-
-typedef struct {
-  const Settings *settings;
-  KeySums *sums;
-} Adder;
-
-static bool add_remark(void *context, const Remark *remark, Error *error) {
-  const Adder *adder = context;
-  return key_sums_add_arguments(adder->sums, group_of(adder->settings, remark),
-                                &adder->settings->keys, remark, error);
-}
-
-static bool map(Mapping *mapping, Error *error) {
-  SCOPED(key_sums_free) KeySums sums = {.cells.schema = SCHEMA_OF(key_cell_columns)};
-  Adder adder = {mapping->settings, &sums};
-  if (!remarks_walk(mapping, &adder.settings->filter, add_remark, &adder, error))
-    return false;
-  key_sums_map(mapping, &sums);
-  return true;
-}
-
 static bool finish(Finishing *finishing, Error *error) {
-  const Settings *settings = finishing->settings;
+  const KeySettings *settings = finishing->settings;
   remarks_warn(finishing, &settings->filter);
-  KeyLayout layout = {.group_column = settings->group_column, .choice = &settings->keys};
+  KeyLayout layout = {.group_column =
+                          settings->grouping == BY_TOTAL ? NULL : &columns[settings->grouping],
+                      .choice = &settings->keys};
   return finish_key_table(finishing, layout, error);
 }
 
@@ -94,7 +64,7 @@ ANALYSIS(remark_keys) = {
     .parameters = PARAMETERS_OF(parameters),
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(key_cell_columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1, .prepare = prepare},
-    .map = map,
+    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = prepare},
+    .map = key_sums_map,
     .finish = finish,
 };

@@ -45,7 +45,7 @@ ANALYSIS(remark_passes) = {
     .version = 1,
     .help = "How many remarks each pass left in each input.",
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 1},
+    .plan = {.reads = READS_REMARKS, .cost = 1},
     .map = map,
     .finish = finish_by_merging,
 };

@@ -24,7 +24,7 @@ static const Column columns[WIDTH] = {
     COLUMN("pass", TEXT, KEY, "The pass that wrote it; empty for some about loops with a pragma"),
     COLUMN("name", TEXT, KEY, "The pass's name for this kind of remark"),
     FUNCTION_COLUMN(IN_NAME, "The function that was being optimized"),
-    PLACE_COLUMNS("the remark"),
+    LOCATION_COLUMNS("the remark"),
     COLUMN("hotness", UNSIGNED, MAX, "How often the code ran; null without a profile"),
     COLUMN_AS(IDENTITY, SENTENCE, "message", PROSE, KEY,
               "The values of the remark's arguments, joined"),
@@ -63,41 +63,31 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   return remark_filter_prepare(arguments, arena, &settings->filter, error);
 }
 
-typedef struct {
-  Mapping *mapping;
-  Buffer message;
-} Lister;
-
-static void lister_free(Lister *lister) {
-  buffer_free(&lister->message);
-}
-
 static bool list_remark(void *context, const Remark *remark, Error *error) {
-  Lister *lister = context;
-  const Settings *settings = lister->mapping->settings;
+  Mapping *mapping = context;
+  const Settings *settings = mapping->settings;
   bool is_foreign = false;
   if (settings->foreign && remark->location.present &&
       !pattern_match(settings->foreign, remark->location.file, &is_foreign, error))
     return false;
   if (is_foreign)
     return true;
-  if (!remark_message(remark, &lister->message, error))
+  if (!remark_message(remark, &mapping->scratch, error))
     return false;
   Value row[WIDTH] = {[TYPE] = value_text(settings->type_names[remark->type]),
                       [PASS] = value_text(remark->pass),
                       [NAME] = value_text(remark->name),
                       [FUNCTION] = value_text(remark->function),
                       [HOTNESS] = remark_hotness(remark),
-                      [MESSAGE] = value_text(buffer_text(&lister->message))};
-  remark_place(remark, row + SOURCE_FILE);
-  map_row(lister->mapping, row + ORIGIN_COLUMN_COUNT);
+                      [MESSAGE] = value_text(buffer_text(&mapping->scratch))};
+  location_cells(&remark->location, row + SOURCE_FILE);
+  map_row(mapping, row + ORIGIN_COLUMN_COUNT);
   return true;
 }
 
 static bool map(Mapping *mapping, Error *error) {
   const Settings *settings = mapping->settings;
-  SCOPED(lister_free) Lister lister = {.mapping = mapping};
-  return remarks_walk(mapping, &settings->filter, list_remark, &lister, error);
+  return remarks_walk(mapping, &settings->filter, list_remark, mapping, error);
 }
 
 // The row that stands for a remark and its repeats.
@@ -172,7 +162,7 @@ ANALYSIS(remarks) = {
     .parameters = PARAMETERS_OF(parameters),
     .marks_sources = true,
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = REMARKS_WALKED, .cost = 2, .prepare = prepare},
+    .plan = {.reads = READS_REMARKS, .cost = 2, .prepare = prepare},
     .map = map,
     .finish = finish,
 };

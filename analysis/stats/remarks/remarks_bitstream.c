@@ -36,12 +36,8 @@ static const struct {
 
 typedef struct {
   Mapping *mapping;
-  Interner strings;
+  Interner *strings;
 } Recorder;
-
-static void recorder_free(Recorder *recorder) {
-  interner_free(&recorder->strings);
-}
 
 typedef struct {
   uint64_t items[REMARK_RECORD_MAX_OPERANDS];
@@ -55,8 +51,8 @@ static void put_row(Recorder *recorder, unsigned code, Text text, Operands opera
 }
 
 static bool number_string(Recorder *recorder, Text text, size_t *number, Error *error) {
-  size_t known = recorder->strings.keys.count;
-  if (!interner_add(&recorder->strings, text, number, error))
+  size_t known = recorder->strings->keys.count;
+  if (!interner_add(recorder->strings, text, number, error))
     return false;
   if (*number == known)
     put_row(recorder, ROW_STRING, text, (Operands){0});
@@ -128,7 +124,8 @@ static const char *obstacle(const Remark *remark) {
 
 static bool map(Mapping *mapping, Error *error) {
   static const RemarkFormat format = {obstacle, record_remark, "a bitstream file"};
-  SCOPED(recorder_free) Recorder recorder = {.mapping = mapping};
+  SCOPED(interner_free) Interner strings = {0};
+  Recorder recorder = {mapping, &strings};
   put_row(&recorder, ROW_UNIT, TEXT(""), (Operands){0});
   return conversion_map(mapping, &format, &recorder, error);
 }
@@ -141,7 +138,7 @@ typedef struct {
 } Joiner;
 
 static void joiner_free(Joiner *joiner) {
-  remark_writer_free(&joiner->writer);
+  buffer_free(&joiner->writer.out);
   interner_free(&joiner->strings);
   array_free(&joiner->numbers);
 }
@@ -211,7 +208,7 @@ ANALYSIS(remarks_bitstream) = {
     .parameters = PARAMETERS_OF(parameters),
     .mapped_columns = SCHEMA_OF(row_columns),
     .media_type = "application/octet-stream",
-    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 4, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

@@ -8,15 +8,6 @@ static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 // A key and its colon are padded to KEY_WIDTH. A DebugLoc wraps once it is past WRAP_COLUMN.
 enum { KEY_WIDTH = 17, WRAP_COLUMN = 70 };
 
-typedef struct {
-  Mapping *mapping;
-  Buffer out;
-} Writer;
-
-static void writer_free(Writer *writer) {
-  buffer_free(&writer->out);
-}
-
 static void write_spaces(Buffer *out, size_t count) {
   buffer_append(out, text_slice(TEXT("                                "), 0, count));
 }
@@ -61,17 +52,17 @@ static void write_argument(Buffer *out, const RemarkArgument *argument) {
   write_location(out, strlen("  - "), &argument->location);
 }
 
-static bool flush(Writer *writer, Error *error) {
-  if (!buffer_check(&writer->out, error))
+static bool flush(Mapping *mapping, Error *error) {
+  if (!buffer_check(&mapping->scratch, error))
     return false;
-  map_bytes(writer->mapping, buffer_text(&writer->out));
-  writer->out.size = 0;
+  map_bytes(mapping, buffer_text(&mapping->scratch));
+  mapping->scratch.size = 0;
   return true;
 }
 
 static bool write_remark(void *context, const Remark *remark, Error *error) {
-  Writer *writer = context;
-  Buffer *out = &writer->out;
+  Mapping *mapping = context;
+  Buffer *out = &mapping->scratch;
   buffer_append(out, TEXT("--- !"));
   buffer_append(out, text_of(remark_type_tag(remark->type)));
   write_field(out, TEXT("\nPass:            "), remark->pass);
@@ -88,7 +79,7 @@ static bool write_remark(void *context, const Remark *remark, Error *error) {
   for (size_t i = 0; i < remark->argument_count; i++)
     write_argument(out, &remark->arguments[i]);
   buffer_append(out, TEXT("...\n"));
-  return out->size < 32 * KIB || flush(writer, error);
+  return out->size < 32 * KIB || flush(mapping, error);
 }
 
 static const char *obstacle(const Remark *remark) {
@@ -100,8 +91,7 @@ static const char *obstacle(const Remark *remark) {
 
 static bool map(Mapping *mapping, Error *error) {
   static const RemarkFormat format = {obstacle, write_remark, "YAML"};
-  SCOPED(writer_free) Writer writer = {.mapping = mapping};
-  return conversion_map(mapping, &format, &writer, error) && flush(&writer, error);
+  return conversion_map(mapping, &format, mapping, error) && flush(mapping, error);
 }
 
 static bool finish(Finishing *finishing, UNUSED Error *error) {
@@ -120,7 +110,7 @@ ANALYSIS(remarks_yaml) = {
     .media_type = "application/yaml",
     // The rows are a copy of the input, which would push more useful entries out of the cache.
     .uncached = true,
-    .plan = {.reads = REMARKS_WALKED, .cost = 4, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS, .cost = 4, .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };

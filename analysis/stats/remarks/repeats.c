@@ -21,7 +21,6 @@ bool repeats_enter(Repeats *repeats, const Value *row) {
     return false;
   encode_pair(&repeats->origin, row);
   interner_free(&repeats->keys);
-  repeats->keys = (Interner){0};
   repeats->counts.count = 0;
   return true;
 }

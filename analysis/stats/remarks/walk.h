@@ -5,9 +5,6 @@
 #include "analysis/stats/mapping.h"
 #include "analysis/stats/remarks/filter.h"
 
-// The kinds that remarks_walk reads, for `plan.reads`.
-#define REMARKS_WALKED READS_REMARKS
-
 // Visits each remark of the input that passes the filter. Damage is reported and skipped.
 MUST_CHECK bool remarks_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *visit,
                              void *context, Error *error);

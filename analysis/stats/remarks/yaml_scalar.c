@@ -68,7 +68,7 @@ static bool has_another_type(Text text) {
   return text.data[0] <= '9' && is_number(text);
 }
 
-static Quoting quoting_of(Text text, YamlPlace place) {
+static Quoting quoting_of(Text text, YamlContext context) {
   Quoting quoting = text.size ? PLAIN : SINGLE_QUOTES;
   for (size_t i = 0; i < text.size; i++)
     quoting |= quoting_of_byte(text.data[i]);
@@ -77,20 +77,14 @@ static Quoting quoting_of(Text text, YamlPlace place) {
   char first = text.data[0];
   bool misread = first == '-' || first == ',' || is_blank(first) ||
                  is_blank(text.data[text.size - 1]) ||
-                 (place == YAML_FLOW_VALUE && text_contains(text, TEXT(","))) ||
-                 (place != YAML_KEY && has_another_type(text));
+                 (context == YAML_FLOW_VALUE && text_contains(text, TEXT(","))) ||
+                 (context != YAML_KEY && has_another_type(text));
   return misread ? SINGLE_QUOTES : PLAIN;
 }
 
 static void write_single_quoted(Buffer *out, Text text) {
   buffer_append_byte(out, '\'');
-  for (const char *quote; text.size && (quote = memchr(text.data, '\'', text.size));) {
-    size_t size = (size_t)(quote - text.data) + 1;
-    buffer_append(out, text_slice(text, 0, size));
-    buffer_append_byte(out, '\'');
-    text = text_from(text, size);
-  }
-  buffer_append(out, text);
+  buffer_append_doubling(out, text, '\'');
   buffer_append_byte(out, '\'');
 }
 
@@ -142,8 +136,8 @@ static void write_double_quoted(Buffer *out, Text text) {
   buffer_append_byte(out, '"');
 }
 
-void yaml_write_scalar(Buffer *out, Text text, YamlPlace place) {
-  Quoting quoting = quoting_of(text, place);
+void yaml_write_scalar(Buffer *out, Text text, YamlContext context) {
+  Quoting quoting = quoting_of(text, context);
   if (quoting == PLAIN)
     buffer_append(out, text);
   else if (quoting == SINGLE_QUOTES)
