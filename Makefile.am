@@ -30,7 +30,6 @@ libbase_a_SOURCES = \
 	analysis/table/encoding.c \
 	analysis/table/error_table.c \
 	analysis/table/format.c \
-	analysis/table/format_cell.c \
 	analysis/table/groups.c \
 	analysis/table/job_outcome.c \
 	analysis/table/layout.c \
@@ -134,18 +133,15 @@ irstatd_SOURCES = \
 
 # Nothing refers to an analysis by name, so these must be linked as objects: an archive drops them.
 irstat_worker_SOURCES = \
-	analysis/compare/columns.c \
 	analysis/compare/comparison.c \
 	analysis/compare/difference.c \
 	analysis/compare/identity.c \
 	analysis/compare/pairs.c \
-	analysis/compare/paths.c \
 	analysis/compare/positions.c \
 	analysis/compare/row_pairing.c \
 	analysis/compare/size_diff.c \
 	analysis/names/demangle.c \
 	analysis/names/foreign_paths.c \
-	analysis/names/generic_name.c \
 	analysis/names/stable_name.c \
 	analysis/gate/builds.c \
 	analysis/gate/column_growth.c \
@@ -215,29 +211,19 @@ irstat_worker_SOURCES = \
 	analysis/instrument/instrument.c \
 	analysis/instrument/locals.c \
 	analysis/instrument/origins.c \
-	analysis/instrument/position_independence.c \
 	analysis/instrument/prepare.c \
 	analysis/instrument/structors.c \
 	analysis/instrument/variables.c \
 	analysis/instrument/work.c \
-	analysis/ir/changes.c \
 	analysis/ir/child.c \
-	analysis/ir/debug_pruning.c \
 	analysis/ir/definitions.c \
-	analysis/ir/fingerprints.c \
 	analysis/ir/hashes.c \
 	analysis/ir/intrinsic_upgrade.cc \
 	analysis/ir/isolation.c \
 	analysis/ir/llvm_census.c \
-	analysis/ir/lowering.c \
 	analysis/ir/module.c \
-	analysis/ir/module_bytes.c \
-	analysis/ir/opcodes.c \
 	analysis/ir/optimize.c \
 	analysis/ir/pass_watch.cc \
-	analysis/ir/target.c \
-	analysis/ir/uses.c \
-	analysis/ir/version.c \
 	analysis/query/demangler.c \
 	analysis/query/engine.c \
 	analysis/query/query.c \
@@ -247,7 +233,6 @@ irstat_worker_SOURCES = \
 	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_functions.c \
 	analysis/read/bitstream_info.c \
-	analysis/read/bitstream_names.c \
 	analysis/read/bitstream_outline.c \
 	analysis/read/bitstream_record.c \
 	analysis/read/kind.c \
@@ -260,9 +245,6 @@ irstat_worker_SOURCES = \
 	analysis/read/remark_yaml_general.c \
 	analysis/read/remark_yaml_quick.c \
 	analysis/read/site_counts.c \
-	analysis/read/yaml_block.c \
-	analysis/read/yaml_collection.c \
-	analysis/read/yaml_quoted.c \
 	analysis/read/yaml_scanner.c \
 	analysis/tokens/bpe.c \
 	analysis/stats/arguments.c \
@@ -275,7 +257,6 @@ irstat_worker_SOURCES = \
 	analysis/stats/bitstream/report.c \
 	analysis/stats/bitstream/statistics.c \
 	analysis/stats/ir/allocation_calls.c \
-	analysis/stats/ir/bundle.c \
 	analysis/stats/ir/call_names.c \
 	analysis/stats/ir/defined_function_names.c \
 	analysis/stats/ir/duplicates.c \
@@ -292,7 +273,6 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/module_properties_o3.c \
 	analysis/stats/ir/module_size.c \
 	analysis/stats/ir/module_size_text.c \
-	analysis/stats/ir/optimized.c \
 	analysis/stats/ir/parsing.c \
 	analysis/stats/ir/passes.c \
 	analysis/stats/ir/post_o3_function_hashes.c \
@@ -300,7 +280,6 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/properties.c \
 	analysis/stats/ir/selection.c \
 	analysis/stats/ir/shared.c \
-	analysis/stats/ir/sites.c \
 	analysis/stats/ir/static_counts.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
@@ -309,13 +288,9 @@ irstat_worker_SOURCES = \
 	analysis/stats/profile/data_structures.c \
 	analysis/stats/profile/executed_instructions.c \
 	analysis/stats/profile/report.c \
-	analysis/stats/profile/site_rows.c \
 	analysis/stats/registry.c \
 	analysis/stats/remarks/annotation_count.c \
 	analysis/stats/remarks/bitstream_writer.c \
-	analysis/stats/remarks/callees.c \
-	analysis/stats/remarks/cells.c \
-	analysis/stats/remarks/conversion.c \
 	analysis/stats/remarks/figures.c \
 	analysis/stats/remarks/filter.c \
 	analysis/stats/remarks/function_counts.c \
@@ -325,11 +300,9 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/instruction_count.c \
 	analysis/stats/remarks/instruction_mix.c \
 	analysis/stats/remarks/key_sums.c \
-	analysis/stats/remarks/key_table.c \
 	analysis/stats/remarks/loop_advice.c \
 	analysis/stats/remarks/loop_events.c \
-	analysis/stats/remarks/loop_stages.c \
-	analysis/stats/remarks/loop_verdicts.c \
+	analysis/stats/remarks/loop_decisions.c \
 	analysis/stats/remarks/loops.c \
 	analysis/stats/remarks/named_columns.c \
 	analysis/stats/remarks/remark_count.c \
@@ -338,9 +311,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/remarks.c \
 	analysis/stats/remarks/remarks_bitstream.c \
 	analysis/stats/remarks/remarks_yaml.c \
-	analysis/stats/remarks/repeats.c \
 	analysis/stats/remarks/walk.c \
-	analysis/stats/remarks/yaml_scalar.c \
 	analysis/worker/cache.c \
 	analysis/worker/coordinator_cache.c \
 	analysis/worker/describe_task.c \

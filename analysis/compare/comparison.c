@@ -1,6 +1,107 @@
 #include "analysis/compare/comparison.h"
 
+#include "analysis/base/interner.h"
+
 #include <xxhash.h>
+
+// The data may give a column any name, so only one of the same type and rule is the declared one.
+static void take_role(Column *column, Schema declared) {
+  column->role = column->merge == MERGE_KEY ? ROLE_IDENTITY : ROLE_FIGURE;
+  for (size_t i = 0; i < declared.count; i++) {
+    const Column *other = &declared.columns[i];
+    if (other->type == column->type && other->merge == column->merge &&
+        strcmp(other->name, column->name) == 0) {
+      column->role = other->role;
+      column->meaning = other->meaning;
+    }
+  }
+}
+
+static ColumnUse use_of(const Column *column) {
+  if (column->role == ROLE_IDENTITY || column->role == ROLE_POSITION)
+    return column->meaning >= MEANS_PROJECT && column->meaning <= MEANS_SITE ? USE_LOCATION
+                                                                             : USE_KEY;
+  if (column->role == ROLE_EXPLANATION)
+    return USE_EXPLANATION;
+  if (column->type == TYPE_REAL)
+    return USE_RATIO;
+  if (column->merge == MERGE_SUM)
+    return USE_SUM;
+  return type_is_text(column->type) || column->type == TYPE_BOOLEAN ? USE_LABEL : USE_LEVEL;
+}
+
+static void assign_uses(Columns *columns, Column *all, Schema declared) {
+  for (ColumnMeaning meaning = 0; meaning < MEANS_COUNT; meaning++)
+    columns->locating[meaning] = NO_COLUMN;
+  for (size_t i = 0; i < columns->schema.count; i++) {
+    take_role(&all[i], declared);
+    columns->uses[i] = use_of(&all[i]);
+    if (columns->uses[i] <= USE_KEY)
+      all[i].merge = MERGE_KEY;
+    if (columns->uses[i] == USE_LOCATION)
+      columns->locating[all[i].meaning] = i;
+    columns->has_hashes |= all[i].meaning == MEANS_HASH;
+  }
+}
+
+static size_t append(Columns *columns, Column *all, Column column) {
+  size_t i = columns->schema.count++;
+  all[i] = column;
+  columns->source[SIDE_BASE][i] = columns->source[SIDE_HEAD][i] = NO_COLUMN;
+  return i;
+}
+
+static bool fail_unlike(const char *name, Error *error) {
+  return FAIL(error, ERROR_BAD_PARAMETER,
+              "the results cannot be compared, as they do not agree on the column '%s'. Run both "
+              "with the same parameters; input=REF needs no second upload",
+              name);
+}
+
+static bool gather(const Schema tables[SIDE_COUNT], Columns *columns, Column *all, Error *error) {
+  SCOPED(interner_free) Interner names = {0};
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    for (size_t i = 0, number = 0; i < tables[side].count; i++) {
+      Column column = tables[side].columns[i];
+      if (column.type == TYPE_BOOLEAN && column.merge == MERGE_SUM)
+        column.type = TYPE_INTEGER;
+      if (!interner_add(&names, text_of(column.name), &number, error))
+        return false;
+      if (number == columns->schema.count)
+        append(columns, all, column);
+      if (all[number].type != column.type || all[number].merge != column.merge)
+        return fail_unlike(column.name, error);
+      columns->source[side][number] = i;
+    }
+  for (size_t i = 0; i < columns->schema.count; i++)
+    if (all[i].merge == MERGE_KEY &&
+        (columns->source[SIDE_BASE][i] == NO_COLUMN || columns->source[SIDE_HEAD][i] == NO_COLUMN))
+      return fail_unlike(all[i].name, error);
+  return true;
+}
+
+static bool has_sums(Schema schema) {
+  for (size_t i = 0; i < schema.count; i++)
+    if (schema.columns[i].merge == MERGE_SUM)
+      return true;
+  return false;
+}
+
+bool columns_unite(const Schema tables[SIDE_COUNT], Schema declared, Columns *columns, Arena *arena,
+                   Error *error) {
+  size_t most = tables[SIDE_BASE].count + tables[SIDE_HEAD].count + 1;
+  Column *all = ARENA_NEW(arena, Column, most, error);
+  *columns = (Columns){.schema = {all, 0}, .row_count = NO_COLUMN};
+  if (!all || !(columns->uses = ARENA_NEW(arena, ColumnUse, most, error)) ||
+      !(columns->source[SIDE_BASE] = ARENA_NEW(arena, size_t, most, error)) ||
+      !(columns->source[SIDE_HEAD] = ARENA_NEW(arena, size_t, most, error)) ||
+      !gather(tables, columns, all, error))
+    return false;
+  if (!has_sums(columns->schema))
+    columns->row_count = append(columns, all, (Column)COLUMN("rows", INTEGER, SUM, ""));
+  assign_uses(columns, all, declared);
+  return true;
+}
 
 typedef struct {
   RowReader readers[SIDE_COUNT];

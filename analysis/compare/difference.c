@@ -1,4 +1,4 @@
-#include "analysis/compare/layouts.h"
+#include "analysis/compare/comparison.h"
 
 typedef struct {
   const Value *base; // Either may be NULL.

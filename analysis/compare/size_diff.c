@@ -1,5 +1,5 @@
-#include "analysis/compare/layouts.h"
-#include "analysis/table/format_cell.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/table/format.h"
 
 #include <inttypes.h>
 

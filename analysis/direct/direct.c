@@ -3,7 +3,7 @@
 
 #include "analysis/direct/module.h"
 #include "analysis/direct/references.h"
-#include "analysis/ir/module_bytes.h"
+#include "analysis/ir/module.h"
 
 #include <pthread.h>
 

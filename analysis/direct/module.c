@@ -7,7 +7,7 @@
 #include "analysis/direct/globals.h"
 #include "analysis/direct/linked_llvm.h"
 #include "analysis/direct/types.h"
-#include "analysis/ir/module_bytes.h"
+#include "analysis/ir/module.h"
 
 enum {
   MODULE_VERSION = 1,
@@ -39,23 +39,12 @@ void reader_free(Reader *reader) {
   interner_free(&reader->names);
   interner_free(&reader->counted);
   body_free(&reader->body);
-  void *arrays[] = {&reader->distinct_types,
-                    &reader->types,
-                    &reader->new_members,
-                    &reader->globals,
-                    &reader->values,
-                    &reader->compounds,
-                    &reader->compound_operands,
-                    &reader->pending,
-                    &reader->blocks,
-                    &reader->late_uses,
-                    &reader->markers,
-                    &reader->cases,
-                    &reader->expansions,
-                    &reader->edge_expansions,
-                    &reader->attribute_groups,
-                    &reader->attribute_lists,
-                    &reader->held_references};
+  void *arrays[] = {&reader->distinct_types,    &reader->types,           &reader->new_members,
+                    &reader->globals,           &reader->values,          &reader->compounds,
+                    &reader->compound_operands, &reader->pending,         &reader->blocks,
+                    &reader->late_uses,         &reader->markers,         &reader->cases,
+                    &reader->expansions,        &reader->edge_expansions, &reader->attribute_groups,
+                    &reader->attribute_lists,   &reader->held_references};
   for (size_t index = 0; index < COUNT_OF(arrays); index++)
     array_free(arrays[index]);
 }

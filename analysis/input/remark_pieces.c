@@ -1,7 +1,7 @@
 // Cuts a large YAML remark file between functions, so that all the cores can read it.
 #include "analysis/base/buffer.h"
 #include "analysis/input/contents.h"
-#include "analysis/read/remark_yaml.h"
+#include "analysis/read/remark.h"
 
 #define PIECE_SIZE (2 * MIB)
 #define LARGEST_PIECE (3 * MIB)

@@ -162,7 +162,7 @@ static void record_by_shape(const Probe *probe) {
   }
 }
 
-void instrument_accesses(Instrumenter *instrumenter, Body *body) {
+void instrument_accesses(Instrumenter *instrumenter, InstrumentedBody *body) {
   for (size_t i = 0; i < body->count; i++) {
     Work work = work_of(body->instructions[i], instrumenter->layout);
     for (size_t side = 0; side < work.access_count; side++) {

@@ -43,7 +43,7 @@ static const char *obstacle(LLVMValueRef function, const Interner *early) {
   return NULL;
 }
 
-static bool add_body(Instrumenter *instrumenter, Body body, Error *error) {
+static bool add_body(Instrumenter *instrumenter, InstrumentedBody body, Error *error) {
   size_t count = 0;
   EACH_BLOCK(block, body.definition.function) {
     EACH_INSTRUCTION(instruction, block) {
@@ -69,7 +69,7 @@ bool bodies_find(Instrumenter *instrumenter, Error *error) {
     return false;
   size_t next_selected = 0;
   for (size_t i = 0; i < all.count; i++) {
-    Body body = {.definition = all.items[i]};
+    InstrumentedBody body = {.definition = all.items[i]};
     body.is_selected = next_selected < request->selected.count &&
                        request->selected.items[next_selected].function == all.items[i].function;
     next_selected += body.is_selected;
@@ -88,7 +88,7 @@ static bool belongs_in_entry(LLVMValueRef instruction) {
                                         : calls_prefix(instruction, "llvm.localescape");
 }
 
-LLVMValueRef body_words(Instrumenter *instrumenter, Body *body) {
+LLVMValueRef body_words(Instrumenter *instrumenter, InstrumentedBody *body) {
   if (body->words)
     return body->words;
   Builder *builder = &instrumenter->builder;
@@ -120,7 +120,7 @@ LLVMValueRef body_words(Instrumenter *instrumenter, Body *body) {
   return body->words;
 }
 
-bool body_is_hoisted(const Body *body, LLVMValueRef instruction) {
+bool body_is_hoisted(const InstrumentedBody *body, LLVMValueRef instruction) {
   return LLVMGetInstructionParent(instruction) == LLVMGetEntryBasicBlock(body->definition.function);
 }
 

@@ -19,14 +19,14 @@ static void worth_add(Worth *worth, const Tally *tally) {
   worth->tallies[IRSTAT_TALLY_CALLS] += tally->calls;
 }
 
-static void count(Instrumenter *instrumenter, const Body *body, const Worth *worth,
+static void count(Instrumenter *instrumenter, const InstrumentedBody *body, const Worth *worth,
                   LLVMValueRef amount) {
   build_addition(&instrumenter->builder, body->words,
                  describe_counter(&instrumenter->description, worth), amount);
 }
 
-static void count_transfer(Instrumenter *instrumenter, const Body *body, const Work *work,
-                           Stretch *stretch) {
+static void count_transfer(Instrumenter *instrumenter, const InstrumentedBody *body,
+                           const Work *work, Stretch *stretch) {
   static const struct {
     IrstatTally calls, bytes;
   } tallies[] = {
@@ -47,8 +47,8 @@ static void count_transfer(Instrumenter *instrumenter, const Body *body, const W
 }
 
 // What is known only at run time gets a counter of its own.
-static void count_amounts(Instrumenter *instrumenter, const Body *body, LLVMValueRef instruction,
-                          const Work *work, Stretch *stretch) {
+static void count_amounts(Instrumenter *instrumenter, const InstrumentedBody *body,
+                          LLVMValueRef instruction, const Work *work, Stretch *stretch) {
   Builder *builder = &instrumenter->builder;
   const Access *access = &work->accesses[0];
   build_before(builder, instruction);
@@ -77,7 +77,8 @@ static bool ends_stretch(LLVMValueRef instruction) {
          call_has_attribute(instruction, "returns_twice");
 }
 
-static void end_stretch(Instrumenter *instrumenter, const Body *body, Stretch *stretch) {
+static void end_stretch(Instrumenter *instrumenter, const InstrumentedBody *body,
+                        Stretch *stretch) {
   bool never_runs =
       LLVMIsAUnreachableInst(stretch->start) && opcode_total(&stretch->worth.opcodes) == 1;
   if (!never_runs) {
@@ -87,7 +88,7 @@ static void end_stretch(Instrumenter *instrumenter, const Body *body, Stretch *s
   *stretch = (Stretch){0};
 }
 
-bool instrument_counts(Instrumenter *instrumenter, Body *body, Error *error) {
+bool instrument_counts(Instrumenter *instrumenter, InstrumentedBody *body, Error *error) {
   describe_function(&instrumenter->description, body->definition.name,
                     location_of_function(body->definition));
   body_words(instrumenter, body);

@@ -4,7 +4,7 @@
 
 #include "analysis/base/buffer.h"
 #include "analysis/instrument/origins.h"
-#include "analysis/ir/opcodes.h"
+#include "analysis/ir/llvm_census.h"
 #include "analysis/runtime/format.h"
 
 typedef struct {

@@ -17,8 +17,8 @@ static LLVMValueRef build_address(Builder *builder, const AllocationSite *site) 
                          LLVMConstNull(builder->pointer), "");
 }
 
-static void track_site(Instrumenter *instrumenter, Body *body, const AllocationSite *site,
-                       uint64_t number) {
+static void track_site(Instrumenter *instrumenter, InstrumentedBody *body,
+                       const AllocationSite *site, uint64_t number) {
   Builder *builder = &instrumenter->builder;
   LLVMValueRef words = body_words(instrumenter, body);
   LLVMValueRef old = site->call.old;
@@ -66,7 +66,7 @@ bool describe_sites(Instrumenter *instrumenter, Error *error) {
   return true;
 }
 
-void instrument_heap(Instrumenter *instrumenter, Body *body) {
+void instrument_heap(Instrumenter *instrumenter, InstrumentedBody *body) {
   for (size_t i = 0; i < body->count; i++) {
     AllocationSite site = {.instruction = body->instructions[i]};
     size_t number = 0;

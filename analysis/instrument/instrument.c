@@ -81,7 +81,7 @@ static bool add_structor(Instrumenter *instrumenter, Structors which, const char
   return structors_add(builder->module, which, function, IRSTAT_PRIORITY, error);
 }
 
-static void write_before_sudden_exits(Builder *builder, const Body *body) {
+static void write_before_sudden_exits(Builder *builder, const InstrumentedBody *body) {
   static const char *const without_destructors[] = {
       "_exit",  "_Exit",  "quick_exit", "execl",    "execle",  "execlp", "execv",
       "execve", "execvp", "execvpe",    "execveat", "fexecve", NULL};
@@ -96,7 +96,7 @@ static void write_before_sudden_exits(Builder *builder, const Body *body) {
 
 // Any function may now reach one that writes counters. What is only declared keeps its promises,
 // or the code generator would no longer turn sqrt into an instruction.
-static void retract_promises(const Body *body) {
+static void retract_promises(const InstrumentedBody *body) {
   static const char *const promises[] = {"memory", "speculatable", "nosync"};
   for (size_t promise = 0; promise < COUNT_OF(promises); promise++) {
     function_remove_attribute(body->definition.function, promises[promise]);
@@ -110,7 +110,7 @@ static void retract_promises(const Body *body) {
 
 // A selected function may use memory from any other, so track=data follows all allocations.
 static bool instrument_bodies(Instrumenter *instrumenter, Error *error) {
-  Body *bodies = instrumenter->bodies.items;
+  InstrumentedBody *bodies = instrumenter->bodies.items;
   size_t count = instrumenter->bodies.count;
   bool data = tracks_data(instrumenter);
   for (size_t i = 0; i < count; i++) {

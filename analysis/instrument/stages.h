@@ -20,14 +20,14 @@ typedef struct {
   // From body_words.
   LLVMValueRef words;
   LLVMValueRef prologue_end; // What is built before it runs once, ahead of the function's own code.
-} Body;
+} InstrumentedBody;
 
 typedef struct {
   const InstrumentRequest *request;
   Builder builder;
   LLVMTargetDataRef layout;
   Arena arena;
-  ARRAY(Body) bodies;
+  ARRAY(InstrumentedBody) bodies;
   ModuleDescription description;
   Locals locals;
   Interner sites;              // Calls, under their indexes in the description.
@@ -40,16 +40,16 @@ typedef struct {
 MUST_CHECK bool bodies_find(Instrumenter *instrumenter, Error *error);
 MUST_CHECK bool describe_sites(Instrumenter *instrumenter, Error *error);
 MUST_CHECK bool describe_globals(Instrumenter *instrumenter, Error *error);
-MUST_CHECK bool instrument_counts(Instrumenter *instrumenter, Body *body, Error *error);
-void instrument_heap(Instrumenter *instrumenter, Body *body);
-MUST_CHECK bool instrument_stack(Instrumenter *instrumenter, Body *body, Error *error);
-void instrument_accesses(Instrumenter *instrumenter, Body *body);
+MUST_CHECK bool instrument_counts(Instrumenter *instrumenter, InstrumentedBody *body, Error *error);
+void instrument_heap(Instrumenter *instrumenter, InstrumentedBody *body);
+MUST_CHECK bool instrument_stack(Instrumenter *instrumenter, InstrumentedBody *body, Error *error);
+void instrument_accesses(Instrumenter *instrumenter, InstrumentedBody *body);
 
 // The running thread's words. The first call adds the code that fetches them, and moves the
 // builder.
-LLVMValueRef body_words(Instrumenter *instrumenter, Body *body);
+LLVMValueRef body_words(Instrumenter *instrumenter, InstrumentedBody *body);
 // Whether body_words has left the instruction ahead of that code, as it does a fixed-size alloca.
-bool body_is_hoisted(const Body *body, LLVMValueRef instruction);
+bool body_is_hoisted(const InstrumentedBody *body, LLVMValueRef instruction);
 // Whether it is a call that nothing may come between and the return.
 bool is_guaranteed_tail_call(LLVMValueRef instruction);
 

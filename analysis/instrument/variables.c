@@ -70,7 +70,7 @@ static void forbid_inlining(LLVMValueRef function) {
   function_add_attribute(function, "noinline");
 }
 
-static LLVMValueRef enter_frame(Instrumenter *instrumenter, Body *body) {
+static LLVMValueRef enter_frame(Instrumenter *instrumenter, InstrumentedBody *body) {
   Builder *builder = &instrumenter->builder;
   forbid_inlining(body->definition.function);
   body_words(instrumenter, body);
@@ -82,7 +82,7 @@ static LLVMValueRef enter_frame(Instrumenter *instrumenter, Body *body) {
   return frame;
 }
 
-static void leave_frame(Builder *builder, const Body *body, LLVMValueRef frame) {
+static void leave_frame(Builder *builder, const InstrumentedBody *body, LLVMValueRef frame) {
   bool is_leaving = false;
   for (size_t i = 0; i < body->count; i++) {
     LLVMValueRef instruction = body->instructions[i];
@@ -97,7 +97,7 @@ static void leave_frame(Builder *builder, const Body *body, LLVMValueRef frame) 
 }
 
 // With these, the code generator would give two variables the same bytes.
-static void drop_lifetime_markers(Body *body) {
+static void drop_lifetime_markers(InstrumentedBody *body) {
   size_t kept = 0;
   for (size_t i = 0; i < body->count; i++) {
     if (calls_prefix(body->instructions[i], "llvm.lifetime."))
@@ -108,8 +108,8 @@ static void drop_lifetime_markers(Body *body) {
   body->count = kept;
 }
 
-static bool track_alloca(Instrumenter *instrumenter, const Body *body, LLVMValueRef alloca,
-                         LLVMValueRef frame, Error *error) {
+static bool track_alloca(Instrumenter *instrumenter, const InstrumentedBody *body,
+                         LLVMValueRef alloca, LLVMValueRef frame, Error *error) {
   Builder *builder = &instrumenter->builder;
   SourceLocation place = location_of_alloca(&instrumenter->locals, alloca, body->definition);
   LLVMValueRef structure = NULL;
@@ -131,7 +131,7 @@ static bool cuts_stack(LLVMValueRef instruction) {
           !is_guaranteed_tail_call(instruction));
 }
 
-bool instrument_stack(Instrumenter *instrumenter, Body *body, Error *error) {
+bool instrument_stack(Instrumenter *instrumenter, InstrumentedBody *body, Error *error) {
   Builder *builder = &instrumenter->builder;
   LLVMValueRef frame = NULL;
   for (size_t i = 0; i < body->count; i++) {

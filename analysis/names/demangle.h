@@ -9,3 +9,9 @@ void demangle_append(Buffer *out, Text symbol);
 // The same with no suffix, and for C++ with no return type or parameters: "n::twice<int>".
 void demangle_append_path(Buffer *out, Text symbol);
 bool is_rust_symbol(Text symbol);
+
+// The template or generic that a function is an instance of.
+
+// Appends the readable name less its type arguments, parameters, return type and ABI tags:
+// "std::vector::push_back", "<g::A as g::Size>::size". A name that is not mangled stays as it is.
+void generic_name_append(Buffer *out, Text symbol);

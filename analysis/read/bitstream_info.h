@@ -22,3 +22,10 @@ static inline Inheritance *block_info_inheritance(const BlockInfo *info, uint32_
 // Empty if BLOCKINFO gives no name.
 Text block_info_block_name(const BlockInfo *info, uint32_t block_id);
 Text block_info_record_name(const BlockInfo *info, uint32_t block_id, uint32_t code);
+
+// The names of blocks and records: llvm-bcanalyzer's, or else those of LLVM's LLVMBitCodes.h.
+
+// A name from the cursor's BLOCKINFO comes first, and lasts until the cursor moves or is freed.
+// Both give an empty text for what has no name.
+Text bitstream_block_name(const Bitstream *cursor, uint32_t block_id);
+Text bitstream_record_name(const Bitstream *cursor, uint32_t block_id, uint32_t code);

@@ -3,6 +3,7 @@
 
 #include "analysis/base/error.h"
 #include "analysis/base/text.h"
+#include "analysis/read/input.h"
 
 // The numbers are those of the bitstream format.
 typedef enum {
@@ -58,3 +59,17 @@ typedef struct {
 RemarkType remark_type_tagged(Text tag);
 // The reverse, for any type but REMARK_UNKNOWN.
 const char *remark_type_tag(RemarkType type);
+
+// Reads remarks in the bitstream format, of either container version.
+
+// Sends the unit's remarks to the sink, in order. After damage it goes on at the next block. It
+// fails if the strings cannot be had, if the sink fails, or if memory runs out.
+MUST_CHECK bool remark_bitstream_read(const Input *input, const RemarkSink *sink, Error *error);
+
+// Reads remarks in YAML.
+
+// Sends the unit's remarks to the sink, in order. After damage it goes on at the next "--- !" line.
+// It fails only if the sink does, or memory runs out.
+MUST_CHECK bool remark_yaml_read(const Input *input, const RemarkSink *sink, Error *error);
+// The line breaks in the text, as the line numbers of errors count them.
+size_t remark_yaml_count_breaks(Text text);

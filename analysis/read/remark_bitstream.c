@@ -1,4 +1,4 @@
-#include "analysis/read/remark_bitstream.h"
+#include "analysis/read/remark.h"
 
 #include "analysis/read/remark_bitstream_quick.h"
 #include "analysis/read/remark_container.h"

@@ -1,5 +1,5 @@
 // Cuts a unit into documents for the two parsers, and finds the way on after damage.
-#include "analysis/read/remark_yaml.h"
+#include "analysis/read/remark.h"
 
 #include "analysis/read/remark_yaml_parsers.h"
 #include "analysis/read/yaml_chunk.h"

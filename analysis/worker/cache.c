@@ -1,7 +1,7 @@
 #include "analysis/worker/cache.h"
 
 #include "analysis/base/file.h"
-#include "analysis/ir/version.h"
+#include "analysis/ir/module.h"
 #include "analysis/stats/registry.h"
 #include "config.h"
 

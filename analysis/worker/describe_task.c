@@ -1,6 +1,6 @@
 // The describe task: the descriptors as JSON, from which the daemon makes its catalogue.
 #include "analysis/base/protocol.h"
-#include "analysis/ir/version.h"
+#include "analysis/ir/module.h"
 #include "analysis/stats/registry.h"
 #include "analysis/worker/tasks.h"
 
@@ -65,6 +65,6 @@ json_t *describe_task(const json_t *task UNUSED, Arena *arena UNUSED, Error *err
   json_t *list = json_array();
   for (size_t i = 0; i < sorted.count; i++)
     list = appended(list, describe_analysis(sorted.items[i]));
-  return json_build(error, "{s:i, s:s, s:o, s:s}", "protocol", PROTOCOL_VERSION,
-                    "llvm_version", linked_llvm_version(), "analyses", list, "baseline_type", "loops");
+  return json_build(error, "{s:i, s:s, s:o, s:s}", "protocol", PROTOCOL_VERSION, "llvm_version",
+                    linked_llvm_version(), "analyses", list, "baseline_type", "loops");
 }

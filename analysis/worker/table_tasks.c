@@ -1,6 +1,6 @@
 // The query, trend and compare tasks. Each is one step, so the time limit covers all of it.
 #include "analysis/base/file.h"
-#include "analysis/compare/layouts.h"
+#include "analysis/compare/comparison.h"
 #include "analysis/query/query.h"
 #include "analysis/query/trend.h"
 #include "analysis/stats/registry.h"

@@ -8,7 +8,8 @@
 #include "daemon/store/files.h"
 #include "daemon/store/records.h"
 
-// Adds the job's results that mark sources to `tables`. If there is none, the error is that of one that the job asked for.
+// Adds the job's results that mark sources to `tables`. If there is none, the error is that of one
+// that the job asked for.
 static bool find_results(SourceTables *tables, const JobRecord *job, Error *error) {
   Error failure = {0};
   bool failed_as_asked = false;

@@ -11,9 +11,9 @@ enum { SWEEP_MS = 250, CROWDED_PERIOD_MS = 2000, LEAST_BYTES_PER_SECOND = 1000 }
 typedef struct Peer {
   LIST_ENTRY(Peer) among_all;
   int socket;
-  Exchange *exchange; // NULL while a head is awaited.
-  uint64_t period_start;    // By uv_now.
-  uint64_t moved;           // Bytes in both directions, when they were last counted.
+  Exchange *exchange;    // NULL while a head is awaited.
+  uint64_t period_start; // By uv_now.
+  uint64_t moved;        // Bytes in both directions, when they were last counted.
   unsigned sweeps_half_closed;
 } Peer;
 

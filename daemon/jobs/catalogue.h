@@ -10,8 +10,6 @@ MUST_CHECK bool catalogue_load(const Options *options, Error *error);
 void catalogue_free(void);
 
 json_t *catalogue_analyses(void);
-// The analysis of a job that names none.
-const char *catalogue_default_type(void);
 const char *catalogue_llvm_version(void);
 // The type of a job that names none, and one to suggest for a job that is to be a gate's baseline.
 const char *catalogue_default_type(void);

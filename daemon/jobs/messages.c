@@ -89,7 +89,8 @@ static json_t *listing_message(const char *task, const JobRecord *job, const Opt
                                json_t *own_members, Error *error) {
   SCOPED(json_release) json_t *own = own_members;
   json_t *limits =
-      json_pack("{s:I, s:I, s:I, s:I}", "free_disk", (json_int_t)options->min_free_disk, "unpacked_bytes", (json_int_t)options->max_unpacked, "members",
+      json_pack("{s:I, s:I, s:I, s:I}", "free_disk", (json_int_t)options->min_free_disk,
+                "unpacked_bytes", (json_int_t)options->max_unpacked, "members",
                 (json_int_t)options->max_members, "nesting", (json_int_t)options->max_nesting);
   if (!json_put(own, "limits", limits, error) || !message_add_roots(own, options, error))
     return NULL;

@@ -1,5 +1,5 @@
 // What llvm-bcanalyzer --dump prints.
-#include "analysis/read/bitstream_names.h"
+#include "analysis/read/bitstream_info.h"
 #include "analysis/stats/bitstream/report.h"
 #include "analysis/stats/bitstream/statistics.h"
 

@@ -1,6 +1,6 @@
 #include "analysis/stats/bitstream/statistics.h"
 
-#include "analysis/read/bitstream_names.h"
+#include "analysis/read/bitstream_info.h"
 
 // Codes below COMMON_CODES, which are all that bitcode has, are counted without a search.
 // The limits keep a damaged stream from taking memory, or giving rows, without bound.

@@ -1,7 +1,31 @@
 // The calls that allocate, numbered across the job.
+#include "analysis/instrument/allocators.h"
+#include "analysis/instrument/origins.h"
 #include "analysis/stats/ir/selection.h"
 #include "analysis/stats/ir/shared.h"
-#include "analysis/stats/ir/sites.h"
+#include "analysis/table/schema.h"
+
+// How tables name an allocation site.
+//
+// Inputs reach a finish step in order of their names. So if a map step gives a row for each of
+// allocation_sites_list, a site's number in the job is the count of such rows before it.
+
+#define SITE_COLUMNS                                                                               \
+  COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY,                                           \
+            "The function whose source has the call, even if inlined"),                            \
+      COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "The source file; null without debug info"),    \
+      COLUMN_AS(POSITION, LINE, "line", INTEGER, KEY,                                              \
+                "The line of the call; null without debug info"),                                  \
+      COLUMN_AS(IDENTITY, NAME, "allocator", SYMBOL, KEY, "The function that it calls")
+enum { SITE_FUNCTION, SITE_FILE, SITE_LINE, SITE_ALLOCATOR, SITE_COLUMN_COUNT };
+
+static void site_values(const AllocationSite *site, Value values[SITE_COLUMN_COUNT]) {
+  SourceLocation place = location_of_instruction(site->instruction, site->holder);
+  values[SITE_FUNCTION] = value_text(place.function);
+  values[SITE_FILE] = place.file.size ? value_text(place.file) : value_null();
+  values[SITE_LINE] = place.line ? value_integer(place.line) : value_null();
+  values[SITE_ALLOCATOR] = value_text(site->call.name);
+}
 
 static const Parameter parameters[] = {SELECTION_PARAMETERS};
 

@@ -1,5 +1,5 @@
 // The functions and modules that stand more than once.
-#include "analysis/ir/fingerprints.h"
+#include "analysis/ir/hashes.h"
 #include "analysis/ir/module.h"
 #include "analysis/stats/ir/tables.h"
 

@@ -1,5 +1,4 @@
 // The size of the machine code that llc makes.
-#include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
 static const Column columns[] = {

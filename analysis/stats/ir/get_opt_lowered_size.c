@@ -1,5 +1,4 @@
 // get_lowered_size, after the pipeline.
-#include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
 static const Column columns[] = {ORIGIN_COLUMNS, COLUMN("post_opt_lowered_size", INTEGER, SUM,

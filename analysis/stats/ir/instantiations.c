@@ -1,5 +1,5 @@
 // Which templates and generics make the IR large.
-#include "analysis/names/generic_name.h"
+#include "analysis/names/demangle.h"
 #include "analysis/stats/ir/shared.h"
 
 #include <xxhash.h>

@@ -1,5 +1,4 @@
 // module_instruction_distribution, after the pipeline.
-#include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
 static const Column columns[] = {ORIGIN_COLUMNS, OPCODE_COLUMNS};

@@ -1,5 +1,4 @@
 // function_hashes, after the pipeline.
-#include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
 static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME),

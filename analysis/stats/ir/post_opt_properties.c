@@ -2,7 +2,6 @@
 #include "analysis/ir/llvm.h"
 #include "analysis/ir/llvm_census.h"
 #include "analysis/ir/optimize.h"
-#include "analysis/stats/ir/optimized.h"
 #include "analysis/stats/ir/tables.h"
 
 static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};

@@ -1,6 +1,7 @@
 // The columns and rows that several IR analyses have in common.
 #pragma once
 
+#include "analysis/ir/isolation.h"
 #include "analysis/stats/ir/shared.h"
 
 #define IR_FUNCTION_COLUMN(joined) FUNCTION_COLUMN(joined, "The function; @N if it has no name")
@@ -22,3 +23,21 @@ MUST_CHECK bool map_module_properties(Mapping *mapping, Error *error);
 MUST_CHECK bool map_module_opcodes(Mapping *mapping, Error *error);
 MUST_CHECK bool map_function_hashes(Mapping *mapping, Error *error);
 MUST_CHECK bool map_lowered_size(Mapping *mapping, Error *error);
+
+// What the analyses that optimize have in common: the `pipeline` parameter, and its results.
+
+// For Plan.cost.
+enum { COST_OF_OPTIMIZING = 1000, COST_OF_LOWERING = 1500, COST_OF_ISOLATING = 6000 };
+
+extern const Parameter pipeline_parameters[1];
+// The settings are the pipeline, as a string.
+MUST_CHECK bool prepare_pipeline(const Arguments *arguments, Arena *arena, const void **settings,
+                                 Error *error);
+
+// Called with the output of the IsolatedWork for one function.
+typedef bool OutputHandler(Mapping *mapping, Text function, Text output, Error *error);
+
+// Runs `work` on each function in isolation, with the pipeline as its context. A function that
+// fails does so alone.
+MUST_CHECK bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle,
+                             Error *error);

@@ -1,7 +1,7 @@
 // Each function's machine instructions and stack frame: what `llvm-remarkutil size-diff` reads.
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/figures.h"
-#include "analysis/stats/remarks/repeats.h"
+#include "analysis/stats/remarks/function_counts.h"
 
 static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 

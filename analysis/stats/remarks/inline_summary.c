@@ -1,9 +1,124 @@
 // What the inliner decided for each callee: `llvm-remarkutil summary --inline-callees` as a table.
 #include "analysis/stats/analysis.h"
-#include "analysis/stats/remarks/callees.h"
-#include "analysis/stats/remarks/cells.h"
 #include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/named_columns.h"
+#include "analysis/table/groups.h"
+
+// The inliner's decisions, merged by callee. Both steps of inline_summary use it.
+
+// A call's values, from CALLEE_LEAST or CALLEE_MOST on. Its profit is the threshold less the cost.
+enum { CALL_COST, CALL_THRESHOLD, CALL_FILE, CALL_LINE, CALL_COLUMN, CALL_WIDTH };
+
+// A row tells of the remarks with one callee and name. What they do not give is null.
+enum {
+  CALLEE_SYMBOL,
+  CALLEE_REMARK,
+  CALLEE_CALLS,
+  CALLEE_FILE,
+  CALLEE_LINE,
+  CALLEE_COLUMN,
+  CALLEE_LEAST
+};
+enum { CALLEE_MOST = CALLEE_LEAST + CALL_WIDTH, CALLEE_WIDTH = CALLEE_MOST + CALL_WIDTH };
+
+typedef struct {
+  Value values[CALLEE_WIDTH];
+} CalleeRow;
+
+// SCOPED(callees_free) Callees callees = callees_start();
+typedef struct {
+  Groups counts; // The values up to CALLEE_CALLS.
+  Interner symbols;
+  ARRAY(CalleeRow) details; // The other values, for each symbol.
+  Interner files;
+} Callees;
+
+#define MERGED_LOCATION(prefix)                                                                    \
+  COLUMN(prefix "file", TEXT, SAME, ""), COLUMN(prefix "line", UNSIGNED, SAME, ""),                \
+      COLUMN(prefix "column", UNSIGNED, SAME, "")
+#define CALL_COLUMNS(prefix)                                                                       \
+  COLUMN(prefix "cost", INTEGER, SAME, ""), COLUMN(prefix "threshold", INTEGER, SAME, ""),         \
+      MERGED_LOCATION(prefix)
+
+static const Column callee_columns[CALLEE_WIDTH] = {
+    COLUMN("callee", SYMBOL, KEY, ""),
+    COLUMN("remark", TEXT, KEY, ""),
+    COLUMN("calls", INTEGER, SUM, ""),
+    MERGED_LOCATION(""),
+    CALL_COLUMNS("least_"),
+    CALL_COLUMNS("most_"),
+};
+
+static Callees callees_start(void) {
+  return (Callees){.counts.schema = {callee_columns, CALLEE_CALLS + 1}};
+}
+
+static void callees_free(Callees *callees) {
+  groups_free(&callees->counts);
+  interner_free(&callees->symbols);
+  array_free(&callees->details);
+  interner_free(&callees->files);
+}
+
+// Copies the values from `begin` up to `end`. Their only texts are files, which are kept once each.
+static bool keep(Callees *callees, Value *kept, const Value *row, size_t begin, size_t end,
+                 Error *error) {
+  for (size_t i = begin; i < end; i++) {
+    kept[i] = row[i];
+    if (row[i].is_null || callee_columns[i].type != TYPE_TEXT)
+      continue;
+    size_t number = 0;
+    if (!interner_add(&callees->files, row[i].text, &number, error))
+      return false;
+    kept[i].text = callees->files.keys.items[number];
+  }
+  return true;
+}
+
+// Wide enough for the difference of any two values.
+static __int128_t profit_of(const Value *call) {
+  return (__int128_t)call[CALL_THRESHOLD].integer - call[CALL_COST].integer;
+}
+
+// `call` is CALLEE_LEAST or CALLEE_MOST.
+static bool keep_extreme(Callees *callees, Value *kept, const Value *row, size_t call,
+                         Error *error) {
+  if (row[call + CALL_COST].is_null)
+    return true;
+  bool is_extreme = kept[call + CALL_COST].is_null ||
+                    (call == CALLEE_MOST ? profit_of(row + call) > profit_of(kept + call)
+                                         : profit_of(row + call) < profit_of(kept + call));
+  return !is_extreme || keep(callees, kept, row, call, call + CALL_WIDTH, error);
+}
+
+// The first location of a callee stays, and so does the first of calls with equal profit.
+static bool callees_add(Callees *callees, const Value *row, Error *error) {
+  size_t number = 0;
+  if (!groups_add(&callees->counts, row, error) ||
+      !interner_add(&callees->symbols, row[CALLEE_SYMBOL].text, &number, error))
+    return false;
+  if (number == callees->details.count)
+    return ARRAY_PUSH(&callees->details, (CalleeRow){0}, error) &&
+           keep(callees, callees->details.items[number].values, row, CALLEE_FILE, CALLEE_WIDTH,
+                error);
+  Value *kept = callees->details.items[number].values;
+  return (!kept[CALLEE_FILE].is_null ||
+          keep(callees, kept, row, CALLEE_FILE, CALLEE_LEAST, error)) &&
+         keep_extreme(callees, kept, row, CALLEE_LEAST, error) &&
+         keep_extreme(callees, kept, row, CALLEE_MOST, error);
+}
+
+// The row for one of `counts`. From CALLEE_FILE on, it covers all the remarks of its callee.
+static CalleeRow callees_row(const Callees *callees, size_t index) {
+  const Value *count = callees->counts.rows.items[index];
+  size_t number = 0;
+  interner_find(&callees->symbols, count[CALLEE_SYMBOL].text, &number);
+  CalleeRow row = callees->details.items[number];
+  memcpy(row.values, count, callees->counts.schema.count * sizeof *count);
+  return row;
+}
+
+// ---- The analysis
 
 static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 

@@ -1,6 +1,5 @@
 // What the inliner decided at each call site.
 #include "analysis/stats/analysis.h"
-#include "analysis/stats/remarks/cells.h"
 #include "analysis/stats/remarks/figures.h"
 
 static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/stats/mapping.h"
-#include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/filter.h"
 
 typedef enum {

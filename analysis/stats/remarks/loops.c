@@ -1,7 +1,7 @@
 // Each loop, whether it was vectorized, why not, and what to do about it.
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/loop_advice.h"
-#include "analysis/stats/remarks/loop_stages.h"
+#include "analysis/stats/remarks/loop_decisions.h"
 #include "analysis/stats/remarks/walk.h"
 
 enum { COPIES = EVENT_KIND, VECTORIZED, WIDTH, INTERLEAVE, HOTNESS, REASONS, ADVICE, ROW_SIZE };

@@ -1,6 +1,6 @@
 // Counts remarks, or sums their integer arguments, as `llvm-remarkutil count` does.
 #include "analysis/stats/analysis.h"
-#include "analysis/stats/remarks/key_table.h"
+#include "analysis/stats/remarks/key_sums.h"
 #include "analysis/stats/remarks/walk.h"
 
 enum { COUNT_COLUMN = BY_TOTAL + 1 };

@@ -1,6 +1,6 @@
 // Sums chosen arguments of remarks: in total, by source file or by function.
 #include "analysis/stats/analysis.h"
-#include "analysis/stats/remarks/key_table.h"
+#include "analysis/stats/remarks/key_sums.h"
 #include "analysis/stats/remarks/walk.h"
 
 static const Parameter parameters[] = {

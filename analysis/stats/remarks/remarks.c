@@ -1,7 +1,7 @@
 // Every remark as a row.
 #include "analysis/names/foreign_paths.h"
 #include "analysis/stats/analysis.h"
-#include "analysis/stats/remarks/cells.h"
+#include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/walk.h"
 
 #include <xxhash.h>

@@ -2,7 +2,7 @@
 // the finish step renumbers them into one string table.
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/bitstream_writer.h"
-#include "analysis/stats/remarks/conversion.h"
+#include "analysis/stats/remarks/walk.h"
 
 static const Parameter parameters[] = {REMARK_FILTER_PARAMETERS};
 

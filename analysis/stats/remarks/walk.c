@@ -1,7 +1,6 @@
 #include "analysis/stats/remarks/walk.h"
 
-#include "analysis/read/remark_bitstream.h"
-#include "analysis/read/remark_yaml.h"
+#include "analysis/read/remark.h"
 
 #include <inttypes.h>
 
@@ -84,4 +83,35 @@ void remarks_warn(Finishing *finishing, const RemarkFilter *filter) {
                    "remarks one",
                    unlocated, unlocated == 1 ? "remark has" : "remarks have",
                    unlocated == 1 ? "is" : "are");
+}
+
+typedef struct {
+  const RemarkFormat *format;
+  void *writer;
+  int64_t left_out;
+  Error first_left_out;
+} Conversion;
+
+static bool convert(void *context, const Remark *remark, Error *error) {
+  Conversion *conversion = context;
+  const char *obstacle = conversion->format->obstacle(remark);
+  if (!obstacle)
+    return conversion->format->write(conversion->writer, remark, error);
+  if (conversion->left_out++ == 0)
+    error_set(&conversion->first_left_out, ERROR_ANALYSIS_FAILED,
+              "%s cannot hold %s, which the remark '%.*s' of '%.*s' has", conversion->format->name,
+              obstacle, TEXT_ARGS(remark->name), TEXT_ARGS(remark->function));
+  return true;
+}
+
+bool conversion_map(Mapping *mapping, const RemarkFormat *format, void *writer, Error *error) {
+  Conversion conversion = {.format = format, .writer = writer};
+  if (!remarks_walk(mapping, mapping->settings, convert, &conversion, error))
+    return false;
+  if (conversion.left_out) {
+    error_add_context(&conversion.first_left_out, "%" PRId64 " %s left out", conversion.left_out,
+                      conversion.left_out == 1 ? "remark is" : "remarks are");
+    map_damage(mapping, &conversion.first_left_out);
+  }
+  return true;
 }

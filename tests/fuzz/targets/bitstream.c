@@ -1,7 +1,7 @@
 // The bitstream cursor and its readers. Reading records and skipping them must agree.
 #include "analysis/read/bitstream.h"
 #include "analysis/read/bitstream_functions.h"
-#include "analysis/read/remark_bitstream.h"
+#include "analysis/read/remark.h"
 #include "tests/fuzz/fuzz.h"
 
 static void compare_record(Bitstream *reading, Bitstream *skipping) {

@@ -2,7 +2,7 @@
 // Every unit that is listed must load.
 #include "analysis/input/loading.h"
 #include "analysis/read/kind.h"
-#include "analysis/read/remark_bitstream.h"
+#include "analysis/read/remark.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

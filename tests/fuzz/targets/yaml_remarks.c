@@ -1,5 +1,5 @@
 // YAML remarks. Whatever the quick parser accepts, the general one must read alike.
-#include "analysis/read/remark_yaml.h"
+#include "analysis/read/remark.h"
 #include "analysis/read/remark_yaml_parsers.h"
 #include "analysis/read/yaml_chunk.h"
 #include "tests/fuzz/fuzz.h"
