@@ -55,6 +55,7 @@ irstatd_SOURCES = \
 	daemon/http/access.c \
 	daemon/http/body_builder.c \
 	daemon/http/content_decoder.c \
+	daemon/http/content_encoder.c \
 	daemon/http/exchange.c \
 	daemon/http/header_value.c \
 	daemon/http/linger.c \
@@ -67,9 +68,7 @@ irstatd_SOURCES = \
 	daemon/http/response.c \
 	daemon/http/router.c \
 	daemon/http/server.c \
-	daemon/http/site.c \
 	daemon/http/spool.c \
-	daemon/http/stream.c \
 	daemon/http/tokens.c \
 	daemon/http/traffic.c \
 	daemon/http/upload.c \
@@ -152,6 +151,7 @@ irstat_worker_SOURCES = \
 	analysis/gate/lost_vectorization.c \
 	analysis/gate/must_vectorize.c \
 	analysis/gate/needs.c \
+	analysis/gate/pattern_index.c \
 	analysis/gate/rules.c \
 	analysis/gate/scope.c \
 	analysis/gate/stack_limit.c \

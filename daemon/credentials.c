@@ -1,7 +1,6 @@
 #include "daemon/credentials.h"
 
 #include "analysis/base/file.h"
-#include "daemon/http/site.h"
 
 #include <fcntl.h>
 #include <gnutls/gnutls.h>
@@ -79,7 +78,7 @@ bool credentials_load(Access *access, Options *options, Error *error) {
                      .public_urls = options->public_urls.items,
                      .public_url_count = options->public_urls.count};
   for (size_t i = 0; i < access->public_url_count; i++)
-    if (!site_url_is_valid(access->public_urls[i]))
+    if (!access_url_is_valid(access->public_urls[i]))
       return FAIL(error, ERROR_BAD_PARAMETER,
                   "public-url: '%s' is not like https://HOST or http://HOST:PORT, with no path",
                   access->public_urls[i]);

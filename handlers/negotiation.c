@@ -1,6 +1,6 @@
 #include "handlers/negotiation.h"
 
-#include <stdlib.h>
+#include "daemon/http/header_value.h"
 
 static const Offer table_offers[] = {
     {"json", "application/json", "application/json", FORMAT_JSON},
@@ -10,29 +10,19 @@ static const Offer table_offers[] = {
     {0},
 };
 
-// The parameters lie within a header that ends in NUL, so strtod stays inside it.
-static double quality_of(Text parameters) {
-  for (Text parameter; text_next(&parameters, ';', &parameter);) {
-    parameter = text_trim(parameter);
-    if (text_consume(&parameter, TEXT("q=")))
-      return strtod(parameter.data, NULL);
-  }
-  return 1;
+static bool is_better(HeaderQuality one, HeaderQuality other) {
+  if (one.quality != other.quality)
+    return one.quality > other.quality;
+  return one.exactness != other.exactness ? one.exactness > other.exactness
+                                          : one.position < other.position;
 }
 
-static const Offer *most_acceptable(const Offer *offers, Text accept) {
-  const Offer *best = &offers[0];
-  double best_quality = 0;
-  for (Text range, name; text_next(&accept, ',', &range);) {
-    if (!text_next(&range, ';', &name) || quality_of(range) <= best_quality)
-      continue;
-    name = text_trim(name);
-    for (const Offer *offer = offers; offer->extension; offer++) {
-      if (text_equal_in_any_case(name, text_of(offer->media_type))) {
-        best = offer;
-        best_quality = quality_of(range);
-      }
-    }
+static const Offer *most_acceptable(const Offer *offers, const char *accept) {
+  const Offer *best = offers;
+  for (const Offer *offer = offers; offer->extension; offer++) {
+    HeaderQuality given = header_quality(accept, offer->media_type);
+    if (given.quality > 0 && is_better(given, header_quality(accept, best->media_type)))
+      best = offer;
   }
   return best;
 }
@@ -47,9 +37,8 @@ static const Offer *with_extension(const Offer *offers, Text extension) {
 const Offer *negotiate(const Request *request, const Offer *offers, const char *choices,
                        Error *error) {
   const char *accept = request_header(request, "Accept");
-  const Offer *offer = request->extension.size
-                           ? with_extension(offers, request->extension)
-                           : most_acceptable(offers, text_of(accept ? accept : ""));
+  const Offer *offer = request->extension.size ? with_extension(offers, request->extension)
+                                               : most_acceptable(offers, accept);
   if (!offer)
     error_set(error, ERROR_BAD_PARAMETER, "there is no format '.%.*s'; use %s",
               TEXT_ARGS(request->extension), choices);

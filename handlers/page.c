@@ -34,11 +34,13 @@ static bool send_file(Request *request, const char *folder, Text name, Error *er
     return false;
   uint64_t hash = XXH3_64bits(bytes.data, bytes.size);
   const char *tag = arena_printf(&request->arena, error, "\"%016" PRIx64 "\"", hash);
-  if (!tag || !reply_header(request, "ETag", tag, error) ||
+  bool is_known = false;
+  if (!tag || !request_check_tag(request, tag, &is_known, error) ||
+      !reply_header(request, "ETag", tag, error) ||
       !reply_header(request, "Cache-Control", "no-cache", error) ||
       !reply_header(request, "Content-Security-Policy", policy, error))
     return false;
-  if (request_knows_tag(request, tag))
+  if (is_known)
     return reply_empty(request, 304);
   return reply_bytes(request, 200, content_type_of(name), bytes);
 }

@@ -14,6 +14,8 @@
 
 const char *const download_parameters[] = {"partial", SHAPE_PARAMETER_NAMES, NULL};
 
+static const char varies_with[] = "Accept, Accept-Encoding";
+
 void download_free(Download *download) {
   job_status_free(&download->job);
 }
@@ -55,7 +57,7 @@ void result_explain_failure(Request *request, const JobRecord *job, Text type, j
                                   "partial_url", error->code == ERROR_PARTIAL_RESULT ? url : NULL));
 }
 
-// A result never changes, so the tag only needs to tell its shapes and formats apart.
+// A result never changes, so the tag only needs to tell its shapes, formats and codings apart.
 static const char *entity_tag(const Download *download, Request *request, Error *error) {
   uint64_t hash = XXH3_64bits_withSeed(PACKAGE_VERSION, sizeof PACKAGE_VERSION, download->format);
   hash = XXH3_64bits_withSeed(download->type.data, download->type.size, hash);
@@ -64,8 +66,9 @@ static const char *entity_tag(const Download *download, Request *request, Error 
     hash = XXH3_64bits_withSeed(pair.name.data, pair.name.size, hash);
     hash = XXH3_64bits_withSeed(pair.value.data, pair.value.size, hash);
   }
-  return arena_printf(&request->arena, error, "\"%s-%016" PRIx64 "\"", download->job.record.id.text,
-                      hash);
+  const char *coding = request_content_coding(request);
+  return arena_printf(&request->arena, error, "\"%s-%016" PRIx64 "%s\"",
+                      download->job.record.id.text, hash, coding ? coding : "");
 }
 
 static bool add_headers(const Download *download, Request *request, const char *tag, Error *error) {
@@ -102,8 +105,8 @@ bool download_reply(Download *download, Request *request, TableSource *table, Er
     return false;
   TableStream *stream =
       table_stream_open(table, &download->shape, download->format, &request->arena, error);
-  return stream && reply_header(request, "Vary", "Accept", error) &&
-         reply_stream(request, download->media_type, table_stream_fill, stream);
+  return stream && reply_header(request, "Vary", varies_with, error) &&
+         reply_stream(request, download->media_type, table_stream_fill, stream, error);
 }
 
 static bool stream_table(Request *request, Error *error) {
@@ -115,9 +118,12 @@ static bool stream_table(Request *request, Error *error) {
   if (!tag || !(download->result ? result_open(job, download->result, arena, &source, error)
                                  : result_open_errors(job, arena, &source, error)))
     return false;
-  if (request_knows_tag(request, tag))
+  bool is_known = false;
+  if (!request_check_tag(request, tag, &is_known, error))
+    return false;
+  if (is_known)
     return add_headers(download, request, tag, error) &&
-           reply_header(request, "Vary", "Accept", error) && reply_empty(request, 304);
+           reply_header(request, "Vary", varies_with, error) && reply_empty(request, 304);
   if (!describe_file(download, request, error) ||
       !download_reply(download, request, &source, error))
     return records_fail_if_deleted(job->id, error);

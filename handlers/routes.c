@@ -6,8 +6,9 @@ const Route routes[] = {
     {"POST", "/v1/jobs/{id}/cancel", .handler = handle_cancel},
     {"PUT", "/v1/jobs/{id}/pin", .handler = handle_pin},
     {"DELETE", "/v1/jobs/{id}/pin", .handler = handle_unpin},
-    {"GET", "/v1/jobs/{id}/results/{type}", handle_result, .takes_extension = true},
-    {"GET", "/v1/jobs/{id}/errors", handle_errors, .takes_extension = true},
+    {"GET", "/v1/jobs/{id}/results/{type}", handle_result, .takes_extension = true,
+     .has_tag = true},
+    {"GET", "/v1/jobs/{id}/errors", handle_errors, .takes_extension = true, .has_tag = true},
     {"GET", "/v1/jobs/{id}/sources", handle_sources, .takes_extension = true},
     {"GET", "/v1/jobs/{id}/source", .handler = handle_source},
     {"GET", "/v1/jobs", .handler = handle_job_list},
@@ -23,9 +24,10 @@ const Route routes[] = {
     {"GET", "/healthz", handle_health, .scope = SCOPE_PUBLIC},
     {"GET", "/readyz", handle_ready, .scope = SCOPE_PUBLIC},
     {"GET", "/metrics", .handler = handle_metrics},
-    {"GET", "/", handle_page, .scope = SCOPE_PUBLIC},
-    {"GET", "/page/{file}", handle_page_file, .scope = SCOPE_PUBLIC},
-    {"GET", "/page/{folder}/{file}", handle_page_folder_file, .scope = SCOPE_PUBLIC},
+    {"GET", "/", handle_page, .scope = SCOPE_PUBLIC, .has_tag = true},
+    {"GET", "/page/{file}", handle_page_file, .scope = SCOPE_PUBLIC, .has_tag = true},
+    {"GET", "/page/{folder}/{file}", handle_page_folder_file, .scope = SCOPE_PUBLIC,
+     .has_tag = true},
 };
 
 const size_t route_count = COUNT_OF(routes);

@@ -23,6 +23,7 @@
   X(FOREIGN_SITE, "foreign_site", 403, "The request is from or for another site")                  \
   X(OUTSIDE_ROOTS, "outside_corpus_roots", 403, "The path is not below a corpus root")             \
   X(NOT_FOUND, "not_found", 404, "Not found")                                                      \
+  X(PRECONDITION_FAILED, "precondition_failed", 412, "If-Match does not hold")                     \
   X(METHOD_NOT_ALLOWED, "method_not_allowed", 405, "The route does not take this method")          \
   X(NOT_READY, "not_ready", 409, "The job has not ended")                                          \
   X(CANCELLED, "cancelled", 409, "The job was cancelled")                                          \

@@ -5,7 +5,7 @@
 #include <xxhash.h>
 
 // The data may give a column any name, so only one of the same type and rule is the declared one.
-static void take_role(Column *column, Schema declared) {
+void column_take_role(Column *column, Schema declared) {
   column->role = column->merge == MERGE_KEY ? ROLE_IDENTITY : ROLE_FIGURE;
   for (size_t i = 0; i < declared.count; i++) {
     const Column *other = &declared.columns[i];
@@ -34,7 +34,7 @@ static void assign_uses(Columns *columns, Column *all, Schema declared) {
   for (ColumnMeaning meaning = 0; meaning < MEANS_COUNT; meaning++)
     columns->locating[meaning] = NO_COLUMN;
   for (size_t i = 0; i < columns->schema.count; i++) {
-    take_role(&all[i], declared);
+    column_take_role(&all[i], declared);
     columns->uses[i] = use_of(&all[i]);
     if (columns->uses[i] <= USE_KEY)
       all[i].merge = MERGE_KEY;

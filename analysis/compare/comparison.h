@@ -33,6 +33,8 @@ typedef struct {
   bool has_hashes;              // Some column has MEANS_HASH.
 } Columns;
 
+// Gives a stored column the role and the meaning that its analysis declares for it.
+void column_take_role(Column *column, Schema declared);
 // `declared` is the descriptor's schema. The tables may have more columns, which the data named.
 MUST_CHECK bool columns_unite(const Schema tables[SIDE_COUNT], Schema declared, Columns *columns,
                               Arena *arena, Error *error);

@@ -47,11 +47,6 @@ void builds_free(Builds *builds) {
   arena_free(&builds->arena);
 }
 
-static Identity identity_of(const Table *table, const Value *row, const char *file_column) {
-  return (Identity){table_text(table, row, "project"), table_text(table, row, "module"),
-                    table_text(table, row, file_column), table_text(table, row, "function")};
-}
-
 // Sets `last_module`.
 static bool enter_module(Loader *loader, Identity identity, Error *error) {
   if (loader->last_module != NONE && text_equal(identity.project, loader->last.project) &&
@@ -152,7 +147,7 @@ static void note(Loader *loader, Function *function, unsigned evidence) {
 }
 
 static bool read_pass(Loader *loader, const Value *row, Error *error) {
-  if (!enter_module(loader, identity_of(loader->table, row, "file"), error))
+  if (!enter_module(loader, table_identity(loader->table, row), error))
     return false;
   if (text_is_among(table_text(loader->table, row, "pass"), optimizer_passes))
     note(loader, NULL, HAS_OPTIMIZER);
@@ -171,7 +166,7 @@ static void read_figure(Loader *loader, Function *function, Value cell, Evidence
 
 static bool read_size(Loader *loader, const Value *row, Error *error) {
   const Table *table = loader->table;
-  Identity identity = identity_of(table, row, "file");
+  Identity identity = table_identity(table, row);
   uint64_t content = ((uint64_t)table_integer(table, row, "stack_bytes") << 32) +
                      (uint64_t)table_integer(table, row, "instructions");
   size_t number = 0;
@@ -179,7 +174,7 @@ static bool read_size(Loader *loader, const Value *row, Error *error) {
       !add_function(loader, identity, content, &number, error))
     return false;
   Function *function = &loader->build->functions.items[number];
-  function->location.line = (uint64_t)table_integer(table, row, "line");
+  function->location.line = table_line(table, row);
   read_figure(loader, function, table_cell(table, row, "stack_bytes"), HAS_FRAME, &function->frame);
   read_figure(loader, function, table_cell(table, row, "instructions"), HAS_INSTRUCTIONS,
               &function->instructions);
@@ -188,13 +183,13 @@ static bool read_size(Loader *loader, const Value *row, Error *error) {
 
 static Location location_in(const Function *function, const Table *table, const Value *row) {
   return (Location){function->location.symbol, table_text(table, row, "file"),
-                    (uint64_t)table_integer(table, row, "line"), function->location.file,
-                    function->location.origin};
+                    table_line(table, row), function->location.file, function->location.origin};
 }
 
 static bool read_call(Loader *loader, const Value *row, Error *error) {
   const Table *table = loader->table;
-  Identity identity = identity_of(table, row, "function_file");
+  Identity identity = table_identity(table, row);
+  identity.file = table_text(table, row, "function_file");
   if (!enter_function(loader, identity, identity.file.size > 0, error))
     return false;
   Function *function = &loader->build->functions.items[loader->last_function];
@@ -208,7 +203,7 @@ static bool read_call(Loader *loader, const Value *row, Error *error) {
 
 static bool read_loop(Loader *loader, const Value *row, Error *error) {
   const Table *table = loader->table;
-  if (!enter_function(loader, identity_of(table, row, "file"), false, error))
+  if (!enter_function(loader, table_identity(table, row), false, error))
     return false;
   Function *function = &loader->build->functions.items[loader->last_function];
   SourceLoop loop = {.location = location_in(function, table, row),
@@ -225,24 +220,24 @@ static bool read_loop(Loader *loader, const Value *row, Error *error) {
          ARRAY_PUSH(&loader->build->loops, loop, error);
 }
 
-static bool load_side(const json_t *given, Builds *builds, Side side, Error *error) {
+static bool load_side(BuildResults given, Builds *builds, Side side, Error *error) {
   static bool (*const readers[REMARK_TABLE_COUNT])(Loader *, const Value *, Error *) = {
       read_pass, read_size, read_call, read_loop};
   SCOPED(loader_free) Loader loader = {.builds = builds, .side = side, .build = &builds->of[side]};
   for (size_t i = 0; i < REMARK_TABLE_COUNT; i++) {
     Table *table = &loader.build->tables[i];
-    if (!table_load(given, remark_table_types[i], table, error))
-      return false;
+    if (!table_load(given, remark_table_types[i], table, &builds->failure))
+      return error_check(&builds->failure, error);
     loader.table = table;
     loader.last_module = loader.last_function = NONE;
     for (size_t row = 0; row < table->rows.count; row++)
       if (!readers[i](&loader, table->rows.items[row], error))
         return false;
   }
-  return true;
+  return error_check(&builds->failure, error);
 }
 
-bool builds_load(const json_t *const sides[SIDE_COUNT], Builds *builds, Error *error) {
+bool builds_load(const BuildResults sides[SIDE_COUNT], Builds *builds, Error *error) {
   return load_side(sides[SIDE_BASE], builds, SIDE_BASE, error) &&
          load_side(sides[SIDE_HEAD], builds, SIDE_HEAD, error) &&
          identities_pair(&builds->identities, error) &&

@@ -78,10 +78,11 @@ typedef struct {
   Paths modules;
   Paths files; // Those of the loops.
   Arena arena;
+  Error failure; // That of the tables.
 } Builds;
 
 void builds_free(Builds *builds);
-MUST_CHECK bool builds_load(const json_t *const sides[SIDE_COUNT], Builds *builds, Error *error);
+MUST_CHECK bool builds_load(const BuildResults sides[SIDE_COUNT], Builds *builds, Error *error);
 
 // The same function in the other build, or NULL.
 const Function *builds_partner(const Builds *builds, Side side, size_t function);

@@ -1,15 +1,17 @@
 // One entry of the rules at work: its scope, the evidence that it needs, and the rules themselves.
 #pragma once
 
+#include "analysis/gate/pattern_index.h"
 #include "analysis/gate/verdict.h"
 
 typedef struct {
   const Rule *rule;
-  const json_t *const *sides; // For table_load.
+  const BuildResults *sides;
   const Builds *builds;
   Verdict *verdict;
   bool judged; // The rule sets it if both builds let it look.
 
+  PatternIndex patterns[SCOPE_LIST_COUNT];
   bool *is_used[SCOPE_LIST_COUNT]; // For each pattern: whether it has matched in the head.
   bool covers_something;
   Buffer names;
@@ -17,6 +19,7 @@ typedef struct {
 
 // scope.c
 MUST_CHECK bool scope_start(Check *check, Error *error);
+void scope_free(Check *check);
 bool scope_covers(Check *check, Side side, Location location);
 // Offers the scope all of the head's functions and loops.
 void scope_offer_head(Check *check);

@@ -34,28 +34,25 @@ static void growth_free(Growth *growth) {
   buffer_free(&growth->key);
 }
 
-static Identity identity_of(const Table *table, const Value *row) {
-  Text function = table_text(table, row, "function");
-  return (Identity){table_text(table, row, "project"), table_text(table, row, "module"),
-                    table_text(table, row, "file"),
-                    function.size ? function : table_text(table, row, "Function")};
+static Location location_of(const Table *table, const Value *row) {
+  Identity identity = table_identity(table, row);
+  return (Location){identity.function, identity.file, table_line(table, row),
+                    identity.file.size ? identity.file : identity.module, TEXT("")};
 }
 
-static Location location_of(const Table *table, const Value *row) {
-  Identity identity = identity_of(table, row);
-  return (Location){identity.function, identity.file, (uint64_t)table_integer(table, row, "line"),
-                    identity.file.size ? identity.file : identity.module, TEXT("")};
+static bool is_locating(const Table *table, size_t column) {
+  for (ColumnMeaning meaning = 0; meaning < MEANS_COUNT; meaning++)
+    if (table->locating[meaning] == column)
+      return true;
+  return false;
 }
 
 // Appends the keys that neither the identity nor the position covers, as words.
 static void append_other_keys(Buffer *out, const Table *table, const Value *row,
                               void (*append_symbol)(Buffer *, Text)) {
-  static const char *const covered[] = {"project",  "module", "file",   "function",
-                                        "Function", "line",   "column", NULL};
   for (size_t i = 0; i < table->schema.count; i++) {
     const Column *column = &table->schema.columns[i];
-    if (column->merge != MERGE_KEY || row[i].is_null ||
-        text_is_among(text_of(column->name), covered))
+    if (column->merge != MERGE_KEY || row[i].is_null || is_locating(table, i))
       continue;
     buffer_printf(out, ", %s ", column->name);
     if (type_is_text(column->type))
@@ -115,7 +112,7 @@ static bool gather(Growth *growth, Error *error) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
     const Table *table = &growth->tables[side];
     for (size_t i = 0, number = 0; i < table->rows.count; i++)
-      if (!identities_add(&growth->identities, side, identity_of(table, table->rows.items[i]), 0,
+      if (!identities_add(&growth->identities, side, table_identity(table, table->rows.items[i]), 0,
                           &number, error) ||
           !ARRAY_PUSH(&growth->subjects[side], number, error))
         return false;
@@ -139,7 +136,7 @@ static bool report(Growth *growth, const Figure *figure, Error *error) {
   subject->size = 0;
   if (!rule->on_total) {
     finding.location = location_of(table, figure->head_row);
-    Text module = table_text(table, figure->head_row, "module");
+    Text module = table_identity(table, figure->head_row).module;
     if (finding.location.file.size == 0 && module.size)
       buffer_printf(subject, ", module %.*s", TEXT_ARGS(module));
     append_other_keys(subject, table, figure->head_row, demangle_append);
@@ -180,8 +177,9 @@ bool check_column_growth(Check *check, Error *error) {
   SCOPED(growth_free) Growth growth = {.check = check};
   const Table *tables = growth.tables;
   for (Side side = 0; side < SIDE_COUNT; side++)
-    if (!table_load(check->sides[side], check->rule->type, &growth.tables[side], error))
-      return false;
+    if (!table_load(check->sides[side], check->rule->type, &growth.tables[side],
+                    &check->verdict->failure))
+      return error_check(&check->verdict->failure, error);
   // Why a result is missing has been said already.
   if (tables[SIDE_BASE].schema.count == 0 || tables[SIDE_HEAD].schema.count == 0)
     return true;

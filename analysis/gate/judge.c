@@ -32,27 +32,39 @@ static void report_failure(Verdict *verdict, Side side, const json_t *failure, b
                                 : "");
 }
 
-static void report_result(Verdict *verdict, Side side, const json_t *outcome, const char *type,
+static void report_fault(Verdict *verdict, Side side, const json_t *fault) {
+  Error cause;
+  json_to_error(fault, &cause);
+  const char *what = "is damaged, so build it again";
+  if (cause.code == ERROR_TIME_LIMIT || cause.code == ERROR_MEMORY_LIMIT ||
+      cause.code == ERROR_UNPACK_LIMIT)
+    what = "met a limit of the daemon, so raise that";
+  else if (cause.code == ERROR_CRASHED || cause.code == ERROR_UNSUPPORTED_VERSION ||
+           cause.code == ERROR_UNKNOWN_TARGET || cause.code == ERROR_MISSING_INPUT)
+    what = "could not be read";
+  const char *project = json_string_at(fault, "project");
+  verdict_problem(verdict, NULL, "an input of the %s %s: %s%s%s: %s", side_names[side], what,
+                  project, *project ? "/" : "", json_string_at(fault, "module"), cause.message);
+}
+
+static void report_result(Verdict *verdict, Side side, const JobOutcome *outcome, const char *type,
                           bool of_remarks) {
-  const json_t *result = json_object_get(json_object_get(outcome, "results"), type);
-  const json_t *failure = json_object_get(result ? result : outcome, "error");
-  const json_t *faults = json_object_get(result, "failures");
+  const JobResult *result = job_outcome_result(outcome, text_of(type));
+  const json_t *failure = result ? result->error : outcome->error;
+  const json_t *faults = result ? result->failures : NULL;
   JSON_EACH(fault, faults) {
-    const char *project = json_string_at(fault, "project");
-    verdict_problem(verdict, NULL, "an input of the %s is damaged, so build it again: %s%s%s: %s",
-                    side_names[side], project, *project ? "/" : "", json_string_at(fault, "module"),
-                    json_string_at(fault, "message"));
+    report_fault(verdict, side, fault);
   }
   if (json_array_size(faults) > 0)
     return;
-  if (json_is_object(failure))
+  if (failure)
     report_failure(verdict, side, failure, of_remarks);
-  else if (strcmp(json_string_at(result, "state"), "succeeded") != 0)
+  else if (!result || result->state != RESULT_SUCCEEDED)
     verdict_problem(verdict, NULL, "the %s has no whole result of %s; see its job's errors",
                     side_names[side], type);
 }
 
-static void report_results(Verdict *verdict, Side side, const json_t *outcome) {
+static void report_results(Verdict *verdict, Side side, const JobOutcome *outcome) {
   for (size_t i = 0; i < REMARK_TABLE_COUNT && rules_need_remarks(verdict->rules); i++)
     report_result(verdict, side, outcome, remark_table_types[i], true);
   for (size_t i = 0; i < verdict->rules.count; i++) {
@@ -92,25 +104,21 @@ static void require_a_judged_rule(Verdict *verdict) {
                     level_name(needed), evidence_advice(HAS_LOOPS));
 }
 
-static void check_free(Check *check) {
-  buffer_free(&check->names);
-}
-
 static bool run_check(Check started, bool *judged, Error *error) {
-  SCOPED(check_free) Check check = started;
+  SCOPED(scope_free) Check check = started;
   if (!scope_start(&check, error) || !checks[check.rule->kind](&check, error))
     return false;
   *judged = check.judged;
   return buffer_check(&check.names, error);
 }
 
-json_t *judge_builds(Rules rules, const json_t *const sides[SIDE_COUNT], Error *error) {
+json_t *judge_builds(Rules rules, const BuildResults sides[SIDE_COUNT], Error *error) {
   SCOPED(builds_free) Builds builds = {0};
   SCOPED(verdict_free) Verdict verdict = {.rules = rules};
   if (!(verdict.judged = ARENA_NEW(&verdict.arena, bool, rules.count, error)))
     return NULL;
   for (Side side = 0; side < SIDE_COUNT; side++)
-    report_results(&verdict, side, json_object_get(sides[side], "outcome"));
+    report_results(&verdict, side, sides[side].outcome);
   if (rules_need_remarks(rules)) {
     if (!builds_load(sides, &builds, error))
       return NULL;

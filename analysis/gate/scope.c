@@ -33,9 +33,6 @@ static bool is_separator(char byte) {
 // A pattern matches any run of whole components, so it needs no build directory and may be a
 // folder.
 static bool path_matches(Text pattern, Text path) {
-  text_consume(&pattern, TEXT("./"));
-  if (text_ends_with(pattern, TEXT("/")))
-    pattern.size--;
   for (size_t start = 0; start < path.size; start++) {
     if (start > 0 && !is_separator(path.data[start - 1]))
       continue;
@@ -53,32 +50,66 @@ typedef struct {
   Text path; // The readable name without the parameters.
 } Names;
 
-static bool names_match(Text pattern, ScopeList list, const Names *names) {
-  if (list == SCOPE_FILES || list == SCOPE_EXCEPT_FILES)
-    return path_matches(pattern, names->location.file) ||
-           path_matches(pattern, names->location.function_file) ||
-           path_matches(pattern, names->location.origin);
-  return wildcard_matches(pattern, names->location.symbol) ||
-         wildcard_matches(pattern, names->readable) || wildcard_matches(pattern, names->path);
+static bool is_of_files(ScopeList list) {
+  return list == SCOPE_FILES || list == SCOPE_EXCEPT_FILES;
+}
+
+static Text pattern_at(const Rule *rule, ScopeList list, size_t index) {
+  Text pattern = text_of(json_string_value(json_array_get(rule->scope[list], index)));
+  if (is_of_files(list)) {
+    text_consume(&pattern, TEXT("./"));
+    pattern.size -= text_ends_with(pattern, TEXT("/"));
+  }
+  return pattern;
+}
+
+typedef struct {
+  Check *check;
+  Side side;
+  ScopeList list;
+  Text name;
+  bool matched;
+} Matching;
+
+static void try_pattern(void *context, size_t index) {
+  Matching *matching = context;
+  bool *is_used = &matching->check->is_used[matching->list][index];
+  Text pattern = pattern_at(matching->check->rule, matching->list, index);
+  if ((matching->matched && *is_used) ||
+      !(is_of_files(matching->list) ? path_matches : wildcard_matches)(pattern, matching->name))
+    return;
+  matching->matched = true;
+  *is_used |= matching->side == SIDE_HEAD;
 }
 
 static bool list_matches(Check *check, Side side, ScopeList list, const Names *names) {
-  bool matched = false;
-  JSON_EACH(pattern, check->rule->scope[list]) {
-    if (!names_match(text_of(json_string_value(pattern)), list, names))
-      continue;
-    matched = true;
-    check->is_used[list][pattern_index] |= side == SIDE_HEAD;
+  const Location *location = &names->location;
+  Text paths[] = {location->file, location->function_file, location->origin};
+  Text functions[] = {location->symbol, names->readable, names->path};
+  Matching matching = {check, side, .list = list};
+  for (size_t i = 0; i < COUNT_OF(paths); i++) {
+    matching.name = is_of_files(list) ? paths[i] : functions[i];
+    pattern_index_search(&check->patterns[list], matching.name, try_pattern, &matching);
   }
-  return matched;
+  return matching.matched;
 }
 
 bool scope_start(Check *check, Error *error) {
-  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)
-    if (!(check->is_used[list] = ARENA_NEW(&check->verdict->arena, bool,
-                                           json_array_size(check->rule->scope[list]) + 1, error)))
+  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++) {
+    size_t count = json_array_size(check->rule->scope[list]);
+    if (!(check->is_used[list] = ARENA_NEW(&check->verdict->arena, bool, count + 1, error)))
       return false;
+    for (size_t i = 0; i < count; i++)
+      if (!pattern_index_add(&check->patterns[list], pattern_at(check->rule, list, i), error))
+        return false;
+  }
   return true;
+}
+
+void scope_free(Check *check) {
+  for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)
+    pattern_index_free(&check->patterns[list]);
+  buffer_free(&check->names);
 }
 
 bool scope_covers(Check *check, Side side, Location location) {

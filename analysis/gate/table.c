@@ -1,7 +1,7 @@
 #include "analysis/gate/table.h"
 
 #include "analysis/base/file.h"
-#include "analysis/table/row_file.h"
+#include "analysis/stats/registry.h"
 
 void table_free(Table *table) {
   array_free(&table->rows);
@@ -26,17 +26,29 @@ static bool keep_row(Table *table, const Value *row, Error *error) {
   return ARRAY_PUSH(&table->rows, kept, error);
 }
 
-bool table_load(const json_t *build, const char *type, Table *table, Error *error) {
-  const json_t *result =
-      json_object_get(json_object_get(json_object_get(build, "outcome"), "results"), type);
-  if (!result || json_is_object(json_object_get(result, "error")))
+static void find_locating_columns(Table *table, Schema declared) {
+  for (ColumnMeaning meaning = 0; meaning < MEANS_COUNT; meaning++)
+    table->locating[meaning] = NO_COLUMN;
+  for (size_t i = table->schema.count; i-- > 0;) {
+    Column column = table->schema.columns[i];
+    column_take_role(&column, declared);
+    if (column.role != ROLE_FIGURE && column.meaning >= MEANS_PROJECT &&
+        column.meaning <= MEANS_COLUMN)
+      table->locating[column.meaning] = i;
+  }
+}
+
+bool table_load(BuildResults results, const char *type, Table *table, Error *failure) {
+  Error *error = table->failure = failure;
+  table->type = type;
+  const JobResult *result = job_outcome_result(results.outcome, text_of(type));
+  if (!result || result->error)
     return true;
-  Text path;
-  if (!json_to_bytes(json_object_get(build, "path"), &table->arena, &path, error))
+  const Analysis *analysis = analysis_named(type, error);
+  if (!analysis)
     return false;
-  Section section = {file_open_to_read(&table->arena, path.data, error),
-                     (uint64_t)json_integer_at(result, "offset"),
-                     (uint64_t)json_integer_at(result, "size")};
+  Section section = {file_open_to_read(&table->arena, results.path, error), result->table.offset,
+                     result->table.size};
   if (section.file < 0)
     return false;
   SCOPED(row_reader_free) RowReader reader = {0};
@@ -45,6 +57,7 @@ bool table_load(const json_t *build, const char *type, Table *table, Error *erro
   if (!row_reader_schema(&reader, &table->arena, &table->schema, error) ||
       !(row = ARENA_NEW(&table->arena, Value, table->schema.count, error)))
     return false;
+  find_locating_columns(table, analysis->columns);
   while (row_reader_row(&reader, CHANNEL_ROWS, table->schema, row))
     if (!keep_row(table, row, error))
       return false;
@@ -58,15 +71,34 @@ size_t table_column(const Table *table, const char *name) {
   return NO_COLUMN;
 }
 
+static Text locating_text(const Table *table, const Value *row, ColumnMeaning meaning) {
+  size_t column = table->locating[meaning];
+  return column == NO_COLUMN || row[column].is_null ? TEXT("") : row[column].text;
+}
+
+Identity table_identity(const Table *table, const Value *row) {
+  return (Identity){locating_text(table, row, MEANS_PROJECT),
+                    locating_text(table, row, MEANS_MODULE), locating_text(table, row, MEANS_FILE),
+                    locating_text(table, row, MEANS_FUNCTION)};
+}
+
+uint64_t table_line(const Table *table, const Value *row) {
+  size_t column = table->locating[MEANS_LINE];
+  return column == NO_COLUMN || row[column].is_null ? 0 : row[column].natural;
+}
+
 Value table_cell(const Table *table, const Value *row, const char *name) {
   size_t column = table_column(table, name);
-  return column == NO_COLUMN ? value_null() : row[column];
+  if (column != NO_COLUMN)
+    return row[column];
+  error_set(table->failure, ERROR_STORE_DAMAGED, "the result of %s lacks the column '%s'",
+            table->type, name);
+  return value_null();
 }
 
 Text table_text(const Table *table, const Value *row, const char *name) {
-  size_t column = table_column(table, name);
-  bool is_text = column != NO_COLUMN && type_is_text(table->schema.columns[column].type);
-  return is_text && !row[column].is_null ? row[column].text : TEXT("");
+  Value cell = table_cell(table, row, name);
+  return cell.is_null ? TEXT("") : cell.text;
 }
 
 int64_t table_integer(const Table *table, const Value *row, const char *name) {

@@ -1,25 +1,37 @@
 // A result of one of the two builds, in memory.
 #pragma once
 
-#include "analysis/base/array.h"
-#include "analysis/base/json.h"
-#include "analysis/table/schema.h"
+#include "analysis/compare/comparison.h"
+#include "analysis/compare/identity.h"
+#include "analysis/table/job_outcome.h"
 
-#define NO_COLUMN SIZE_MAX
+// What the job of one build made.
+typedef struct {
+  const JobOutcome *outcome;
+  const char *path; // Its file of results.
+} BuildResults;
 
 // A result that failed or is missing has no columns and no rows.
 typedef struct {
+  const char *type;
   Schema schema;
+  size_t locating[MEANS_COUNT]; // The column that says where a row is, or NO_COLUMN.
   ARRAY(const Value *) rows;
   Arena arena;
+  Error *failure; // Asking for a column that is not there sets it.
 } Table;
 
 void table_free(Table *table);
-// `build` is a side of the judge task: its job's "outcome", and the "path" of its results.
-MUST_CHECK bool table_load(const json_t *build, const char *type, Table *table, Error *error);
+// `failure` must outlast the table.
+MUST_CHECK bool table_load(BuildResults results, const char *type, Table *table, Error *failure);
 
+// What the row is about, and its line, from the columns that the analysis declares for that.
+Identity table_identity(const Table *table, const Value *row);
+uint64_t table_line(const Table *table, const Value *row);
+
+// The index of a column that may be missing, or NO_COLUMN.
 size_t table_column(const Table *table, const char *name);
-// The cell of the named column. If there is none, or it is null: null, empty text and 0.
+// The cell of a column that must be there. A null cell reads as empty text and as 0.
 Value table_cell(const Table *table, const Value *row, const char *name);
 Text table_text(const Table *table, const Value *row, const char *name);
 int64_t table_integer(const Table *table, const Value *row, const char *name);

@@ -21,20 +21,33 @@ json_t *rules_task(const json_t *task, Arena *arena, Error *error) {
 
 typedef struct {
   Rules rules;
-  const json_t *sides[SIDE_COUNT];
+  BuildResults sides[SIDE_COUNT];
   json_t *verdict;
-} Trial;
+} Judging;
 
 static bool judge(void *context, Error *error) {
-  Trial *trial = context;
-  trial->verdict = judge_builds(trial->rules, trial->sides, error);
-  return trial->verdict != NULL;
+  Judging *judging = context;
+  judging->verdict = judge_builds(judging->rules, judging->sides, error);
+  return judging->verdict != NULL;
+}
+
+static bool read_side(const json_t *side, Arena *arena, JobOutcome **outcome, BuildResults *results,
+                      Error *error) {
+  json_t *document = NULL;
+  return json_read((json_t *)side, error, "{s:o}", "outcome", &document) &&
+         (results->outcome = *outcome = job_outcome_parse(json_incref(document), error)) &&
+         field_string(side, "path", arena, &results->path, error);
 }
 
 json_t *judge_task(const json_t *task, Arena *arena, Error *error) {
-  Trial trial = {.sides = {json_object_get(task, "base"), json_object_get(task, "head")}};
-  return read_rules(task, arena, &trial.rules, error) &&
-                 step_run(step_id(0, TEXT("judge")), "judging the builds", judge, &trial, error)
-             ? trial.verdict
+  Judging judging = {0};
+  SCOPED(job_outcome_release) JobOutcome *base = NULL;
+  SCOPED(job_outcome_release) JobOutcome *head = NULL;
+  return read_side(json_object_get(task, "base"), arena, &base, &judging.sides[SIDE_BASE], error) &&
+                 read_side(json_object_get(task, "head"), arena, &head, &judging.sides[SIDE_HEAD],
+                           error) &&
+                 read_rules(task, arena, &judging.rules, error) &&
+                 step_run(step_id(0, TEXT("judge")), "judging the builds", judge, &judging, error)
+             ? judging.verdict
              : NULL;
 }

@@ -14,6 +14,8 @@ typedef struct Access {
   bool on_loopback;
 } Access;
 
+// Whether it is "http[s]://HOST[:PORT]", with at most a slash after that.
+bool access_url_is_valid(const char *url);
 // Notes where the daemon listens, and fails if that would open it to a network by mistake.
 MUST_CHECK bool access_set_address(Access *access, const char *address, Error *error);
 // On the loop, before the handler runs and so before any of the body is read.

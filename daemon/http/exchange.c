@@ -2,14 +2,27 @@
 
 #include "analysis/base/clock.h"
 #include "analysis/base/file.h"
+#include "daemon/http/reply.h"
 #include "daemon/http/request_report.h"
-#include "daemon/http/response.h"
-#include "daemon/http/upload.h"
 
 #include <stdlib.h>
+#include <strings.h>
+
+// A target may be a whole URL, whose host then counts in place of the Host header.
+static void read_target(Exchange *exchange, const char *target) {
+  const char *host = request_header(&exchange->request, "Host");
+  exchange->authority = text_of(host ? host : "");
+  exchange->path = target;
+  if (strncasecmp(target, "http://", strlen("http://")) != 0 &&
+      strncasecmp(target, "https://", strlen("https://")) != 0)
+    return;
+  const char *authority = strstr(target, "//") + 2;
+  exchange->authority = (Text){authority, strcspn(authority, "/")};
+  exchange->path = authority[exchange->authority.size] ? authority + exchange->authority.size : "/";
+}
 
 Exchange *exchange_open(Exchanges *all, struct MHD_Connection *connection, const char *method,
-                        const char *path) {
+                        const char *target, const char *version) {
   Exchange *exchange = calloc(1, sizeof *exchange);
   if (!exchange)
     return NULL;
@@ -20,9 +33,11 @@ Exchange *exchange_open(Exchanges *all, struct MHD_Connection *connection, const
   exchange->all = all;
   exchange->connection = connection;
   exchange->method = method;
-  exchange->path = path;
+  read_target(exchange, target);
+  exchange->is_http_1_0 = strcmp(version, MHD_HTTP_VERSION_1_0) == 0;
   exchange->arrived = clock_nanoseconds();
-  exchange->unread_body = upload_is_announced(&exchange->request);
+  exchange->unread_body = request_header(&exchange->request, "Transfer-Encoding") ||
+                          request_body_size(&exchange->request) > 0;
   (void)uv_timer_init(all->loop, &exchange->timer); // It cannot fail.
   exchange->timer.data = exchange;
   LIST_INSERT_HEAD(&all->open, exchange, among_open);
@@ -122,10 +137,10 @@ static void run_step(Exchange *exchange) {
   exchange->next = (Action){0};
   Error error = {.code = ERROR_INTERNAL, .message = "a step failed and gave no cause"};
   if (!step(&exchange->request, &error)) {
-    response_set_problem(exchange, &error);
+    reply_problem(&exchange->request, &error);
   } else if (exchange->next.kind == ACTION_NONE) {
     error_set(&error, ERROR_INTERNAL, "a step ended with no action");
-    response_set_problem(exchange, &error);
+    reply_problem(&exchange->request, &error);
   }
 }
 

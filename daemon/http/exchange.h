@@ -1,5 +1,8 @@
-// The server's side of a request, private to daemon/http: it runs the steps, and is the one place
-// that suspends and resumes connections.
+// The files of this folder call each other in one direction: server.c, then router.c, upload.c and
+// response.c, then exchange.c, then reply.c and request.c.
+//
+// This is the server's side of a request, private to daemon/http: it runs the steps, and is the one
+// place that suspends and resumes connections.
 //
 // libmicrohttpd leaves a suspended connection alone, and a connection is suspended for as long as
 // a step is away. Only an upload's writes and a stream's reads overlap with a live connection.
@@ -58,7 +61,9 @@ typedef struct Exchange {
   LIST_ENTRY(Exchange) among_waiting;
 
   const char *method;
-  const char *path;   // As sent.
+  const char *path; // As sent.
+  Text authority;   // The "HOST[:PORT]" that the client asked for, or empty.
+  bool is_http_1_0;
   const Route *route; // NULL until one has matched.
   Pairs captures;
   uint64_t arrived; // By clock_nanoseconds.
@@ -89,7 +94,7 @@ static inline Exchange *exchange_of(const Request *request) {
 
 // NULL when out of memory.
 Exchange *exchange_open(Exchanges *all, struct MHD_Connection *connection, const char *method,
-                        const char *path);
+                        const char *target, const char *version);
 // For when libmicrohttpd is done with it. It is freed once no pool thread has it.
 void exchange_close(Exchange *exchange, bool delivered);
 

@@ -1,5 +1,7 @@
 #include "daemon/http/header_value.h"
 
+#include <stdlib.h>
+
 bool header_word_is(Text text, const char *word) {
   return text_equal_in_any_case(text_trim(text), text_of(word));
 }
@@ -55,4 +57,33 @@ bool header_parameter(Text header, const char *name, Arena *arena, Text *value, 
       return unquote(text_trim(piece), arena, value, error);
   }
   return true;
+}
+
+// It is -1 for a range that does not cover the name.
+static int exactness_of(Text range, Text name) {
+  if (text_is(range, "*") || text_is(range, "*/*"))
+    return 0;
+  if (text_ends_with(range, TEXT("/*")) && range.size <= name.size &&
+      text_equal_in_any_case(text_slice(range, 0, range.size - 1),
+                             text_slice(name, 0, range.size - 1)))
+    return 1;
+  return text_equal_in_any_case(range, name) ? 2 : -1;
+}
+
+HeaderQuality header_quality(const char *list, const char *name) {
+  HeaderQuality best = {.exactness = -1};
+  Text rest = text_of(list ? list : "");
+  Text entry;
+  for (size_t position = 0; text_next(&rest, ',', &entry); position++) {
+    int exactness = exactness_of(take_piece(&entry), text_of(name));
+    if (exactness <= best.exactness)
+      continue;
+    best = (HeaderQuality){1, exactness, position};
+    while (entry.size) {
+      Text parameter = take_piece(&entry);
+      if (text_consume(&parameter, TEXT("q=")) || text_consume(&parameter, TEXT("Q=")))
+        best.quality = strtod(parameter.data, NULL); // The list's NUL ends it at the latest.
+    }
+  }
+  return best;
 }

@@ -50,3 +50,26 @@ bool reply_json(Request *request, unsigned status, json_t *document, Error *erro
   return reply_print_json(document, &request->arena, &body, error) &&
          reply_bytes(request, status, "application/json", body);
 }
+
+static bool record_problem(Exchange *exchange, const Error *cause, Error *error) {
+  const char *code = error_code_name(cause->code);
+  unsigned status = error_code_status(cause->code);
+  SCOPED(json_release)
+  json_t *problem =
+      json_build(error, "{s:s+, s:s, s:i, s:s, s:o}", "type", "urn:irstatd:problem:", code, "title",
+                 error_code_title(cause->code), "status", (int)status, "code", code, "detail",
+                 json_bytes(text_of(cause->message)));
+  json_t *members = exchange->reply.problem_members;
+  return problem && (!members || json_object_update_missing(problem, members) == 0) &&
+         reply_json(&exchange->request, status, json_incref(problem), error);
+}
+
+void reply_problem(Request *request, const Error *error) {
+  Exchange *exchange = exchange_of(request);
+  exchange->error = *error;
+  Error no_memory;
+  if (record_problem(exchange, error, &no_memory))
+    exchange->reply.content_type = "application/problem+json";
+  else
+    reply_empty(request, error_code_status(error->code));
+}

@@ -16,6 +16,10 @@ MUST_CHECK bool reply_json(Request *request, unsigned status, json_t *document, 
 // The body that reply_json would send. It takes over `document` in the same way.
 MUST_CHECK bool reply_print_json(json_t *document, Arena *arena, Text *body, Error *error);
 
+// Records a problem document (RFC 9457) in place of any other action, and keeps the headers. The
+// server calls it for a step that fails.
+void reply_problem(Request *request, const Error *error);
+
 // The rest return true, and copy nothing: what they get must be static or in the request's arena.
 
 bool reply_bytes(Request *request, unsigned status, const char *content_type, Text bytes);
@@ -28,6 +32,8 @@ typedef bool StreamFill(void *context, Buffer *out, bool *done, Error *error);
 enum { STREAM_CHUNK_SIZE = 256 * KIB };
 
 // A 200 whose body comes from `fill`, called on LANE_DISK, one call at a time, until it is done or
-// the client has gone. A failure in the first chunk gives a problem document; a later one breaks
-// the connection, so that the client cannot take a part for the whole.
-bool reply_stream(Request *request, const char *content_type, StreamFill *fill, void *context);
+// the client has gone. It is compressed as request_content_coding says. A failure in the first
+// chunk gives a problem document; a later one breaks the connection, so that the client cannot take
+// a part for the whole.
+MUST_CHECK bool reply_stream(Request *request, const char *content_type, StreamFill *fill,
+                             void *context, Error *error);

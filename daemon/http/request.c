@@ -1,6 +1,7 @@
 #include "daemon/http/request.h"
 
 #include "daemon/http/exchange.h"
+#include "daemon/http/header_value.h"
 
 Text request_capture(const Request *request, const char *name) {
   Pairs captures = exchange_of(request)->captures;
@@ -14,9 +15,45 @@ const char *request_header(const Request *request, const char *name) {
   return MHD_lookup_connection_value(exchange_of(request)->connection, MHD_HEADER_KIND, name);
 }
 
-bool request_knows_tag(const Request *request, const char *tag) {
-  const char *known_tags = request_header(request, "If-None-Match");
-  return known_tags && strstr(known_tags, tag);
+// libmicrohttpd has refused a length that is no number.
+uint64_t request_body_size(const Request *request) {
+  const char *length = request_header(request, "Content-Length");
+  uint64_t size = 0;
+  return length && !request_header(request, "Transfer-Encoding") &&
+                 text_to_unsigned(text_trim(text_of(length)), &size)
+             ? size
+             : 0;
+}
+
+const char *request_content_coding(const Request *request) {
+  const char *accepted = request_header(request, "Accept-Encoding");
+  double zstd = header_quality(accepted, "zstd").quality;
+  double gzip = header_quality(accepted, "gzip").quality;
+  double best = zstd >= gzip ? zstd : gzip;
+  if (best <= 0 || best < header_quality(accepted, "identity").quality)
+    return NULL;
+  return zstd >= gzip ? "zstd" : "gzip";
+}
+
+static bool names_tag(const char *header, const char *tag, bool takes_weak) {
+  Text list = text_of(header);
+  for (Text each; text_next(&list, ',', &each);) {
+    each = text_trim(each);
+    if (takes_weak)
+      text_consume(&each, TEXT("W/"));
+    if (text_is(each, "*") || (tag && text_is(each, tag)))
+      return true;
+  }
+  return false;
+}
+
+bool request_check_tag(const Request *request, const char *tag, bool *is_known, Error *error) {
+  const char *wanted = request_header(request, "If-Match");
+  const char *known = request_header(request, "If-None-Match");
+  *is_known = known && names_tag(known, tag, true);
+  return !wanted || names_tag(wanted, tag, false) ||
+         FAIL(error, ERROR_PRECONDITION_FAILED, "If-Match is %.200s, but the entity tag is %s",
+              wanted, tag ? tag : "absent from this route");
 }
 
 void request_on_departure(Request *request, void (*departed)(void *context), void *context) {

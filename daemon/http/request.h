@@ -69,8 +69,14 @@ typedef bool Step(Request *request, Error *error);
 Text request_capture(const Request *request, const char *name);
 // The first header of this name, in any case, or NULL.
 const char *request_header(const Request *request, const char *name);
-// Whether If-None-Match names this entity tag, which is given with its quotes.
-bool request_knows_tag(const Request *request, const char *tag);
+// The size that the headers announce for the body, or 0 if they give none.
+uint64_t request_body_size(const Request *request);
+// "zstd" or "gzip", whichever Accept-Encoding prefers, or NULL for no compression.
+const char *request_content_coding(const Request *request);
+// Fails if If-Match rules out this entity tag, which has its quotes, or is NULL for a resource with
+// none. `*is_known` tells whether If-None-Match names it.
+MUST_CHECK bool request_check_tag(const Request *request, const char *tag, bool *is_known,
+                                  Error *error);
 
 // From a step on the loop only. If the client goes before it has the whole reply, `departed` is
 // called once, on the loop, within a second, and before the arena is freed. A step may be running

@@ -1,30 +1,160 @@
 #include "daemon/http/response.h"
 
+#include "analysis/base/file.h"
+#include "daemon/http/content_encoder.h"
 #include "daemon/http/reply.h"
-#include "daemon/http/stream.h"
+#include "daemon/http/spool.h"
 
 static const char retry_after_seconds[] = "5";
 
-static bool record_problem(Exchange *exchange, const Error *cause, Error *error) {
-  const char *code = error_code_name(cause->code);
-  unsigned status = error_code_status(cause->code);
-  SCOPED(json_release)
-  json_t *problem =
-      json_build(error, "{s:s+, s:s, s:i, s:s, s:o}", "type", "urn:irstatd:problem:", code, "title",
-                 error_code_title(cause->code), "status", (int)status, "code", code, "detail",
-                 json_bytes(text_of(cause->message)));
-  json_t *members = exchange->reply.problem_members;
-  return problem && (!members || json_object_update_missing(problem, members) == 0) &&
-         reply_json(&exchange->request, status, json_incref(problem), error);
+enum { SEND_BLOCK_SIZE = 64 * KIB };
+
+// A reply of unknown length. A pool thread fills one chunk while the loop sends another.
+typedef struct Stream {
+  StreamFill *fill;
+  void *context;
+  const char *content_type;
+  ContentEncoder *encoder; // NULL if the body is sent as it is.
+  Body whole;              // For HTTP/1.0, the file in which the body is gathered.
+  Buffer sending;
+  size_t sent;
+  // A pool thread has these while the exchange is working.
+  Buffer plain;
+  Buffer next;
+  bool done;
+  bool failed;
+  Error error;
+} Stream;
+
+static void stream_free(void *resource) {
+  Stream *stream = resource;
+  buffer_free(&stream->sending);
+  buffer_free(&stream->plain);
+  buffer_free(&stream->next);
+  file_close(&stream->whole.spool);
 }
 
-void response_set_problem(Exchange *exchange, const Error *error) {
-  exchange->error = *error;
-  Error no_memory;
-  if (record_problem(exchange, error, &no_memory))
-    exchange->reply.content_type = "application/problem+json";
-  else
-    reply_empty(&exchange->request, error_code_status(error->code));
+static bool fill_next(Stream *stream, Error *error) {
+  Buffer *plain = stream->encoder ? &stream->plain : &stream->next;
+  while (!stream->done && stream->next.size < STREAM_CHUNK_SIZE / 2) {
+    stream->plain.size = 0;
+    if (!stream->fill(stream->context, plain, &stream->done, error) ||
+        !buffer_check(plain, error) ||
+        (stream->encoder &&
+         !content_encode(stream->encoder, buffer_text(plain), stream->done, &stream->next, error)))
+      return false;
+  }
+  return true;
+}
+
+static bool reply_with_stream(Request *request, Stream *stream, Error *error) {
+  reply_bytes(request, MHD_HTTP_OK, stream->content_type, buffer_text(&stream->next));
+  exchange_of(request)->reply.stream = stream->done && stream->whole.spool < 0 ? NULL : stream;
+  return !stream->encoder ||
+         reply_header(request, "Content-Encoding", request_content_coding(request), error);
+}
+
+static bool gather_chunk(Request *request, Error *error);
+
+static bool gather_if_wanted(Request *request, Error *error) {
+  const Exchange *exchange = exchange_of(request);
+  if (exchange->abandoned || exchange->all->stopping)
+    return FAIL(error, ERROR_UNAVAILABLE, "the daemon is stopping");
+  return request_offload(request, LANE_DISK, gather_chunk);
+}
+
+// HTTP/1.0 has no chunks, so only a Content-Length lets a client tell a cut body from a whole one.
+static bool gather_chunk(Request *request, Error *error) {
+  Stream *stream = exchange_of(request)->reply.stream;
+  Spool spool = {exchange_of(request)->settings, &stream->whole, stream->whole.spool_size};
+  if ((stream->whole.spool < 0 && !spool_open(&spool, error)) || !fill_next(stream, error) ||
+      !spool_check_room(&spool, stream->next.size, error) ||
+      !spool_append(&spool, buffer_text(&stream->next), error))
+    return FAIL_WITHIN(error, "gathering the reply for HTTP/1.0");
+  stream->next.size = 0;
+  return stream->done ? reply_with_stream(request, stream, error)
+                      : request_continue(request, gather_if_wanted);
+}
+
+static bool fill_first(Request *request, Error *error) {
+  Stream *stream = exchange_of(request)->reply.stream;
+  if (!fill_next(stream, error))
+    return false;
+  return !stream->done && exchange_of(request)->is_http_1_0
+             ? gather_chunk(request, error)
+             : reply_with_stream(request, stream, error);
+}
+
+bool reply_stream(Request *request, const char *content_type, StreamFill *fill, void *context,
+                  Error *error) {
+  Stream *stream = ARENA_NEW(&request->arena, Stream, 1, error);
+  if (!stream)
+    return false;
+  *stream = (Stream){fill, context, content_type, .whole.spool = -1};
+  const char *coding = request_content_coding(request);
+  if (!arena_adopt(&request->arena, stream, stream_free, error) ||
+      (coding && !(stream->encoder = content_encoder_new(&request->arena, coding, error))))
+    return false;
+  exchange_of(request)->reply.stream = stream;
+  return request_offload(request, LANE_DISK, fill_first);
+}
+
+static void prefetch(Exchange *exchange) {
+  Stream *stream = exchange->reply.stream;
+  stream->failed = !fill_next(stream, &stream->error);
+}
+
+static void take_next(Exchange *exchange, Stream *stream) {
+  Buffer spent = stream->sending;
+  spent.size = 0;
+  stream->sending = stream->next;
+  stream->sent = 0;
+  stream->next = spent;
+  if (!stream->done)
+    exchange_offload(exchange, LANE_DISK, prefetch, exchange_resume);
+}
+
+static ssize_t on_read(void *context, UNUSED uint64_t position, char *out, size_t room) {
+  Exchange *exchange = context;
+  Stream *stream = exchange->reply.stream;
+  if (!stream)
+    return MHD_CONTENT_READER_END_OF_STREAM;
+  if (exchange->all->stopping)
+    return MHD_CONTENT_READER_END_WITH_ERROR;
+  if (stream->sent == stream->sending.size) {
+    if (exchange->working) {
+      exchange_suspend(exchange);
+      return 0;
+    }
+    if (stream->failed) {
+      exchange->error = stream->error;
+      return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (stream->next.size == 0)
+      return MHD_CONTENT_READER_END_OF_STREAM;
+    take_next(exchange, stream);
+  }
+  size_t size = smaller(room, stream->sending.size - stream->sent);
+  memcpy(out, stream->sending.data + stream->sent, size);
+  stream->sent += size;
+  return (ssize_t)size;
+}
+
+static struct MHD_Response *response_new(Exchange *exchange) {
+  const Reply *reply = &exchange->reply;
+  Body *whole = reply->stream ? &reply->stream->whole : NULL;
+  if (whole && whole->spool >= 0) {
+    struct MHD_Response *response = MHD_create_response_from_fd64(whole->spool_size, whole->spool);
+    if (response)
+      whole->spool = -1; // The response closes it.
+    return response;
+  }
+  // A 304 must not give the length 0, which a cache would apply to the body that it holds.
+  if (reply->stream || reply->status == MHD_HTTP_NOT_MODIFIED)
+    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_SIZE, on_read, exchange,
+                                             NULL);
+  return MHD_create_response_from_buffer(reply->bytes.size, (void *)reply->bytes.data,
+                                         MHD_RESPMEM_PERSISTENT);
 }
 
 static bool add_header(struct MHD_Response *response, const char *name, const char *value) {
@@ -47,15 +177,12 @@ static bool add_headers(const Exchange *exchange, struct MHD_Response *response)
 }
 
 bool response_queue(Exchange *exchange) {
-  const Reply *reply = &exchange->reply;
-  struct MHD_Response *response =
-      reply->stream ? stream_response(exchange)
-                    : MHD_create_response_from_buffer(reply->bytes.size, (void *)reply->bytes.data,
-                                                      MHD_RESPMEM_PERSISTENT);
+  struct MHD_Response *response = response_new(exchange);
   if (!response)
     return false;
-  bool queued = add_headers(exchange, response) &&
-                MHD_queue_response(exchange->connection, reply->status, response) == MHD_YES;
+  bool queued =
+      add_headers(exchange, response) &&
+      MHD_queue_response(exchange->connection, exchange->reply.status, response) == MHD_YES;
   MHD_destroy_response(response);
   return queued;
 }

@@ -169,7 +169,9 @@ bool router_dispatch(Request *request, Error *error) {
     if (!takes_method(route, exchange->method) || !match_path(route, &path, &match))
       continue;
     exchange->route = route;
+    bool is_known = false;
     return access_check(request, route_scope(route), error) &&
+           (route->has_tag || request_check_tag(request, NULL, &is_known, error)) &&
            keep_match(exchange, &match, error) && read_query(exchange, error) &&
            request_continue(request, route->handler);
   }

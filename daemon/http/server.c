@@ -112,12 +112,12 @@ static bool serve(Exchange *exchange, const char *data, size_t *size) {
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method, UNUSED const char *version,
+                                  const char *path, const char *method, const char *version,
                                   const char *data, size_t *size, void **slot) {
   Server *server = context;
   Exchange *exchange = *slot;
   if (!exchange) {
-    *slot = exchange = exchange_open(&server->exchanges, connection, method, path);
+    *slot = exchange = exchange_open(&server->exchanges, connection, method, path, version);
     if (!exchange)
       return MHD_NO;
     pace_follow(&server->pace, connection, exchange);

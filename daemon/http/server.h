@@ -12,6 +12,7 @@ typedef struct {
   Step *handler;        // The first step, run on the loop.
   bool takes_extension; // The last segment may end in ".csv" or the like.
   bool takes_body;      // A POST route that answers PUT too, which is what `curl -T` sends.
+  bool has_tag;         // The handler gives an ETag, and calls request_check_tag itself.
   Scope scope;          // Read it with route_scope.
 } Route;
 

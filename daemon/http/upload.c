@@ -2,7 +2,7 @@
 
 #include "analysis/base/buffer.h"
 #include "daemon/http/body_builder.h"
-#include "daemon/http/response.h"
+#include "daemon/http/reply.h"
 
 #include <poll.h>
 #include <strings.h>
@@ -26,21 +26,6 @@ typedef struct Upload {
   bool failed;
   Error error;
 } Upload;
-
-static bool is_chunked(const Request *request) {
-  return request_header(request, "Transfer-Encoding") != NULL;
-}
-
-// 0 if it is not known. libmicrohttpd has refused a length that is no number.
-static uint64_t announced_size(const Request *request) {
-  const char *length = is_chunked(request) ? NULL : request_header(request, "Content-Length");
-  uint64_t size = 0;
-  return length && text_to_unsigned(text_trim(text_of(length)), &size) ? size : 0;
-}
-
-bool upload_is_announced(const Request *request) {
-  return is_chunked(request) || announced_size(request) > 0;
-}
 
 static void store_chunk(Exchange *exchange) {
   Upload *upload = exchange->upload;
@@ -71,11 +56,11 @@ static void free_chunks(void *resource) {
   buffer_free(&upload->storing);
 }
 
-static void conclude(Exchange *exchange) {
+static void finish_body(Exchange *exchange) {
   Upload *upload = exchange->upload;
   free_chunks(upload);
   if (upload->failed)
-    response_set_problem(exchange, &upload->error);
+    reply_problem(&exchange->request, &upload->error);
   else
     exchange->next.kind = ACTION_CONTINUE;
   exchange_drive(exchange);
@@ -91,7 +76,7 @@ static void on_stored(Exchange *exchange) {
       upload->drain_until = uv_now(exchange->all->loop) + DRAIN_MS;
     exchange_resume(exchange);
   } else if (upload->failed || upload->is_last) {
-    conclude(exchange);
+    finish_body(exchange);
   } else if (upload->phase == AFTER_BODY) {
     hand_over(exchange);
   } else {
@@ -116,14 +101,14 @@ static bool begin(Exchange *exchange, Error *error) {
   Upload *upload = ARENA_NEW(&request->arena, Upload, 1, error);
   if (!upload || !arena_adopt(&request->arena, upload, free_chunks, error))
     return false;
-  uint64_t size = announced_size(request);
+  uint64_t size = request_body_size(request);
   upload->builder = body_builder_new(request, exchange->settings, size, error);
   if (!upload->builder)
     return false;
   exchange->upload = upload;
   upload->phase = exchange->unread_body ? BEFORE_BODY : IN_BODY;
   // Storing an empty chunk checks the disk before a large body is asked for.
-  if (is_chunked(request) || size > CHUNK_SIZE)
+  if (framing || size > CHUNK_SIZE)
     hand_over(exchange);
   return true;
 }
@@ -161,7 +146,7 @@ static void end_body(Exchange *exchange) {
   exchange->unread_body = false;
   (void)uv_timer_stop(&exchange->timer);
   if (upload->drain_until) {
-    conclude(exchange);
+    finish_body(exchange);
     return;
   }
   exchange_suspend(exchange);
@@ -173,7 +158,7 @@ static void end_body(Exchange *exchange) {
 bool upload_receive(Exchange *exchange, const char *data, size_t *size) {
   Error error;
   if (!exchange->upload && !begin(exchange, &error)) {
-    response_set_problem(exchange, &error);
+    reply_problem(&exchange->request, &error);
     return true;
   }
   if (*size)

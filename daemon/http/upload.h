@@ -4,8 +4,6 @@
 
 #include "daemon/http/exchange.h"
 
-// Whether the headers say that a body follows.
-bool upload_is_announced(const Request *request);
 // Takes each of libmicrohttpd's calls while the action is ACTION_READ_BODY, and leaves in `*size`
 // what must be offered again. False if the connection must be dropped.
 MUST_CHECK bool upload_receive(Exchange *exchange, const char *data, size_t *size);
