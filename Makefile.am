@@ -118,13 +118,11 @@ irstatd_SOURCES = \
 	handlers/monitoring.c \
 	handlers/negotiation.c \
 	handlers/openapi.c \
-	handlers/openapi_catalogue.c \
 	handlers/page.c \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \
 	handlers/sources.c \
-	handlers/status_cache.c \
 	handlers/submission.c \
 	handlers/submit.c \
 	handlers/support.c \
@@ -166,7 +164,6 @@ irstat_worker_SOURCES = \
 	analysis/input/listing.c \
 	analysis/input/loading.c \
 	analysis/input/modules.c \
-	analysis/input/naming.c \
 	analysis/input/node.c \
 	analysis/input/number_files.c \
 	analysis/input/object.c \

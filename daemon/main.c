@@ -99,7 +99,7 @@ static bool start_workers(Daemon *daemon, const Options *options, unsigned place
 
 static bool open_state(Daemon *daemon, const Options *options, Error *error) {
   return store_open_directory(options->state_dir, error) && store_recover(error) &&
-         start_workers(daemon, options, local_executor_places(options), error);
+         start_workers(daemon, options, local_executor_slots(options), error);
 }
 
 static bool serve(Daemon *daemon, Options *options, Error *error) {

@@ -3,10 +3,47 @@
 #include "daemon/store/records.h"
 #include "handlers/job_document.h"
 #include "handlers/routes.h"
-#include "handlers/status_cache.h"
 #include "handlers/support.h"
 
+#include "daemon/store/record.h"
 #include <stdlib.h>
+#include <xxhash.h>
+
+// The status replies of ended jobs, kept until the store is next written. On the event loop only.
+
+enum { SLOT_COUNT = 256, LONGEST_REPLY = 8 * KIB };
+
+typedef struct {
+  JobId id;
+  uint64_t epoch;
+  size_t size;
+  char reply[LONGEST_REPLY];
+} Slot;
+
+static Slot slots[SLOT_COUNT];
+
+static Slot *slot_of(JobId id) {
+  return &slots[XXH3_64bits(id.text, strlen(id.text)) % SLOT_COUNT];
+}
+
+// The job's reply, or an empty text. It is valid until the next call to status_cache_keep.
+// `epoch` is what records_epoch gave before the job was looked for.
+static Text status_cache_find(JobId id, uint64_t epoch) {
+  const Slot *slot = slot_of(id);
+  bool is_current = slot->epoch == epoch && strcmp(slot->id.text, id.text) == 0;
+  return (Text){slot->reply, is_current ? slot->size : 0};
+}
+
+// A reply that is too long is not kept.
+static void status_cache_keep(JobId id, uint64_t epoch, Text reply) {
+  if (epoch == EPOCH_UNSETTLED || reply.size > LONGEST_REPLY)
+    return;
+  Slot *slot = slot_of(id);
+  slot->id = id;
+  slot->epoch = epoch;
+  slot->size = reply.size;
+  memcpy(slot->reply, reply.data, reply.size);
+}
 
 // A client can vanish without closing its connection, so no wait is endless.
 enum { LONGEST_WAIT_SECONDS = 3600 };

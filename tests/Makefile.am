@@ -26,7 +26,8 @@ store-fixture: all
 # borrowed from an ordinary build.
 PLAIN_BUILD = $(abs_top_srcdir)/build
 threaded_tests = concurrent or kills_under_load or footprint or long_poll or test_cancel \
-	or test_delete or test_retention or test_damage_late or sighup or metrics
+	or test_delete or test_retention or test_damage_late or sighup or metrics \
+	or test_cluster or test_derived or gate_under_way
 check-threads: irstatd
 	@ln -sf '$(PLAIN_BUILD)/irstat-worker' irstat-worker
 	@$(run_python) -m pytest -q -rfEs -p no:cacheprovider $(PYTEST_FLAGS) -k '$(threaded_tests)' \

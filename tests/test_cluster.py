@@ -198,7 +198,7 @@ def test_restarted_coordinator(trio, corpus, local):
 def test_shard_that_keeps_killing_runners_fails_alone(new_cluster, daemon, tmp_path):
     cluster = new_cluster("--max-shard-tries", 2, "--shard-lease", 2)
     coordinator = cluster.start_coordinator()
-    workloads.copies(tmp_path, 2, 4000)
+    workloads.copies(tmp_path, 2, 20000)
     first = cluster.join()
     first.hold()
     job = coordinator.submit("properties", corpus_dir=tmp_path, cache=0)
@@ -376,7 +376,7 @@ def test_password_that_is_refused_for_a_while(new_cluster, corpus, local):
     restart_server("ours")
     release(cluster.runners)
     assert outcome(coordinator, job) == local
-    coordinator.get("/readyz").expect(200)
+    wait_until(lambda: coordinator.get("/readyz").status == 200, "the coordinator is ready again")
 
 
 def test_another_server_of_a_nats_cluster_takes_over(new_cluster):

@@ -1,7 +1,9 @@
 """The daemon under sustained trouble. `make endure` runs these at full size and shows figures."""
 
+import gzip
 import os
 import random
+import shutil
 import signal
 import subprocess
 import threading
@@ -213,7 +215,7 @@ def test_full_disk(small_disk, tmp_path):
     report("a full disk: 507 for uploads; reading, deleting and restarting work; the job goes on")
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lambda text: tar({"a.ll": text}, "gz")],
+@pytest.mark.parametrize("pack", [gzip.compress, lambda text: inputs.tar({"a.ll": text}, "gz")],
                          ids=["gzip", "tar"])
 def test_upload_that_unpacks_past_the_free_disk(small_disk, pack):
     daemon, disk = small_disk
@@ -223,7 +225,7 @@ def test_upload_that_unpacks_past_the_free_disk(small_disk, pack):
     least = shutil.disk_usage(disk).free
     with ThreadPoolExecutor() as pool:
         large = pool.submit(daemon.run_job, "properties", upload)
-        small = pool.submit(lambda: [daemon.analyze("properties", tar({"a.ll": GOOD}, "gz"))
+        small = pool.submit(lambda: [daemon.analyze("properties", inputs.tar({"a.ll": GOOD}, "gz"))
                                      for _ in range(10)])
         while not large.done():
             least = min(least, shutil.disk_usage(disk).free)

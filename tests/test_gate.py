@@ -55,11 +55,6 @@ def job_count(daemon: Daemon) -> int:
     return daemon.get("/v1/jobs").json()["total"]
 
 
-def jobs_run(daemon: Daemon) -> int:
-    """Auxiliary jobs too, which only the store shows."""
-    return run_sql(daemon, "SELECT seq FROM sqlite_sequence")[0][0]
-
-
 def assert_nothing_is_left_over(daemon: Daemon) -> None:
     listed = {job["id"] for job in daemon.get("/v1/jobs").json()["jobs"]}
     wait_until(lambda: all(set(os.listdir(daemon.state_dir / place)) <= listed
@@ -183,9 +178,9 @@ def test_gate_reuses_only_results_that_would_come_out_the_same(start_daemon):
     assert first["state"] == "failed"
 
     def gate(expected_jobs: int, base: str, **query: object) -> str:
-        before = jobs_run(daemon)
+        before = daemon.jobs_ended()
         document = verdict(daemon.post("/v1/gate", SHIFT, base=base, **query), "pass")
-        assert jobs_run(daemon) - before == expected_jobs
+        assert daemon.jobs_ended() - before == expected_jobs
         return document["head"]
 
     whole = gate(2, first["id"])
@@ -269,7 +264,7 @@ def test_gate_under_way_is_no_baseline(start_daemon, slow_build, line, stored_he
         daemon.request("DELETE", f"/v1/jobs/{base['id']}").expect(204)
         if end == "verdict":
             verdict(reply_on(connection), "fail")
-    wait_until(lambda: head_with("undecided" if end in ("kill", "stop") else "fail"), "it is over")
+    wait_until(lambda: head_with("fail"), "the gate has its verdict")
     assert latest(daemon, line) == good["id"]
     assert_nothing_is_left_over(daemon)
 
@@ -280,11 +275,36 @@ def test_gate_leaves_no_auxiliary_job_behind(start_daemon, slow_build, end):
     base = daemon.run_job("loops", corpus_dir=slow_build)["id"]
     rules = json.dumps(SLOW, separators=(",", ":"))
     with begun(daemon, f"base={base}&head={base}&cache=0&rules={rules}"):
-        wait_until(lambda: jobs_run(daemon) == 3, "both sides have an auxiliary job")
+        wait_until(lambda: len(os.listdir(daemon.state_dir / "work")) == 2,
+                   "both sides have an auxiliary job")
         assert job_count(daemon) == 1
         getattr(daemon, end)()
     daemon.start()
+    wait_until(lambda: daemon.status({"id": base}).get("verdict") == "pass", "the gate went on")
     assert_nothing_is_left_over(daemon)
+
+
+def test_gate_that_cannot_run_leaves_the_verdict(daemon, line):
+    base = daemon.run_job("loops", BASE)["id"]
+    head = verdict(daemon.post("/v1/gate", SHIFT, base=base, **labelled(line)), "pass")["head"]
+    for table in "function_size", "remark_count":
+        rule = {"rule": "column_growth", "type": table, "column": "mistyped"}
+        rules = json.dumps({"version": 1, "rules": [rule]})
+        daemon.post("/v1/gate", base=base, head=head, rules=rules).problem(400, "bad_parameter")
+        assert daemon.status({"id": head})["verdict"] == "pass"
+
+
+def test_gate_does_not_call_a_time_limit_damage(start_daemon):
+    daemon = start_daemon("--time-limit", 0.1)
+    base = daemon.run_job("loops", inputs.tar({"a.ll": workloads.chains(100_000)}))["id"]
+    rules = json.dumps(SLOW)
+    reply = verdict(daemon.post("/v1/gate", base=base, head=base, rules=rules), "inconclusive")
+    assert "met a limit" in str(reply["problems"]) and "damaged" not in str(reply["problems"])
+
+
+def test_latest_names_a_label_that_holds_a_comma(daemon, line):
+    job = daemon.run_job("loops", BASE, **labelled(f"{line},a=b"))
+    assert latest(daemon, f"{line}\\,a=b") == job["id"]
 
 
 def test_gate_ends_when_its_head_is_cancelled(daemon, slow_build, line):

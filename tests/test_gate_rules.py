@@ -1,7 +1,9 @@
 """The gate's verdicts: each rule, scopes, missing evidence, and mistakes in the rules."""
 
 import json
+import random
 import re
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -286,3 +288,14 @@ def test_the_manuals_example_with_a_bom_and_crlf(daemon):
     example = (TOP / "docs/gate-rules.md").read_text().split("```")[1].removeprefix("json")
     reply = post(daemon, BASE, PR, example.replace("\n", "\r\n").encode("utf-8-sig")).expect(409)
     assert {rule for rule, *_ in found(reply.json())} >= {"must_vectorize", "stack_limit"}
+
+
+def test_many_patterns_cover_what_each_would_alone(daemon):
+    choose = random.Random(1)
+    names = sorted({"".join(choose.choices("ab_", k=choose.randrange(1, 9))) for _ in range(300)})
+    files = {"a.opt.yaml": "".join(code(name, frame=99) for name in names)}
+    for count in 1, 3, 40:
+        patterns = ["".join(choose.choices("aab_*", k=choose.randrange(3, 7))) for _ in range(count)]
+        rule = {"rule": "stack_limit", "max_bytes": 1, "functions": [*patterns, names[0]]}
+        assert {each[2] for each in found(gate(daemon, "fail", files, files, rule))} == {
+            name for name in names if any(fnmatchcase(name, each) for each in rule["functions"])}

@@ -14,7 +14,7 @@ import pytest
 
 from harness.client import Reply
 from harness.inputs import assemble
-from harness.tools import wait_until
+from harness.tools import run, wait_until
 from harness.workloads import endless_corpus
 
 ANALYZE = "/v1/analyze/properties"
@@ -297,3 +297,101 @@ def test_waiting_clients_are_released_once_they_leave(start_daemon, tmp_path):
         wait_until(lambda: own.log().count(" 499 ") == 20, "those that left are released")
         assert own.post(f"/v1/jobs/{job['id']}/cancel").json()["state"] == "cancelled"
         assert read_reply(half_closed).json()["state"] == "cancelled"
+
+
+@pytest.fixture(scope="module")
+def long_table(daemon):
+    """The path of a table of several megabytes, and its bytes."""
+    module = "".join(f"define void @f{number}{'x' * 200}() {{\n  ret void\n}}\n"
+                     for number in range(20_000))
+    job = daemon.run_job("properties", module.encode())
+    path = f"/v1/jobs/{job['id']}/results/properties.csv"
+    return path, daemon.get(path).expect(200).body
+
+
+def raw_reply(daemon, *head):
+    with daemon.connect() as connection:
+        connection.sendall("\r\n".join([*head, "", ""]).encode())
+        return read_reply(connection)
+
+
+@pytest.mark.parametrize("accepted, coding", [
+    ("gzip", "gzip"), ("gzip, deflate, br, zstd", "zstd"), ("zstd;q=0.5, GZIP", "gzip"),
+    ("*", "zstd"), ("*, zstd;q=0", "gzip"), ("br", None), ("gzip;q=0.1, identity", None)])
+@pytest.mark.parametrize("query", ["", "?limit=1"])
+def test_tables_are_compressed_on_request(daemon, long_table, accepted, coding, query):
+    plain = daemon.get(long_table[0] + query)
+    reply = daemon.get(long_table[0] + query, {"Accept-Encoding": accepted}).expect(200)
+    assert reply.headers["Content-Encoding"] == coding
+    assert "Accept-Encoding" in reply.headers["Vary"]
+    assert (reply.headers["ETag"] == plain.headers["ETag"]) == (coding is None)
+    assert run(*([coding, "-d"] if coding else ["cat"]), input=reply.body).stdout == plain.body
+
+
+def test_conditions_on_a_tag(daemon, long_table):
+    path = long_table[0] + "?limit=1"
+    tag = daemon.get(path).headers["ETag"]
+    for known, status in (tag, 304), ("*", 304), (f'"a", W/{tag}', 304), ('"a"', 200):
+        assert daemon.get(path, {"If-None-Match": known}).status == status
+    for wanted, status in (tag, 200), ("*", 200), (f'"a", {tag}', 200), (f"W/{tag}", 412):
+        assert daemon.get(path, {"If-Match": wanted}).status == status
+    job = path.split("/results")[0]
+    daemon.request("DELETE", job, headers={"If-Match": tag}).problem(412, "precondition_failed")
+    daemon.get(job).expect(200)
+
+
+def test_a_304_gives_no_length_and_keeps_the_connection(daemon, long_table):
+    connection = http.client.HTTPConnection(daemon.host, daemon.port)
+    for path in long_table[0], "/", long_table[0]:
+        connection.request("GET", path, headers={"If-None-Match": "*"})
+        reply = connection.getresponse()
+        assert (reply.status, reply.headers["Content-Length"], reply.will_close) == (304, None, False)
+        reply.close()
+    connection.close()
+
+
+@pytest.mark.parametrize("accept, wanted", [
+    ("text/*", "text/csv"), ("application/*", "application/json"), ("*/*, text/csv", "text/csv"),
+    ("text/*;q=0.9, */*;q=0.1", "text/csv"), ("text/*, text/csv;q=0", "application/json"),
+    ("text/csv, application/json", "text/csv")])
+def test_ranges_in_accept(daemon, long_table, accept, wanted):
+    reply = daemon.get(long_table[0].removesuffix(".csv"), {"Accept": accept}, limit=1)
+    assert reply.headers.get_content_type() == wanted
+
+
+def test_a_whole_url_as_the_target_stands_for_the_host(daemon):
+    ours = raw_reply(daemon, "GET http://localhost:1/v1/jobs?limit=1 HTTP/1.1", "Host: a.example")
+    assert len(ours.expect(200).json()["jobs"]) <= 1
+    other = raw_reply(daemon, "GET http://a.example/v1/jobs HTTP/1.1", "Host: localhost")
+    other.problem(403, "foreign_site")
+
+
+def test_http_1_0_gets_the_length_of_a_long_table(daemon, long_table):
+    reply = raw_reply(daemon, f"GET {long_table[0]} HTTP/1.0")
+    assert (reply.body, int(reply.headers["Content-Length"])) == (long_table[1], len(reply.body))
+
+
+@pytest.mark.parametrize("version", ["1.0", "1.1"])
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_cut_table_fails_behind_nginx(start_daemon, tmp_path, version, end):
+    daemon = start_daemon()
+    module = "".join(f"define void @f{number}{'x' * 2000}() {{\n  ret void\n}}\n"
+                     for number in range(15_000))
+    job = daemon.run_job("properties", module.encode())
+    folders = "".join(f"{kind}_temp_path .;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+    (tmp_path / "nginx.conf").write_text(f"""
+        daemon off; master_process off; pid pid; events {{}}
+        http {{ access_log off; {folders} server {{ listen unix:{tmp_path}/s; location / {{
+            proxy_pass {daemon.url}; proxy_http_version {version}; proxy_buffering off; }} }} }}""")
+    proxy = ["/usr/sbin/nginx", "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]
+    with subprocess.Popen(proxy) as nginx, ExitStack() as cleanup:
+        cleanup.callback(nginx.terminate)
+        wait_until((tmp_path / "s").exists, "nginx listens")
+        url = f"http://localhost/v1/jobs/{job['id']}/results/properties.csv"
+        with subprocess.Popen(["curl", "-sf", "--unix-socket", tmp_path / "s", url],
+                              stdout=subprocess.PIPE) as curl:
+            assert curl.stdout.readline().startswith(b"project,")
+            getattr(daemon, end)()
+            rows = curl.stdout.read().count(b"\n")
+    assert (curl.returncode, rows < 15_000) == (18, True)
+    daemon.start()

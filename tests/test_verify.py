@@ -2,7 +2,7 @@
 
 import uuid
 
-from harness.stores import GOOD, run_sql
+from harness.stores import GOOD
 
 
 def test_verify_gives_the_same_rows_and_reads_nothing_directly(daemon):
@@ -34,10 +34,9 @@ def test_gate_with_verify_reuses_only_verified_results(start_daemon, cases):
     base = daemon.run_job("loops", build)["id"]
 
     def extra_jobs(job, **query):
-        count = "SELECT seq FROM sqlite_sequence"
-        [(before,)] = run_sql(daemon, count)
+        before = daemon.jobs_ended()
         daemon.post("/v1/gate", base=job, head=job, **query).expect(200)
-        return run_sql(daemon, count)[0][0] - before
+        return daemon.jobs_ended() - before
 
     plain, verified = (daemon.post("/v1/gate", build, base=base, verify=flag).json()["head"]
                        for flag in (0, 1))

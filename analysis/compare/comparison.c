@@ -35,6 +35,9 @@ static void assign_uses(Columns *columns, Column *all, Schema declared) {
     columns->locating[meaning] = NO_COLUMN;
   for (size_t i = 0; i < columns->schema.count; i++) {
     column_take_role(&all[i], declared);
+    // The gate reports these two as keys, but rows are paired by them as by any function or file.
+    if (all[i].meaning == MEANS_CALLEE || all[i].meaning == MEANS_GROUP)
+      all[i].meaning = all[i].meaning == MEANS_CALLEE ? MEANS_FUNCTION : MEANS_FILE;
     columns->uses[i] = use_of(&all[i]);
     if (columns->uses[i] <= USE_KEY)
       all[i].merge = MERGE_KEY;

@@ -141,7 +141,14 @@ static void skip_inner_block(Reader *reader) {
               : (id == BLOCK_METADATA || id == BLOCK_ATTACHMENTS || id == BLOCK_USE_ORDERS) &&
                     id_width == 3,
           "a block in a function is unknown");
-  bitstream_skip_block(&reader->cursor);
+  if (id != BLOCK_USE_ORDERS) {
+    bitstream_skip_block(&reader->cursor);
+    return;
+  }
+  // These are short, and LLVM crashes on a broken one, so their framing is worth checking.
+  bitstream_enter_block(&reader->cursor);
+  while (next_record(reader))
+    continue;
 }
 
 static void start(Reader *reader, Global *function) {

@@ -16,7 +16,7 @@ typedef struct {
   uint64_t question; // A hash of the name and the type.
   bool is_current;
   uint64_t literal_arguments;
-} Answer;
+} KnownIntrinsic;
 
 static LLVMTypeRef real_type(LLVMContextRef context, unsigned variant) {
   static LLVMTypeRef (*const makers[])(LLVMContextRef) = {
@@ -67,29 +67,28 @@ static LLVMTypeRef llvm_type(LLVMContextRef context, const IrType *type, unsigne
   }
 }
 
-static void ask_llvm(const Global *function, Answer *answer) {
+static void ask_llvm(const Global *function, KnownIntrinsic *known) {
   LLVMContextRef context = LLVMContextCreate();
   LLVMTypeRef type = llvm_type(context, function->content, 0);
   if (type) {
     Text name = function->symbol.name;
-    answer->is_current =
-        intrinsic_is_current(type, name.data, name.size, &answer->literal_arguments);
+    known->is_current = intrinsic_is_current(type, name.data, name.size, &known->literal_arguments);
   }
   LLVMContextDispose(context);
 }
 
 // Modules have the same few intrinsics, and asking takes as long as reading a small one. So the
-// latest answers are kept.
-static const Answer *answer_for(const Global *function) {
-  static _Thread_local Answer answers[ANSWER_SLOTS];
+// latest known_intrinsics are kept.
+static const KnownIntrinsic *known_for(const Global *function) {
+  static _Thread_local KnownIntrinsic known_intrinsics[ANSWER_SLOTS];
   Text name = function->symbol.name;
   uint64_t question = XXH3_64bits_withSeed(name.data, name.size, function->content->identity);
-  Answer *answer = &answers[question % ANSWER_SLOTS];
-  if (answer->question != question) {
-    *answer = (Answer){.question = question};
-    ask_llvm(function, answer);
+  KnownIntrinsic *known = &known_intrinsics[question % ANSWER_SLOTS];
+  if (known->question != question) {
+    *known = (KnownIntrinsic){.question = question};
+    ask_llvm(function, known);
   }
-  return answer;
+  return known;
 }
 
 static bool is_debug_intrinsic(const Global *function) {
@@ -146,10 +145,10 @@ void intrinsic_classify(Reader *reader, Global *function) {
     // Julia's compiler has intrinsics of its own, which LLVM neither knows nor touches.
     function->calls = CALLS_INTRINSIC;
   } else {
-    const Answer *answer = answer_for(function);
-    require(reader, answer->is_current, "an intrinsic is unknown, or is upgraded");
+    const KnownIntrinsic *known = known_for(function);
+    require(reader, known->is_current, "an intrinsic is unknown, or is upgraded");
     function->calls = CALLS_INTRINSIC;
-    function->literal_arguments = answer->literal_arguments;
+    function->literal_arguments = known->literal_arguments;
     function->needs_variadic_caller =
         text_starts_with(function->symbol.name, TEXT("llvm.va_start"));
   }

@@ -1,4 +1,6 @@
-// Parses a remark in any YAML layout, and says what is wrong with a damaged one.
+// Parses a remark in any YAML layout, and says what is wrong with a damaged one. A YAML library
+// cannot do this, since LLVM writes what is not YAML: a bare comma within braces, a block whose
+// first line is indented further than the rest, and bytes that are not UTF-8.
 #include "analysis/read/remark_yaml_parsers.h"
 #include "analysis/read/yaml_scanner.h"
 

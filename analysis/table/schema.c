@@ -29,9 +29,9 @@ const char *column_role_name(ColumnRole role) {
 }
 
 const char *column_meaning_name(ColumnMeaning meaning) {
-  static const char *const names[MEANS_COUNT] = {NULL,       "project", "module",  "file",
-                                                 "function", "line",    "column",  "site",
-                                                 "name",     "hash",    "sentence"};
+  static const char *const names[MEANS_COUNT] = {
+      NULL,   "project", "module", "file",     "function", "line", "column",
+      "site", "name",    "hash",   "sentence", "function", "file"};
   return names[meaning];
 }
 

@@ -52,6 +52,8 @@ typedef enum {
   MEANS_NAME,     // Any other name from the program.
   MEANS_HASH,     // A hash of IR, which each LLVM version computes differently.
   MEANS_SENTENCE, // Words for people.
+  MEANS_CALLEE,   // A function that the row is about as something called.
+  MEANS_GROUP,    // A source file, perhaps with a line, that remarks are grouped by.
   MEANS_COUNT
 } ColumnMeaning;
 

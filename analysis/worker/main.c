@@ -46,7 +46,7 @@ static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   return NULL;
 }
 
-static bool answer_one_task(Error *error) {
+static bool serve_one_task(Error *error) {
   SCOPED(json_release) json_t *task = message_receive(WORKER_SOCKET, error);
   if (!task)
     return false;
@@ -80,7 +80,7 @@ int main(int argc, char **argv) {
   Error error = {0};
   if (process_set_up(memory_limit, &error) && steps_attach(WORKER_CURSOR, &error) &&
       sandbox_enter(argv + 2, &cover, &error))
-    while (answer_one_task(&error)) {
+    while (serve_one_task(&error)) {
     }
   if (error.code == ERROR_UNAVAILABLE)
     return EXIT_SUCCESS;

@@ -3,28 +3,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DISK_PLACES = 8, QUERY_PLACES = 4, GATE_PLACES = 4 };
+enum { DISK_SLOTS = 8, QUERY_SLOTS = 4, GATE_SLOTS = 4 };
 
 static uv_loop_t *event_loop;
 static struct {
-  unsigned free_places;
+  unsigned free_slots;
   TAILQ_HEAD(, Offload) waiting;
 } lanes[LANE_COUNT];
 
-bool offload_start(uv_loop_t *loop, unsigned task_places, uint64_t workers, Error *error) {
+bool offload_start(uv_loop_t *loop, unsigned task_slots, uint64_t workers, Error *error) {
   event_loop = loop;
   for (Lane lane = 0; lane < LANE_COUNT; lane++)
     TAILQ_INIT(&lanes[lane].waiting);
-  lanes[LANE_DISK].free_places = DISK_PLACES;
-  lanes[LANE_QUERY].free_places = QUERY_PLACES;
-  lanes[LANE_GATE].free_places = GATE_PLACES;
-  lanes[LANE_DERIVE].free_places = derive_places(workers);
-  lanes[LANE_TASK].free_places = task_places;
-  lanes[LANE_CLUSTER].free_places = CLUSTER_PLACES;
+  lanes[LANE_DISK].free_slots = DISK_SLOTS;
+  lanes[LANE_QUERY].free_slots = QUERY_SLOTS;
+  lanes[LANE_GATE].free_slots = GATE_SLOTS;
+  lanes[LANE_DERIVE].free_slots = derive_slots(workers);
+  lanes[LANE_TASK].free_slots = task_slots;
+  lanes[LANE_CLUSTER].free_slots = CLUSTER_SLOTS;
   char threads[16];
   (void)snprintf(threads, sizeof threads, "%u",
-                 DISK_PLACES + QUERY_PLACES + GATE_PLACES + CLUSTER_PLACES + task_places +
-                     derive_places(workers));
+                 DISK_SLOTS + QUERY_SLOTS + GATE_SLOTS + CLUSTER_SLOTS + task_slots +
+                     derive_slots(workers));
   return setenv("UV_THREADPOOL_SIZE", threads, 1) == 0 ||
          FAIL_SYSTEM(error, "cannot size the thread pool");
 }
@@ -38,18 +38,18 @@ static void on_work(uv_work_t *request) {
 
 static void on_done(uv_work_t *request, UNUSED int status) {
   Offload *item = request->data;
-  lanes[item->lane].free_places++;
+  lanes[item->lane].free_slots++;
   start_next(item->lane);
   item->done(item->context);
 }
 
 static void start_next(Lane lane) {
   Offload *item = TAILQ_FIRST(&lanes[lane].waiting);
-  if (!item || lanes[lane].free_places == 0)
+  if (!item || lanes[lane].free_slots == 0)
     return;
   TAILQ_REMOVE(&lanes[lane].waiting, item, link);
   item->is_waiting = false;
-  lanes[lane].free_places--;
+  lanes[lane].free_slots--;
   // It fails only for a null callback.
   (void)uv_queue_work(event_loop, &item->request, on_work, on_done);
 }

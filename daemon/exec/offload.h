@@ -1,6 +1,6 @@
 // Moves blocking work from the event loop to libuv's thread pool.
 //
-// The pool has a thread for each place in each lane, so work in one lane never waits for another's.
+// The pool has a thread for each slot in each lane, so work in one lane never waits for another's.
 #pragma once
 
 #include "analysis/base/error.h"
@@ -18,7 +18,7 @@ typedef enum {
   LANE_COUNT
 } Lane;
 
-enum { CLUSTER_PLACES = 2, MOST_DERIVE_PLACES = 32 };
+enum { CLUSTER_SLOTS = 2, MOST_DERIVE_SLOTS = 32 };
 
 // Embed it in whatever the work is about. It must live until `done`.
 typedef struct Offload {
@@ -32,8 +32,7 @@ typedef struct Offload {
 } Offload;
 
 // Sizes the pool, so it must come before any other use of libuv's.
-MUST_CHECK bool offload_start(uv_loop_t *loop, unsigned task_places, uint64_t workers,
-                              Error *error);
+MUST_CHECK bool offload_start(uv_loop_t *loop, unsigned task_slots, uint64_t workers, Error *error);
 // On the loop only. A full lane queues the work, first come first served.
 void offload(Offload *item, Lane lane, void (*work)(void *), void (*done)(void *), void *context);
 // On the loop only. For work that has been cancelled, and will therefore return at once: if it
@@ -42,6 +41,6 @@ void offload_hurry(Offload *item);
 
 // Tables get as many workers as jobs do, so when both are busy, each has about half of the machine.
 // With at least two, one slow query does not stop all others.
-static inline unsigned derive_places(uint64_t workers) {
-  return (unsigned)smaller(larger(workers, 2), MOST_DERIVE_PLACES);
+static inline unsigned derive_slots(uint64_t workers) {
+  return (unsigned)smaller(larger(workers, 2), MOST_DERIVE_SLOTS);
 }

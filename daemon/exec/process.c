@@ -164,8 +164,8 @@ void worker_release(Worker *worker) {
 }
 
 bool workers_start(const Options *options, const WorkerFolders *folders, Error *error) {
-  pool.most_idle = options->workers + 1 + derive_places(options->workers) +
-                   (options->nats && !options->runner ? CLUSTER_PLACES : 0);
+  pool.most_idle = options->workers + 1 + derive_slots(options->workers) +
+                   (options->nats && !options->runner ? CLUSTER_SLOTS : 0);
   if (!worker_command_build(&pool.command, options, folders, error))
     return false;
   for (uint64_t i = 0; i < options->workers; i++) {

@@ -34,7 +34,7 @@ typedef enum {
   STATE_STOP_BASE, // A failure in any state above leads here.
   STATE_STOP_HEAD,
   STATE_COMMIT,
-  STATE_ANSWER,
+  STATE_REPLY,
   STATE_REMOVE_FILES,
   STATE_COUNT
 } State;
@@ -204,7 +204,7 @@ static bool commit(Gate *gate, UNUSED Side *none, Error *error) {
   return false;
 }
 
-static bool answer(Gate *gate, UNUSED Side *none, UNUSED Error *error) {
+static bool reply_to_client(Gate *gate, UNUSED Side *none, UNUSED Error *error) {
   GateClient *client = gate->client;
   gate->client = NULL;
   if (!client)
@@ -246,7 +246,7 @@ static const struct {
     [STATE_STOP_BASE] = {stop_auxiliary, ON_LOOP, GATE_BASE},
     [STATE_STOP_HEAD] = {stop_auxiliary, ON_LOOP, GATE_HEAD},
     [STATE_COMMIT] = {commit, .thread = ON_POOL},
-    [STATE_ANSWER] = {answer, .thread = ON_LOOP},
+    [STATE_REPLY] = {reply_to_client, .thread = ON_LOOP},
     [STATE_REMOVE_FILES] = {remove_files, .thread = ON_POOL},
 };
 
@@ -285,9 +285,9 @@ static void advance(void *context) {
     if (gate->watch.linked)
       return;
   }
-  if (gate->state < STATE_ANSWER)
+  if (gate->state < STATE_REPLY)
     error_set(&gate->failure, ERROR_UNAVAILABLE, "the daemon is stopping");
-  answer(gate, NULL, NULL);
+  reply_to_client(gate, NULL, NULL);
   gates.count--;
   gate_free(gate);
 }

@@ -12,13 +12,13 @@ enum {
   MEMORY_ALLOWANCE = 16 * MIB
 };
 
-typedef enum { IN_PREAMBLE, IN_HEAD, IN_FIELD, IN_FILE, IN_EPILOGUE } Place;
+typedef enum { IN_PREAMBLE, IN_HEAD, IN_FIELD, IN_FILE, IN_EPILOGUE } ParserState;
 
 struct Multipart {
   Arena *arena;
   Spool *spool;
   Text delimiter; // A line end, two dashes and the boundary.
-  Place place;
+  ParserState state;
   Buffer pending; // What cannot be judged until more has come.
   uint64_t fed;   // Bytes of the body so far.
   uint64_t memory;
@@ -95,16 +95,16 @@ static bool begin_part(Multipart *multipart, Text head, Error *error) {
       return false;
   if (!multipart->part.field.data)
     return FAIL(error, ERROR_BAD_MULTIPART, "it has no Content-Disposition with a name");
-  multipart->place = multipart->part.name.data ? IN_FILE : IN_FIELD;
+  multipart->state = multipart->part.name.data ? IN_FILE : IN_FIELD;
   multipart->value.size = 0;
   return true;
 }
 
 static bool add_content(Multipart *multipart, Text bytes, Error *error) {
-  if (multipart->place == IN_PREAMBLE)
+  if (multipart->state == IN_PREAMBLE)
     return true;
   multipart->part.size += bytes.size;
-  if (multipart->place == IN_FILE)
+  if (multipart->state == IN_FILE)
     return spool_append(multipart->spool, bytes, error);
   uint64_t limit = multipart->spool->settings->max_field;
   if (multipart->part.size > limit)
@@ -117,17 +117,17 @@ static bool add_content(Multipart *multipart, Text bytes, Error *error) {
 
 static bool end_part(Multipart *multipart, Error *error) {
   BodyFile part = multipart->part;
-  if (multipart->place == IN_FIELD) {
+  if (multipart->state == IN_FIELD) {
     Pair field = {part.field, buffer_text(&multipart->value)};
     return arena_keep(multipart->arena, &field.value, error) &&
            ARRAY_PUSH(&multipart->fields, field, error);
   }
   // A browser sends a part with no file name and no content where no file was chosen.
-  bool is_file = multipart->place == IN_FILE && (part.name.size || part.size);
+  bool is_file = multipart->state == IN_FILE && (part.name.size || part.size);
   return !is_file || ARRAY_PUSH(&multipart->files, part, error);
 }
 
-// These two take what they can off `rest`, and change the place if they come to its end.
+// These two take what they can off `rest`, and change the state if they come to its end.
 
 static bool read_content(Multipart *multipart, Text *rest, Error *error) {
   size_t end = find(*rest, multipart->delimiter);
@@ -139,13 +139,13 @@ static bool read_content(Multipart *multipart, Text *rest, Error *error) {
     return false;
   *rest = text_from(*rest, found ? end + multipart->delimiter.size : end);
   if (found)
-    multipart->place = IN_HEAD;
+    multipart->state = IN_HEAD;
   return true;
 }
 
 static bool read_head(Multipart *multipart, Text *rest, Error *error) {
   if (text_starts_with(*rest, TEXT("--"))) {
-    multipart->place = IN_EPILOGUE;
+    multipart->state = IN_EPILOGUE;
     return true;
   }
   const Text blank_line = TEXT("\r\n\r\n");
@@ -163,15 +163,16 @@ static bool read_head(Multipart *multipart, Text *rest, Error *error) {
 }
 
 bool multipart_feed(Multipart *multipart, Text bytes, Error *error) {
-  if (multipart->place == IN_EPILOGUE)
+  if (multipart->state == IN_EPILOGUE)
     return true;
   multipart->fed += bytes.size;
   buffer_append(&multipart->pending, bytes);
   Text rest = {buffer_string(&multipart->pending, error), multipart->pending.size};
   if (!rest.data)
     return false;
-  for (Place before = IN_EPILOGUE; multipart->place != before && multipart->place != IN_EPILOGUE;) {
-    before = multipart->place;
+  for (ParserState before = IN_EPILOGUE;
+       multipart->state != before && multipart->state != IN_EPILOGUE;) {
+    before = multipart->state;
     if (!(before == IN_HEAD ? read_head : read_content)(multipart, &rest, error))
       return false;
   }
@@ -181,10 +182,10 @@ bool multipart_feed(Multipart *multipart, Text bytes, Error *error) {
 }
 
 bool multipart_finish(Multipart *multipart, Error *error) {
-  if (multipart->place != IN_EPILOGUE)
+  if (multipart->state != IN_EPILOGUE)
     return FAIL(error, ERROR_BAD_MULTIPART,
                 "the body ends at byte %" PRIu64 " without the %s boundary '%.*s'", multipart->fed,
-                multipart->place == IN_PREAMBLE ? "opening" : "closing",
+                multipart->state == IN_PREAMBLE ? "opening" : "closing",
                 TEXT_ARGS(text_from(multipart->delimiter, strlen("\r\n--"))));
   Body *body = multipart->spool->body;
   body->fields = (Pairs){multipart->fields.items, multipart->fields.count};

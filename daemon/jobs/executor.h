@@ -20,6 +20,6 @@ struct Executor {
 
 const Executor *local_executor(const Options *options);
 // The places that it needs in LANE_TASK.
-unsigned local_executor_places(const Options *options);
+unsigned local_executor_slots(const Options *options);
 // Whether a worker that may map any job's shard has nothing to do.
 bool local_executor_is_idle(void);

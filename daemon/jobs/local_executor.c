@@ -18,7 +18,7 @@ METRIC(busy, METRIC_GAUGE, "irstatd_workers_busy", "Workers that are at a job",
 // One more than the workers. A work item cannot be cut short, and may take minutes, so the last
 // place is kept for small jobs that would otherwise wait for one. Even with no workers to map, jobs
 // must be planned and finished.
-unsigned local_executor_places(const Options *options) {
+unsigned local_executor_slots(const Options *options) {
   return (unsigned)larger(options->workers, 1) + 1;
 }
 
@@ -27,13 +27,13 @@ bool local_executor_is_idle(void) {
 }
 
 static bool is_full(void) {
-  return local.busy_workers >= local_executor_places(local.options);
+  return local.busy_workers >= local_executor_slots(local.options);
 }
 
 static bool takes(const ActiveJob *job) {
   if (job->phase == PHASE_MAP && local.options->workers == 0)
     return false;
-  bool last_place = local.busy_workers + 1 == local_executor_places(local.options);
+  bool last_place = local.busy_workers + 1 == local_executor_slots(local.options);
   return !last_place || (job->item_count == 0 && job_is_small(job));
 }
 

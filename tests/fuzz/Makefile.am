@@ -13,7 +13,7 @@ tests/fuzz/%.o: tests/fuzz/%.c
 libparsers.a: $(filter-out %/sentencepiece.o, \
 		$(filter analysis/input/% analysis/read/% analysis/census/% analysis/direct/% \
 			analysis/ir/% analysis/names/% analysis/query/% \
-			analysis/tokens/% analysis/gate/rules.o daemon/%, \
+			analysis/tokens/% analysis/gate/rules.o daemon/% worker_folder.o, \
 			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^
 

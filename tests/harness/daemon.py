@@ -64,6 +64,10 @@ class Daemon(Client):
         """All that the daemon has printed, over every restart."""
         return self._log_path.read_text(errors="replace")
 
+    def jobs_ended(self) -> int:
+        """It counts a gate's auxiliary jobs too, which only the log shows."""
+        return len(re.findall(r"job \w+ \w+ after \d+ ms", self.log()))
+
     def spawn(self, *flags: object) -> subprocess.Popen[bytes]:
         options = f"{SANITIZER_OPTIONS}:log_path={self.folder}/sanitizer"
         command = [self.program, "--state-dir", self.state_dir, *map(str, flags)]

@@ -11,10 +11,9 @@ struct node {
 
 double weights[N];
 
-__attribute__((noinline)) void triad(double *restrict out, const double *restrict in,
-                                     double scale) {
+__attribute__((noinline)) void triad(double *restrict out, const double *restrict in, double by) {
   for (int i = 0; i < N; i++)
-    out[i] = weights[i] + scale * in[i];
+    out[i] = weights[i] + by * in[i];
 }
 
 __attribute__((noinline)) struct node *push(struct node *head, long value) {

@@ -1,4 +1,4 @@
-// The places that allocate the most objects. site_rows.h describes the mapped rows.
+// The places that allocate the most objects.
 #include "analysis/instrument/allocators.h"
 #include "analysis/instrument/origins.h"
 #include "analysis/read/site_counts.h"

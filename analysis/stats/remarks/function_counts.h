@@ -33,7 +33,7 @@ MUST_CHECK bool repeats_count(Repeats *repeats, const Value pair[2], Value *earl
 
 // The result's columns, less the last one, which is the figure.
 #define FUNCTION_COUNT_KEYS                                                                        \
-  COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY, "FILE:LINE:COLUMN of the function; only with use_debug_loc"),        \
+  COLUMN_AS(IDENTITY, GROUP, "Source", TEXT, KEY, "FILE:LINE:COLUMN of the function; only with use_debug_loc"),        \
   COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,                                                                  \
          "The function. Repeats within one file have a row each, and files add up")
 // clang-format on

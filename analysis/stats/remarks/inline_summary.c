@@ -128,7 +128,7 @@ enum { SHOWN_COST, SHOWN_THRESHOLD, SHOWN_SITE, SHOWN_WIDTH };
 
 // A cost means something only beside its threshold, so a rollup takes no extreme of either.
 static const Column columns[] = {
-    COLUMN_AS(IDENTITY, FUNCTION, "callee", SYMBOL, KEY,
+    COLUMN_AS(IDENTITY, CALLEE, "callee", SYMBOL, KEY,
               "The called function. Static functions of one name share a row"),
     COLUMN_AS(EXPLANATION, FILE, "file", TEXT, SAME,
               "The file that defines it, by the first remark that says"),

@@ -1,5 +1,5 @@
 // The map step of remark_count and remark_keys: sums of remarks' arguments, by group and key.
-// key_table.h turns them into the result.
+// finish_key_table turns them into the result.
 #pragma once
 
 #include "analysis/stats/finishing.h"

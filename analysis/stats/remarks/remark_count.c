@@ -3,8 +3,6 @@
 #include "analysis/stats/remarks/key_sums.h"
 #include "analysis/stats/remarks/walk.h"
 
-enum { COUNT_COLUMN = BY_TOTAL + 1 };
-
 static const char *const groupings[] = {"source", "function", "function-with-loc", "total"};
 
 static const Parameter parameters[] = {
@@ -28,20 +26,19 @@ static const Parameter parameters[] = {
     REMARK_FILTER_PARAMETERS,
 };
 
-// The result has the one group column that group_by chooses.
+// The result has the one group column that group_by chooses. The default result comes first.
 static const Column columns[] = {
-    [BY_SOURCE] = COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY,
+    [BY_SOURCE] = COLUMN_AS(IDENTITY, GROUP, "Source", TEXT, KEY,
                             "The file of the remarks' location; only with group_by=source"),
-    [BY_FUNCTION] = COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,
-                              "The remarks' function; only with group_by=function"),
+    COLUMN("Count", INTEGER, SUM,
+           "The number of remarks. With count_by=arg there is a column for each key instead"),
+    [BY_FUNCTION + 1] = COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,
+                                  "The remarks' function; only with group_by=function"),
     // The misspelling is llvm-remarkutil's, and scripts that read its output depend on it.
-    [BY_FUNCTION_WITH_LOCATION] =
+    [BY_FUNCTION_WITH_LOCATION + 1] =
         COLUMN_AS(IDENTITY, NAME, "FuctionWithDebugLoc", PROSE, KEY,
                   "Both, under llvm-remarkutil's spelling; only with group_by=function-with-loc"),
-    [BY_TOTAL] = COLUMN("Total", TEXT, KEY, "The word Total; only with group_by=total"),
-    [COUNT_COLUMN] =
-        COLUMN("Count", INTEGER, SUM,
-               "The number of remarks. With count_by=arg there is a column for each key instead"),
+    [BY_TOTAL + 1] = COLUMN("Total", TEXT, KEY, "The word Total; only with group_by=total"),
 };
 
 static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
@@ -67,7 +64,8 @@ static bool finish(Finishing *finishing, Error *error) {
   remarks_warn(finishing, &settings->filter);
   if (settings->counts_remarks && settings->keys.count)
     finish_warning(finishing, "args and rargs have no effect without count_by=arg");
-  KeyLayout layout = {.group_column = &columns[settings->grouping],
+  KeyLayout layout = {.group_column =
+                          &columns[settings->grouping + (settings->grouping != BY_SOURCE)],
                       .sorts_rows = true,
                       .first_key = settings->counts_remarks ? COUNT_KEY : NULL,
                       .choice = settings->counts_remarks ? &(KeyChoice){0} : &settings->keys};

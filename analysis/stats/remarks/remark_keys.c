@@ -21,7 +21,7 @@ static const Parameter parameters[] = {
 
 // The first two are in the order of Grouping.
 static const Column columns[] = {
-    COLUMN_AS(IDENTITY, FILE, "Source", TEXT, KEY,
+    COLUMN_AS(IDENTITY, GROUP, "Source", TEXT, KEY,
               "The file of the remarks' location; only with collect_per_source"),
     COLUMN_AS(IDENTITY, FUNCTION, "Function", SYMBOL, KEY,
               "The remarks' function; only with collect_per_function"),

@@ -1,4 +1,5 @@
-// Remarks as one YAML file, laid out as LLVM 22 does it. yaml_scalar.c says where the two differ.
+// Remarks as one YAML file, laid out as LLVM 22 does it. The quoting of strings notes where they
+// differ.
 #include "analysis/base/buffer.h"
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/walk.h"

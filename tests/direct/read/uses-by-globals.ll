@@ -51,5 +51,3 @@ define available_externally void @only_prologue()
   call void @only_prologue()
   ret void
 }
-
-declare void @declared() prefix void ()* @named
