@@ -137,10 +137,27 @@ irstat_worker_SOURCES = \
 	analysis/compare/positions.c \
 	analysis/compare/row_pairing.c \
 	analysis/compare/size_diff.c \
+	analysis/machine/aarch64.c \
+	analysis/machine/callees.c \
+	analysis/machine/code.c \
+	analysis/machine/frame.c \
+	analysis/machine/instruction.c \
+	analysis/machine/object_file.cc \
+	analysis/machine/object_lines.cc \
+	analysis/machine/summary.c \
+	analysis/machine/x86.c \
 	analysis/names/demangle.c \
 	analysis/names/foreign_paths.c \
 	analysis/names/stable_name.c \
 	analysis/gate/builds.c \
+	analysis/gate/code.c \
+	analysis/gate/coverage.c \
+	analysis/gate/loop_pairs.c \
+	analysis/gate/loop_text.c \
+	analysis/gate/lost_slp.c \
+	analysis/gate/remarks.c \
+	analysis/gate/weaker_code.c \
+	analysis/gate/witnesses.c \
 	analysis/gate/column_growth.c \
 	analysis/gate/evidence.c \
 	analysis/gate/function_growth.c \
@@ -280,6 +297,9 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/static_counts.c \
 	analysis/stats/ir/tables.c \
 	analysis/stats/ir/token_count.c \
+	analysis/stats/machine/machine_code.c \
+	analysis/stats/machine/machine_sites.c \
+	analysis/stats/machine/shared.c \
 	analysis/stats/profile/allocation_sites.c \
 	analysis/stats/profile/bytes_flops.c \
 	analysis/stats/profile/data_structures.c \
@@ -300,6 +320,9 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/loop_advice.c \
 	analysis/stats/remarks/loop_events.c \
 	analysis/stats/remarks/loop_decisions.c \
+	analysis/stats/remarks/loop_lines.c \
+	analysis/stats/remarks/loop_stages.c \
+	analysis/stats/remarks/loop_uses.c \
 	analysis/stats/remarks/loops.c \
 	analysis/stats/remarks/named_columns.c \
 	analysis/stats/remarks/remark_count.c \
@@ -348,7 +371,8 @@ endif
 
 # LLVM's inline code must match the library's, which has no sanitizer and may have no RTTI. Debug
 # info for its headers would slow the build.
-%/pass_watch.o %/intrinsic_upgrade.o: override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
+%/pass_watch.o %/intrinsic_upgrade.o %/object_file.o %/object_lines.o: \
+	override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
 
 if SENTENCEPIECE
 irstat_worker_SOURCES += analysis/tokens/sentencepiece.cc analysis/stats/ir/hf_token_count.c

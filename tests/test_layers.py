@@ -26,11 +26,13 @@ BUILT_ON: dict[str, list[str]] = {
     "analysis/ir": ["analysis/census", "analysis/names", "analysis/read", "analysis/table"],
     "analysis/instrument": ["analysis/ir"],
     "analysis/direct": ["analysis/ir"],
+    "analysis/machine": ["analysis/census", "analysis/names"],
     "analysis/compare": ["analysis/names", "analysis/table"],
     "analysis/query": ["analysis/names", "analysis/table"],
     "analysis/stats": ["analysis/names", "analysis/read", "analysis/table"],
     "analysis/stats/bitstream": ["analysis/stats"],
-    "analysis/stats/remarks": ["analysis/stats"],
+    "analysis/stats/machine": ["analysis/stats", "analysis/machine"],
+    "analysis/stats/remarks": ["analysis/stats/ir", "analysis/stats/machine"],
     "analysis/stats/ir": ["analysis/stats", "analysis/direct", "analysis/instrument",
                           "analysis/tokens"],
     "analysis/stats/profile": ["analysis/stats/ir"],
@@ -56,7 +58,7 @@ LIBRARIES: dict[str, tuple[str, set[str]]] = {
     "libnats": (r"<nats|\b(nats|js)_?[A-Z]", {"daemon/cluster", "daemon/cluster/runner"}),
     "LLVM": (r"<llvm|\bLLVM[A-Z][a-z]",
              {"analysis/ir", "analysis/direct", "analysis/instrument", "analysis/stats/ir",
-              "analysis/stats/profile"}),
+              "analysis/stats/profile", "analysis/machine", "analysis/stats/remarks"}),
 }
 
 

@@ -40,6 +40,7 @@
   X(UNPACK_LIMIT, "unpack_limit", 422, "The upload unpacks past a limit")                          \
   X(BAD_BITCODE, "bad_bitcode", 422, "The module is damaged")                                      \
   X(BAD_BITSTREAM, "bad_bitstream", 422, "The bitstream is damaged")                               \
+  X(BAD_OBJECT, "bad_object", 422, "The object is damaged")                                        \
   X(BAD_REMARKS, "bad_remarks", 422, "The remarks are damaged")                                    \
   X(BAD_PROFILE, "bad_profile", 422, "The profile is damaged")                                     \
   X(UNSUPPORTED_VERSION, "unsupported_version", 422, "The format's version is not supported")      \

@@ -131,7 +131,7 @@ bool census_take(const Body *body, Census *census, Error *error) {
     block++;
   }
   LoopCounts loops;
-  if (!loops_count(&body->graph, &body->dominators, &loops, error))
+  if (!loops_count(&body->graph, &body->dominators, &loops, NULL, error))
     return false;
   TALLY(census, MaxLoopDepth) = loops.max_depth;
   TALLY(census, TopLevelLoopCount) = loops.outermost;

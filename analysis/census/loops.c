@@ -10,6 +10,7 @@ typedef struct {
 typedef struct {
   const Dominators *dominators;
   Region *regions;
+  LoopMember *members;
   uint32_t *pending; // Regions of the current loop whose predecessors are still to be taken in.
   uint32_t pending_count;
 } LoopSearch;
@@ -28,6 +29,10 @@ static void take_in(LoopSearch *search, uint32_t header, uint32_t block) {
   uint32_t inner_depth = region == header ? 0 : regions[region].depth;
   if (regions[header].depth <= inner_depth)
     regions[header].depth = inner_depth + 1;
+  if (search->members)
+    search->members[header] = (LoopMember){header, regions[header].depth};
+  if (search->members && regions[region].depth == 0)
+    search->members[region].header = header;
   if (region != header) {
     regions[region].merged_into = header;
     search->pending[search->pending_count++] = region;
@@ -61,13 +66,14 @@ static bool has_backward_edge(const FlowGraph *graph) {
 }
 
 bool loops_count(const FlowGraph *graph, const Dominators *dominators, LoopCounts *counts,
-                 Error *error) {
+                 LoopMember *members, Error *error) {
   *counts = (LoopCounts){0};
   if (!has_backward_edge(graph))
     return true;
   SCOPED(arena_free) Arena arena = {0};
   uint32_t count = graph->reachable_count;
   LoopSearch search = {.dominators = dominators,
+                       .members = members,
                        .regions = ARENA_NEW(&arena, Region, count, error),
                        .pending = ARENA_NEW(&arena, uint32_t, count, error)};
   if (!search.regions || !search.pending)

@@ -8,5 +8,11 @@ typedef struct {
   uint32_t max_depth;
 } LoopCounts;
 
+typedef struct {
+  uint32_t header; // Of the innermost loop that holds the block, or 0.
+  uint32_t levels; // For a header: the levels of its nest, its own included.
+} LoopMember;
+
+// `members` is NULL, or has a zeroed item for each reachable block. It goes by preorder numbers.
 MUST_CHECK bool loops_count(const FlowGraph *graph, const Dominators *dominators,
-                            LoopCounts *counts, Error *error);
+                            LoopCounts *counts, LoopMember *members, Error *error);

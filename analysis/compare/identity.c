@@ -7,6 +7,7 @@ enum { LONGEST_ENDING = 32 }; // In components.
 typedef struct {
   const Paths *paths;
   size_t components; // Of the ending that this round compares; 0 for the whole path.
+  bool by_target;    // Whether the round compares CMake's "TARGET.dir" too.
   // Directories known to have the same name in the other build, which so are no build directory.
   Interner lasting[SIDE_COUNT];
 } Search;
@@ -37,6 +38,15 @@ static bool starts_component(Text path, size_t at) {
   return at == 0 || path.data[at - 1] == '/';
 }
 
+// CMake names the object of a source outside its own folder by the source's absolute path, so the
+// checkout's folder lies between the target's name and the file's.
+static Text target_folder(Text path) {
+  for (Text folder; text_next(&path, '/', &folder);)
+    if (text_ends_with(folder, TEXT(".dir")))
+      return folder;
+  return TEXT("");
+}
+
 static bool ending_key(const void *context, Side side, size_t item, Buffer *key) {
   const Search *search = context;
   Text path = path_of(search, side, item);
@@ -44,6 +54,9 @@ static bool ending_key(const void *context, Side side, size_t item, Buffer *key)
   size_t found = 0;
   while (start > 0 && found < search->components)
     found += starts_component(path, --start);
+  buffer_append(key, search->by_target ? target_folder(path) : TEXT(""));
+  if (search->by_target && key->size == 0)
+    return false;
   buffer_append(key, text_from(path, start));
   return found == search->components;
 }
@@ -112,9 +125,12 @@ bool paths_pair(Paths *paths, Arena *arena, Error *error) {
   SCOPED(search_free) Search search = {.paths = paths};
   if (!pair_by_ending(&search, pairs, 0, error))
     return false;
-  for (size_t components = LONGEST_ENDING; components > 0; components--)
-    if (!pair_by_ending(&search, pairs, components, error))
-      return false;
+  for (size_t round = 0; round < 2; round++) {
+    search.by_target = round == 0;
+    for (size_t components = LONGEST_ENDING; components > 0; components--)
+      if (!pair_by_ending(&search, pairs, components, error))
+        return false;
+  }
   return true;
 }
 
@@ -147,7 +163,12 @@ static const Likeness likenesses[] = {
     {stable_symbol_append_bare, PAIR_IF_ONE_LEFT, .module = true, .file = true},
     {stable_symbol_append_bare, PAIR_IF_UNIQUE, .module = true},
     {stable_symbol_append_bare, PAIR_IF_UNIQUE, .file = true},
+    {stable_family_append, PAIR_IN_ORDER, .module = true, .file = true},
 };
+
+// A new lambda or parallel region takes the number of the one after it. So among those, equal
+// content counts for more than an equal name.
+static const Likeness renumbered = {stable_family_append, PAIR_IN_ORDER, true, true, true};
 
 typedef struct {
   const Identities *identities;
@@ -211,6 +232,9 @@ static bool likeness_key(const void *context, Side side, size_t item, Buffer *ke
     key_append_number(key, subject->file == NO_FILE ? NO_FILE
                                                     : pairs_shared_number(&identities->files.pairs,
                                                                           side, subject->file));
+  if (likeness->append_name == stable_family_append &&
+      (!symbol_is_numbered(subject->symbol) || (likeness->content && subject->content == 0)))
+    return false;
   if (likeness->content)
     key_append_number(key, subject->content);
   likeness->append_name(key, subject->symbol);
@@ -228,7 +252,9 @@ static bool files_agree(const void *context, size_t base, size_t head) {
 static void pair_identical(Identities *identities) {
   const Interner *exact = identities->exact;
   for (size_t head = 0, base = 0; head < exact[SIDE_HEAD].keys.count; head++)
-    if (interner_find(&exact[SIDE_BASE], exact[SIDE_HEAD].keys.items[head], &base))
+    if (interner_find(&exact[SIDE_BASE], exact[SIDE_HEAD].keys.items[head], &base) &&
+        identities->pairs.partner[SIDE_BASE][base] == NO_PARTNER &&
+        identities->pairs.partner[SIDE_HEAD][head] == NO_PARTNER)
       pairs_join(&identities->pairs, base, head);
 }
 
@@ -238,6 +264,11 @@ bool identities_pair(Identities *identities, Error *error) {
       !paths_pair(&identities->files, arena, error) ||
       !pairs_start(&identities->pairs, identities->subjects[SIDE_BASE].count,
                    identities->subjects[SIDE_HEAD].count, arena, error))
+    return false;
+  if (!pairs_round(
+          &identities->pairs,
+          (Round){renumbered.rule, likeness_key, NULL, &(LikenessSearch){identities, &renumbered}},
+          error))
     return false;
   pair_identical(identities);
   for (size_t i = 0; i < COUNT_OF(likenesses); i++) {

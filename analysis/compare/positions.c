@@ -1,5 +1,7 @@
 #include "analysis/compare/positions.h"
 
+#include <xxhash.h>
+
 typedef struct {
   bool line, column, content;
 } Likeness;
@@ -46,6 +48,15 @@ static size_t group_size(const Search *search, Side side, size_t start, size_t g
   return end - start;
 }
 
+// If so, they have only changed places, and the later rounds pair them.
+static bool hold_the_same(const Search *search, size_t base, size_t head, size_t count) {
+  uint64_t difference = 0;
+  for (size_t i = 0; i < count; i++)
+    difference += XXH3_64bits(&search->sorted[SIDE_BASE][base + i]->content, sizeof(uint64_t)) -
+                  XXH3_64bits(&search->sorted[SIDE_HEAD][head + i]->content, sizeof(uint64_t));
+  return difference == 0;
+}
+
 static void pair_equal_groups(Search *search) {
   size_t base = 0;
   size_t head = 0;
@@ -54,8 +65,11 @@ static void pair_equal_groups(Search *search) {
         smaller(search->sorted[SIDE_BASE][base]->group, search->sorted[SIDE_HEAD][head]->group);
     size_t in_base = group_size(search, SIDE_BASE, base, group);
     size_t in_head = group_size(search, SIDE_HEAD, head, group);
+    bool are_reordered = in_base == in_head && hold_the_same(search, base, head, in_base);
     for (size_t i = 0; in_base == in_head && i < in_base; i++)
-      pairs_join(&search->pairs, base + i, head + i);
+      if (!are_reordered || search->sorted[SIDE_BASE][base + i]->content ==
+                                search->sorted[SIDE_HEAD][head + i]->content)
+        pairs_join(&search->pairs, base + i, head + i);
     base += in_base;
     head += in_head;
   }

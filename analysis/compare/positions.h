@@ -15,7 +15,8 @@ typedef struct {
 
 typedef ARRAY(Position) Positions;
 
-// A group of equal size on both sides is paired in source order. In any other, what has the same
-// content or column is paired, and the rest stay single. `pairs` numbers them as `sides` does.
+// A group of equal size on both sides is paired in source order, unless only that order differs. In
+// any other, what has the same content or column is paired, and the rest stay single. `pairs`
+// numbers them as `sides` does.
 MUST_CHECK bool positions_pair(const Positions sides[SIDE_COUNT], Pairs *pairs, Arena *arena,
                                Error *error);

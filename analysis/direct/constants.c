@@ -29,6 +29,12 @@ static void read_data(Reader *reader, IrValue *value) {
     return;
   IrKind element = type->members[0]->kind;
   require(reader, element == IR_INTEGER || element == IR_REAL, "a constant's data is not numbers");
+  // LLVM cuts an element to its width, and so may find two constants equal that differ here.
+  uint64_t all_bits = 0;
+  for (size_t index = 0; index < count; index++)
+    all_bits |= elements[index];
+  uint64_t width = type->members[0]->size;
+  require(reader, width >= 64 || all_bits >> width == 0, "a constant's element is too wide");
   if (type->kind == IR_VECTOR && !memcmp(elements, elements + 1, (count - 1) * sizeof(uint64_t)))
     set_number(value, elements[0]);
 }

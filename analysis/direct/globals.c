@@ -148,8 +148,10 @@ static bool suits_global(const Reader *reader, const Global *global, const IrTyp
     return operand->type == global->content;
   if (target ? target->is_declaration || target == global : operand->form != FORM_COMPOUND)
     return false;
-  return global->kind == GLOBAL_ALIAS ? operand->type == address
-                                      : !target || target->kind != GLOBAL_VARIABLE;
+  if (global->kind == GLOBAL_ALIAS)
+    return operand->type == address;
+  return target && target->kind == GLOBAL_FUNCTION &&
+         target->content->members[0]->kind == IR_POINTER;
 }
 
 void globals_resolve(Reader *reader) {

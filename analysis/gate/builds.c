@@ -1,35 +1,7 @@
 #include "analysis/gate/builds.h"
 
-const char *const remark_table_types[REMARK_TABLE_COUNT] = {"remark_passes", "function_size",
-                                                            "inlining", "loops"};
-
-static const char *const optimizer_passes[] = {
-    "gvn",         "licm",     "loop-delete",    "loop-idiom", "loop-unroll", "loop-vectorize",
-    "instcombine", "regalloc", "slp-vectorizer", "TTI",        NULL};
-
-#define NONE SIZE_MAX
-
-// The ways in which a loop or a call finds its function, from the surest down.
-typedef enum { BY_FILE, BY_MODULE, BY_SYMBOL, WAY_COUNT } Way;
-
-typedef struct {
-  Builds *builds;
-  Side side;
-  Build *build;
-  const Table *table;
-  Interner keys;
-  ARRAY(size_t) found; // The function for each of `keys`, or NONE for a symbol that several have.
-  Buffer key;
-  Identity last; // The previous row's, since a function's rows come together.
-  size_t last_module;
-  size_t last_function;
-} Loader;
-
-static void loader_free(Loader *loader) {
-  interner_free(&loader->keys);
-  array_free(&loader->found);
-  buffer_free(&loader->key);
-}
+#include "analysis/names/demangle.h"
+#include "analysis/names/stable_name.h"
 
 void builds_free(Builds *builds) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
@@ -44,208 +16,189 @@ void builds_free(Builds *builds) {
   identities_free(&builds->identities);
   paths_free(&builds->modules);
   paths_free(&builds->files);
+  interner_free(&builds->texts);
   arena_free(&builds->arena);
 }
 
-// Sets `last_module`.
-static bool enter_module(Loader *loader, Identity identity, Error *error) {
-  if (loader->last_module != NONE && text_equal(identity.project, loader->last.project) &&
-      text_equal(identity.module, loader->last.module))
-    return true;
-  loader->last = identity;
-  loader->last_function = NONE;
-  Buffer *path = &loader->key;
-  path->size = 0;
-  buffer_append(path, identity.project);
-  buffer_append(path, identity.project.size ? TEXT("/") : TEXT(""));
-  buffer_append(path, identity.module);
-  Module module = {.name = buffer_text(path)};
-  return buffer_check(path, error) &&
-         paths_add(&loader->builds->modules, loader->side, module.name, &loader->last_module,
-                   error) &&
-         (loader->last_module < loader->build->modules.count ||
-          (arena_keep(&loader->builds->arena, &module.name, error) &&
-           ARRAY_PUSH(&loader->build->modules, module, error)));
+bool builds_add_module(Builds *builds, Side side, Identity identity, size_t *module, Error *error) {
+  const char *path = arena_printf(&builds->arena, error, "%.*s%s%.*s", (int)identity.project.size,
+                                  identity.project.data, identity.project.size ? "/" : "",
+                                  (int)identity.module.size, identity.module.data);
+  Build *build = &builds->of[side];
+  return path && paths_add(&builds->modules, side, text_of(path), module, error) &&
+         (*module < build->modules.count ||
+          ARRAY_PUSH(&build->modules, ((Module){.name = text_of(path)}), error));
 }
 
-static Text make_key(Loader *loader, Way way, Identity identity) {
-  Buffer *key = &loader->key;
-  key->size = 0;
-  key_append_number(key, way);
-  key_append_number(key, way == BY_SYMBOL ? 0 : loader->last_module);
-  key_append_number(key, identity.function.size);
-  buffer_append(key, identity.function);
-  if (way == BY_FILE)
-    buffer_append(key, identity.file);
-  return buffer_text(key);
-}
-
-static bool add_function(Loader *loader, Identity identity, uint64_t content, size_t *number,
-                         Error *error) {
-  if (!identities_add(&loader->builds->identities, loader->side, identity, content, number, error))
-    return false;
-  if (*number < loader->build->functions.count)
-    return true;
-  for (Way way = 0; way < WAY_COUNT; way++) {
-    size_t key = 0;
-    if (!interner_add(&loader->keys, make_key(loader, way, identity), &key, error) ||
-        (key == loader->found.count && !ARRAY_PUSH(&loader->found, *number, error)))
-      return false;
-    if (way == BY_SYMBOL && loader->found.items[key] != *number)
-      loader->found.items[key] = NONE;
-  }
-  Text module = loader->build->modules.items[loader->last_module].name;
-  bool adds_folder = !text_contains(identity.file, TEXT("/")) && text_contains(module, TEXT("/"));
+bool builds_add_function(Builds *builds, Side side, size_t module, Identity identity,
+                         uint64_t content, size_t *number, Error *error) {
+  Build *build = &builds->of[side];
+  Text input = build->modules.items[module].name;
+  bool adds_folder = !text_contains(identity.file, TEXT("/")) && text_contains(input, TEXT("/"));
   Function function = {
-      {identity.function, identity.file, 0, identity.file, adds_folder ? module : TEXT("")},
-      .module = loader->last_module};
-  return buffer_check(&loader->key, error) &&
-         ARRAY_PUSH(&loader->build->functions, function, error);
+      {identity.function, identity.file, 0, identity.file, adds_folder ? input : TEXT("")},
+      .module = module};
+  return identities_add(&builds->identities, side, identity, content, number, error) &&
+         (*number < build->functions.count || ARRAY_PUSH(&build->functions, function, error));
 }
 
-static size_t look_up(Loader *loader, Way way, Identity identity) {
-  size_t key = 0;
-  return interner_find(&loader->keys, make_key(loader, way, identity), &key)
-             ? loader->found.items[key]
-             : NONE;
-}
-
-// rustc and LTO tell of a function's optimization and of its machine code in different files.
-static size_t look_up_elsewhere(Loader *loader, Identity identity, bool defines) {
-  const Build *build = loader->build;
-  if (build->modules.items[loader->last_module].evidence & HAS_MACHINE_CODE)
-    return NONE;
-  size_t number = look_up(loader, BY_SYMBOL, identity);
-  if (number == NONE)
-    return NONE;
-  Text file = build->functions.items[number].location.file;
-  return defines && file.size && !text_equal(file, identity.file) ? NONE : number;
-}
-
-// Sets `last_function`. `defines` says that the identity's file is the function's own.
-static bool enter_function(Loader *loader, Identity identity, bool defines, Error *error) {
-  if (!enter_module(loader, identity, error))
-    return false;
-  if (loader->last_function != NONE && text_equal(identity.function, loader->last.function) &&
-      text_equal(identity.file, loader->last.file))
-    return true;
-  loader->last = identity;
-  size_t *number = &loader->last_function;
-  if ((*number = look_up(loader, BY_FILE, identity)) != NONE ||
-      (*number = look_up(loader, BY_MODULE, identity)) != NONE ||
-      (*number = look_up_elsewhere(loader, identity, defines)) != NONE)
-    return true;
-  identity.file = defines ? identity.file : TEXT("");
-  return add_function(loader, identity, 0, number, error);
-}
-
-static void note(Loader *loader, Function *function, unsigned evidence) {
-  if (function)
-    function->evidence |= evidence;
-  loader->build->modules.items[loader->last_module].evidence |= evidence;
-  loader->build->evidence |= evidence;
-}
-
-static bool read_pass(Loader *loader, const Value *row, Error *error) {
-  if (!enter_module(loader, table_identity(loader->table, row), error))
-    return false;
-  if (text_is_among(table_text(loader->table, row, "pass"), optimizer_passes))
-    note(loader, NULL, HAS_OPTIMIZER);
-  return true;
-}
-
-static void read_figure(Loader *loader, Function *function, Value cell, Evidence kind,
-                        int64_t *figure) {
-  if (cell.is_null)
-    return;
-  note(loader, function, kind);
-  // Of repeats that nothing tells apart, the largest stands.
-  if (cell.integer > *figure)
-    *figure = cell.integer;
-}
-
-static bool read_size(Loader *loader, const Value *row, Error *error) {
-  const Table *table = loader->table;
-  Identity identity = table_identity(table, row);
-  uint64_t content = ((uint64_t)table_integer(table, row, "stack_bytes") << 32) +
-                     (uint64_t)table_integer(table, row, "instructions");
-  size_t number = 0;
-  if (!enter_module(loader, identity, error) ||
-      !add_function(loader, identity, content, &number, error))
-    return false;
-  Function *function = &loader->build->functions.items[number];
-  function->location.line = table_line(table, row);
-  read_figure(loader, function, table_cell(table, row, "stack_bytes"), HAS_FRAME, &function->frame);
-  read_figure(loader, function, table_cell(table, row, "instructions"), HAS_INSTRUCTIONS,
-              &function->instructions);
-  return true;
-}
-
-static Location location_in(const Function *function, const Table *table, const Value *row) {
-  return (Location){function->location.symbol, table_text(table, row, "file"),
-                    table_line(table, row), function->location.file, function->location.origin};
-}
-
-static bool read_call(Loader *loader, const Value *row, Error *error) {
-  const Table *table = loader->table;
-  Identity identity = table_identity(table, row);
-  identity.file = table_text(table, row, "function_file");
-  if (!enter_function(loader, identity, identity.file.size > 0, error))
-    return false;
-  Function *function = &loader->build->functions.items[loader->last_function];
-  CallSite call = {location_in(function, table, row), loader->last_function,
-                   table_text(table, row, "callee"), table_integer(table, row, "inlined"),
-                   table_text(table, row, "reason")};
-  note(loader, function, HAS_CALLS);
-  function->inlined += call.inlined;
-  return ARRAY_PUSH(&loader->build->calls, call, error);
-}
-
-static bool read_loop(Loader *loader, const Value *row, Error *error) {
-  const Table *table = loader->table;
-  if (!enter_function(loader, table_identity(table, row), false, error))
-    return false;
-  Function *function = &loader->build->functions.items[loader->last_function];
-  SourceLoop loop = {.location = location_in(function, table, row),
-                     .column = (uint64_t)table_integer(table, row, "column"),
-                     .function = loader->last_function,
-                     .vectorized = table_integer(table, row, "vectorized_copies"),
-                     .reasons = table_text(table, row, "reasons")};
-  loop.scalar = table_integer(table, row, "copies") - loop.vectorized;
-  note(loader, function, HAS_LOOPS);
+bool builds_add_loop(Builds *builds, Side side, SourceLoop loop, Error *error) {
+  Function *function = &builds->of[side].functions.items[loop.function];
+  function->loop_count++;
   function->vectorized += loop.vectorized;
   function->scalar += loop.scalar;
   function->has_unlocated_loops |= loop.location.file.size == 0;
-  return paths_add(&loader->builds->files, loader->side, loop.location.file, &loop.file, error) &&
-         ARRAY_PUSH(&loader->build->loops, loop, error);
-}
-
-static bool load_side(BuildResults given, Builds *builds, Side side, Error *error) {
-  static bool (*const readers[REMARK_TABLE_COUNT])(Loader *, const Value *, Error *) = {
-      read_pass, read_size, read_call, read_loop};
-  SCOPED(loader_free) Loader loader = {.builds = builds, .side = side, .build = &builds->of[side]};
-  for (size_t i = 0; i < REMARK_TABLE_COUNT; i++) {
-    Table *table = &loader.build->tables[i];
-    if (!table_load(given, remark_table_types[i], table, &builds->failure))
-      return error_check(&builds->failure, error);
-    loader.table = table;
-    loader.last_module = loader.last_function = NONE;
-    for (size_t row = 0; row < table->rows.count; row++)
-      if (!readers[i](&loader, table->rows.items[row], error))
-        return false;
+  if (loop.own_file.size == 0) {
+    loop.own_file = loop.location.file;
+    loop.own_line = loop.location.line;
   }
-  return error_check(&builds->failure, error);
+  return paths_add(&builds->files, side, loop.location.file, &loop.file, error) &&
+         ARRAY_PUSH(&builds->of[side].loops, loop, error);
 }
 
-bool builds_load(const BuildResults sides[SIDE_COUNT], Builds *builds, Error *error) {
-  return load_side(sides[SIDE_BASE], builds, SIDE_BASE, error) &&
-         load_side(sides[SIDE_HEAD], builds, SIDE_HEAD, error) &&
-         identities_pair(&builds->identities, error) &&
+static int compare_loops(const void *left, const void *right) {
+  const SourceLoop *a = left;
+  const SourceLoop *b = right;
+  int order = a->function != b->function
+                  ? (a->function < b->function ? -1 : 1)
+                  : text_compare(text_basename(a->location.file), text_basename(b->location.file));
+  uint64_t first[] = {a->location.line, a->column, a->vectorized, a->shape, a->context};
+  uint64_t second[] = {b->location.line, b->column, b->vectorized, b->shape, b->context};
+  for (size_t i = 0; order == 0 && i < COUNT_OF(first); i++)
+    order = (first[i] > second[i]) - (first[i] < second[i]);
+  return order;
+}
+
+static void order_loops(Build *build) {
+  ARRAY_SORT(&build->loops, compare_loops);
+  for (size_t i = build->loops.count; i-- > 0;)
+    build->functions.items[build->loops.items[i].function].first_loop = i;
+}
+
+// These are the keys of the rounds that pair what identities_pair leaves. A comparison shows such
+// functions as removed and added, but a gate must not let a loss hide behind a new name.
+
+static bool moved_key(const void *context, Side side, size_t item, Buffer *key) {
+  stable_symbol_append(key, builds_function(context, side, item)->location.symbol);
+  return !builds_function(context, side, item)->is_copy;
+}
+
+static bool module_key(const void *context, Side side, size_t item, Buffer *key) {
+  const Builds *builds = context;
+  const Function *function = builds_function(builds, side, item);
+  key_append_number(key, pairs_shared_number(&builds->modules.pairs, side, function->module));
+  buffer_append(key, text_basename(function->location.file));
+  return function->evidence & HAS_INSTRUCTIONS;
+}
+
+static bool same_code_key(const void *context, Side side, size_t item, Buffer *key) {
+  const Function *function = builds_function(context, side, item);
+  int64_t figures[] = {function->instructions, function->frame, function->vectorized,
+                       function->scalar};
+  buffer_append(key, KEY_OF(figures));
+  return module_key(context, side, item, key);
+}
+
+static bool with_loops_key(const void *context, Side side, size_t item, Buffer *key) {
+  return builds_function(context, side, item)->loop_count > 0 &&
+         module_key(context, side, item, key);
+}
+
+// Two instances of one template are different functions, however alike they are.
+static bool may_be_renamed(const void *context, size_t base, size_t head) {
+  SCOPED(buffer_free) Buffer before = {0};
+  SCOPED(buffer_free) Buffer after = {0};
+  generic_name_append(&before, builds_function(context, SIDE_BASE, base)->location.symbol);
+  generic_name_append(&after, builds_function(context, SIDE_HEAD, head)->location.symbol);
+  return !text_equal(buffer_text(&before), buffer_text(&after));
+}
+
+static bool have_alike_names(const Function *base, const Function *head) {
+  enum { SHORTEST_NAME = 4 };
+  SCOPED(buffer_free) Buffer before = {0};
+  SCOPED(buffer_free) Buffer after = {0};
+  last_name_append(&before, base->location.symbol);
+  last_name_append(&after, head->location.symbol);
+  return smaller(before.size, after.size) >= SHORTEST_NAME &&
+         (text_contains(buffer_text(&before), buffer_text(&after)) ||
+          text_contains(buffer_text(&after), buffer_text(&before)));
+}
+
+static bool have_same_loop_lines(const Builds *builds, const Function *base, const Function *head) {
+  if (base->loop_count == 0 || base->loop_count != head->loop_count ||
+      base->location.line != head->location.line)
+    return false;
+  for (size_t i = 0; i < base->loop_count; i++) {
+    const SourceLoop *before = builds_loop(builds, SIDE_BASE, base->first_loop + i);
+    if (before->location.line == 0 ||
+        before->location.line !=
+            builds_loop(builds, SIDE_HEAD, head->first_loop + i)->location.line)
+      return false;
+  }
+  return true;
+}
+
+static bool pair_renamed(Builds *builds, Error *error) {
+  Pairs *pairs = &builds->identities.pairs;
+  if (!pairs_round(pairs, (Round){PAIR_IF_UNIQUE, moved_key, NULL, builds}, error) ||
+      !pairs_round(pairs, (Round){PAIR_IF_ONE_LEFT, same_code_key, may_be_renamed, builds}, error))
+    return false;
+  Build *head = &builds->of[SIDE_HEAD];
+  for (size_t i = 0; i < head->functions.count; i++)
+    head->functions.items[i].is_doubtful = pairs->partner[SIDE_HEAD][i] == NO_PARTNER;
+  if (!pairs_round(pairs, (Round){PAIR_IF_ONE_LEFT, with_loops_key, may_be_renamed, builds},
+                   error) ||
+      !pairs_round(pairs, (Round){PAIR_IF_ONE_LEFT, module_key, may_be_renamed, builds}, error))
+    return false;
+  for (Function *each = head->functions.items; each < head->functions.items + head->functions.count;
+       each++) {
+    const Function *base = each->is_doubtful ? builds_partner(builds, SIDE_HEAD, each) : NULL;
+    if (base && (have_alike_names(base, each) || have_same_loop_lines(builds, base, each)))
+      each->is_doubtful = false;
+  }
+  return true;
+}
+
+static bool family_of(const Builds *builds, Side side, size_t number, Buffer *key) {
+  const Function *function = builds_function(builds, side, number);
+  key->size = 0;
+  if (!symbol_is_numbered(function->location.symbol))
+    return false;
+  key_append_number(key, pairs_shared_number(&builds->modules.pairs, side, function->module));
+  stable_family_append(key, function->location.symbol);
+  return true;
+}
+
+// Where a function has gained or lost a lambda or a parallel region, the others' numbers say
+// little.
+static bool doubt_renumbered(Builds *builds, Error *error) {
+  SCOPED(interner_free) Interner changed = {0};
+  SCOPED(buffer_free) Buffer key = {0};
+  size_t number = 0;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    for (size_t i = 0; i < builds->of[side].functions.count; i++)
+      if (builds->identities.pairs.partner[side][i] == NO_PARTNER &&
+          family_of(builds, side, i, &key) &&
+          !interner_add(&changed, buffer_text(&key), &number, error))
+        return false;
+  for (size_t i = 0; changed.keys.count && i < builds->of[SIDE_HEAD].functions.count; i++)
+    builds->of[SIDE_HEAD].functions.items[i].is_doubtful |=
+        family_of(builds, SIDE_HEAD, i, &key) &&
+        interner_find(&changed, buffer_text(&key), &number);
+  return buffer_check(&key, error);
+}
+
+bool builds_pair(Builds *builds, Error *error) {
+  order_loops(&builds->of[SIDE_BASE]);
+  order_loops(&builds->of[SIDE_HEAD]);
+  return identities_pair(&builds->identities, error) &&
          paths_pair(&builds->modules, &builds->arena, error) &&
-         paths_pair(&builds->files, &builds->arena, error);
+         paths_pair(&builds->files, &builds->arena, error) && pair_renamed(builds, error) &&
+         doubt_renumbered(builds, error);
 }
 
-const Function *builds_partner(const Builds *builds, Side side, size_t function) {
-  size_t partner = builds->identities.pairs.partner[side][function];
-  return partner == NO_PARTNER ? NULL : &builds->of[!side].functions.items[partner];
+const Function *builds_partner(const Builds *builds, Side side, const Function *function) {
+  size_t partner =
+      builds->identities.pairs.partner[side][function - builds->of[side].functions.items];
+  return partner == NO_PARTNER ? NULL : builds_function(builds, !side, partner);
 }

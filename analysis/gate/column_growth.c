@@ -160,7 +160,7 @@ static bool judge(Growth *growth, Error *error) {
     went_missing |= figure->has_value[SIDE_BASE] && !figure->has_value[SIDE_HEAD];
     if (!figure->has_value[SIDE_HEAD] || (figure->is_null_in_base && !figure->has_value[SIDE_BASE]))
       continue;
-    check->judged = true;
+    check->outcome = RULE_JUDGED;
     if (rule_is_exceeded(check->rule, figure->value[SIDE_BASE], figure->value[SIDE_HEAD]) &&
         !report(growth, figure, error))
       return false;

@@ -101,7 +101,7 @@ static bool went_missing(const Inquiry *inquiry, const Function *base, const Fun
 
 static void report_missing(Check *check, Evidence kind, const Function *first, size_t count) {
   Text name = verdict_readable(check->verdict, first->location.symbol);
-  Text module = check->builds->of[SIDE_BASE].modules.items[first->module].name;
+  Text module = check->witnesses->remarks.of[SIDE_BASE].modules.items[first->module].name;
   verdict_problem(check->verdict, check->rule,
                   "the head lacks the %s remarks that the base has for %zu function%s, such as "
                   "%.*s in %.*s. Send the remarks of every file: %s. If the code is gone, exempt "
@@ -110,19 +110,34 @@ static void report_missing(Check *check, Evidence kind, const Function *first, s
                   TEXT_ARGS(module), wording(kind).advice);
 }
 
+// Whether the head's machine code shows what became of a function of the base. A function with no
+// code of its own shows in its callers'. Without DWARF the code tells nothing of inlining, but that
+// is no cause to doubt a verdict.
+static bool is_told_by_code(const Witnesses *witnesses, const Function *function, Evidence kind) {
+  const Function *twin = function->twin;
+  kind = kind == HAS_CALLS ? HAS_INSTRUCTIONS : kind;
+  if (!witnesses_compare_code(witnesses, kind))
+    return false;
+  if (!twin)
+    return !(function->evidence & HAS_MACHINE_CODE);
+  return is_seen_in_code(witnesses, SIDE_BASE, function, kind) ||
+         ((twin->evidence & kind) &&
+          witnesses->code.modules.pairs.partner[SIDE_BASE][twin->module] != NO_PARTNER);
+}
+
 bool evidence_require(Check *check, Evidence kind) {
-  const Build *base = &check->builds->of[SIDE_BASE];
-  bool head_has_any = check->builds->of[SIDE_HEAD].evidence & kind;
-  SCOPED(inquiry_free) Inquiry inquiry = {.builds = check->builds, .kind = kind};
+  const Build *base = &check->witnesses->remarks.of[SIDE_BASE];
+  bool head_has_any = check->witnesses->remarks.of[SIDE_HEAD].evidence & kind;
+  SCOPED(inquiry_free) Inquiry inquiry = {.builds = &check->witnesses->remarks, .kind = kind};
   if (!inquiry_start(&inquiry, &check->verdict->failure))
     return false;
   const Function *first = NULL;
   size_t count = 0;
   for (size_t i = 0; i < base->functions.count; i++) {
     const Function *function = &base->functions.items[i];
-    if ((function->evidence & kind) &&
+    if ((function->evidence & kind) && !is_told_by_code(check->witnesses, function, kind) &&
         (!head_has_any ||
-         went_missing(&inquiry, function, builds_partner(check->builds, SIDE_BASE, i))) &&
+         went_missing(&inquiry, function, builds_partner(inquiry.builds, SIDE_BASE, function))) &&
         scope_covers(check, SIDE_BASE, function->location) && count++ == 0)
       first = function;
   }
@@ -132,12 +147,15 @@ bool evidence_require(Check *check, Evidence kind) {
     verdict_problem(check->verdict, check->rule,
                     "the base has %s remarks and the head has none: %s", wording(kind).name,
                     wording(kind).advice);
-  return head_has_any;
+  return head_has_any || (check->witnesses->code.of[SIDE_HEAD].evidence & kind);
 }
 
 bool evidence_compare(Check *check, Evidence kind) {
-  bool in_head = evidence_require(check, kind);
-  bool in_base = check->builds->of[SIDE_BASE].evidence & kind;
+  evidence_require(check, kind);
+  if (witnesses_compare_code(check->witnesses, kind))
+    return true;
+  bool in_head = check->witnesses->remarks.of[SIDE_HEAD].evidence & kind;
+  bool in_base = check->witnesses->remarks.of[SIDE_BASE].evidence & kind;
   if (!in_base)
     verdict_warning(check->verdict, "%s has nothing to compare: %s %s remarks. If it should, %s",
                     rule_name(check->rule->kind), in_head ? "the base has no" : "neither build has",

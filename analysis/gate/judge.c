@@ -8,6 +8,8 @@ static bool (*const checks[RULE_KIND_COUNT])(Check *check, Error *error) = {
     [RULE_STACK_GROWTH] = check_stack_growth,
     [RULE_LOST_INLINING] = check_lost_inlining,
     [RULE_INSTRUCTION_GROWTH] = check_instruction_growth,
+    [RULE_NARROWER_VECTORS] = check_narrower_vectors,
+    [RULE_LOST_IDIOM] = check_lost_idiom,
     [RULE_MUST_VECTORIZE] = check_must_vectorize,
     [RULE_STACK_LIMIT] = check_stack_limit,
     [RULE_COLUMN_GROWTH] = check_column_growth,
@@ -15,13 +17,14 @@ static bool (*const checks[RULE_KIND_COUNT])(Check *check, Error *error) = {
 
 static const char *const side_names[SIDE_COUNT] = {"base", "head"};
 
-static void report_failure(Verdict *verdict, Side side, const json_t *failure, bool of_remarks) {
+static void report_failure(Verdict *verdict, Side side, const json_t *failure, bool of_witness) {
   Error cause;
   json_to_error(failure, &cause);
   bool lacks_input = cause.code == ERROR_NO_USABLE_INPUT || cause.code == ERROR_WRONG_KIND;
-  if (lacks_input && of_remarks)
+  if (lacks_input && of_witness)
     verdict_problem(verdict, NULL,
-                    "the %s has no optimization remarks. Send the files that clang writes with "
+                    "the %s has no optimization remarks and no objects. Send its objects, and the "
+                    "files that clang writes with "
                     "-fsave-optimization-record, or rustc with -Cremark=all -Zremark-dir=DIR",
                     side_names[side]);
   else
@@ -48,7 +51,7 @@ static void report_fault(Verdict *verdict, Side side, const json_t *fault) {
 }
 
 static void report_result(Verdict *verdict, Side side, const JobOutcome *outcome, const char *type,
-                          bool of_remarks) {
+                          bool of_witness) {
   const JobResult *result = job_outcome_result(outcome, text_of(type));
   const json_t *failure = result ? result->error : outcome->error;
   const json_t *faults = result ? result->failures : NULL;
@@ -57,35 +60,27 @@ static void report_result(Verdict *verdict, Side side, const JobOutcome *outcome
   }
   if (json_array_size(faults) > 0)
     return;
+  // A build may lack either witness, and the rules say what that means.
+  if (result && failure && of_witness &&
+      error_code_named(json_string_at(failure, "code")) == ERROR_NO_USABLE_INPUT)
+    return;
   if (failure)
-    report_failure(verdict, side, failure, of_remarks);
+    report_failure(verdict, side, failure, of_witness);
   else if (!result || result->state != RESULT_SUCCEEDED)
     verdict_problem(verdict, NULL, "the %s has no whole result of %s; see its job's errors",
                     side_names[side], type);
 }
 
 static void report_results(Verdict *verdict, Side side, const JobOutcome *outcome) {
-  for (size_t i = 0; i < REMARK_TABLE_COUNT && rules_need_remarks(verdict->rules); i++)
+  for (size_t i = 0; i < REMARK_TABLE_COUNT && rules_need_witnesses(verdict->rules); i++)
     report_result(verdict, side, outcome, remark_table_types[i], true);
+  if (rules_need_witnesses(verdict->rules))
+    report_result(verdict, side, outcome, CODE_TABLE_TYPE, true);
   for (size_t i = 0; i < verdict->rules.count; i++) {
     const Rule *rule = &verdict->rules.items[i];
     if (rule->type && rule->level != LEVEL_OFF)
       report_result(verdict, side, outcome, rule->type, false);
   }
-}
-
-static void warn_of_absent_modules(Verdict *verdict, const Builds *builds) {
-  const Build *base = &builds->of[SIDE_BASE];
-  const Module *first = NULL;
-  size_t count = 0;
-  for (size_t i = 0; i < base->modules.count; i++)
-    if (builds->modules.pairs.partner[SIDE_BASE][i] == NO_PARTNER && count++ == 0)
-      first = &base->modules.items[i];
-  if (first && builds->of[SIDE_HEAD].modules.count)
-    verdict_warning(verdict,
-                    "the head lacks %zu of the base's remark files, such as %.*s; code that "
-                    "nothing calls any more is taken as deleted",
-                    count, TEXT_ARGS(first->name));
 }
 
 // With no rule at level fail the gate only advises, and any rule will do.
@@ -94,39 +89,38 @@ static void require_a_judged_rule(Verdict *verdict) {
   bool judged[LEVEL_OFF + 1] = {0};
   for (size_t i = 0; i < verdict->rules.count; i++) {
     has_level[verdict->rules.items[i].level] = true;
-    judged[verdict->rules.items[i].level] |= verdict->judged[i];
+    judged[verdict->rules.items[i].level] |= verdict->outcomes[i] == RULE_JUDGED;
   }
   Level needed = has_level[LEVEL_FAIL] ? LEVEL_FAIL : LEVEL_WARN;
   if (!judged[needed] && verdict->problems.count == 0)
     verdict_problem(verdict, NULL,
                     "no rule at level %s can be judged, since the builds lack what the rules look "
-                    "at. For both builds, %s",
+                    "at. Send the objects of both builds, or their remarks: %s",
                     level_name(needed), evidence_advice(HAS_LOOPS));
 }
 
-static bool run_check(Check started, bool *judged, Error *error) {
+static bool run_check(Check started, RuleOutcome *outcome, Error *error) {
   SCOPED(scope_free) Check check = started;
   if (!scope_start(&check, error) || !checks[check.rule->kind](&check, error))
     return false;
-  *judged = check.judged;
+  *outcome = check.outcome;
   return buffer_check(&check.names, error);
 }
 
 json_t *judge_builds(Rules rules, const BuildResults sides[SIDE_COUNT], Error *error) {
-  SCOPED(builds_free) Builds builds = {0};
+  SCOPED(witnesses_free) Witnesses witnesses = {0};
   SCOPED(verdict_free) Verdict verdict = {.rules = rules};
-  if (!(verdict.judged = ARENA_NEW(&verdict.arena, bool, rules.count, error)))
+  bool has_witnesses = rules_need_witnesses(rules);
+  if (!(verdict.outcomes = ARENA_NEW(&verdict.arena, RuleOutcome, rules.count, error)) ||
+      (has_witnesses && !witnesses_load(sides, &witnesses, error)))
     return NULL;
   for (Side side = 0; side < SIDE_COUNT; side++)
     report_results(&verdict, side, sides[side].outcome);
-  if (rules_need_remarks(rules)) {
-    if (!builds_load(sides, &builds, error))
-      return NULL;
-    warn_of_absent_modules(&verdict, &builds);
-  }
+  coverage_report(&verdict, has_witnesses ? &witnesses : NULL, sides);
   for (size_t i = 0; i < rules.count; i++) {
-    Check check = {.rule = &rules.items[i], .sides = sides, .builds = &builds, .verdict = &verdict};
-    if (check.rule->level != LEVEL_OFF && !run_check(check, &verdict.judged[i], error))
+    Check check = {
+        .rule = &rules.items[i], .sides = sides, .witnesses = &witnesses, .verdict = &verdict};
+    if (check.rule->level != LEVEL_OFF && !run_check(check, &verdict.outcomes[i], error))
       return NULL;
   }
   require_a_judged_rule(&verdict);

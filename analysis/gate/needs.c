@@ -21,8 +21,9 @@ bool rule_check_column(const Rule *rule, Schema schema, Error *error) {
 // `rule` is NULL for a table that the built-in rules read.
 static bool add_need(json_t *needs, const char *type, const Rule *rule, Error *error) {
   return json_push(needs,
-                   json_pack("{s:s, s:s, s:O*}", "type", type, "rule", rule ? rule->label : "rules",
-                             "parameters", rule ? rule->arguments : NULL),
+                   json_pack("{s:s, s:b, s:s, s:O*}", "type", type, "optional", !rule, "rule",
+                             rule ? rule->label : "rules", "parameters",
+                             rule ? rule->arguments : NULL),
                    error);
 }
 
@@ -41,7 +42,7 @@ static bool add_table(json_t *needs, const Rule *rule, Error *error) {
   return add_need(needs, rule->type, rule, error);
 }
 
-bool rules_need_remarks(Rules rules) {
+bool rules_need_witnesses(Rules rules) {
   for (size_t i = 0; i < rules.count; i++)
     if (rules.items[i].level != LEVEL_OFF && rules.items[i].kind != RULE_COLUMN_GROWTH)
       return true;
@@ -52,8 +53,9 @@ json_t *rules_needs(Rules rules, Error *error) {
   SCOPED(json_release) json_t *needs = json_build(error, "[]");
   if (!needs)
     return NULL;
-  for (size_t i = 0; i < REMARK_TABLE_COUNT && rules_need_remarks(rules); i++)
-    if (!add_need(needs, remark_table_types[i], NULL, error))
+  for (size_t i = 0; i <= REMARK_TABLE_COUNT && rules_need_witnesses(rules); i++)
+    if (!add_need(needs, i < REMARK_TABLE_COUNT ? remark_table_types[i] : CODE_TABLE_TYPE, NULL,
+                  error))
       return NULL;
   for (size_t i = 0; i < rules.count; i++) {
     const Rule *rule = &rules.items[i];

@@ -8,6 +8,6 @@
 // the rule gave them, and the daemon binds them. A mistake is ERROR_BAD_PARAMETER.
 MUST_CHECK json_t *rules_needs(Rules rules, Error *error);
 // Whether a rule other than column_growth is on. They all work from Builds.
-bool rules_need_remarks(Rules rules);
+bool rules_need_witnesses(Rules rules);
 // That the table has column_growth's column, and that it holds numbers.
 MUST_CHECK bool rule_check_column(const Rule *rule, Schema schema, Error *error);

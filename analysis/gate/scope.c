@@ -131,12 +131,16 @@ bool scope_covers(Check *check, Side side, Location location) {
   return covers;
 }
 
-void scope_offer_head(Check *check) {
-  const Build *head = &check->builds->of[SIDE_HEAD];
+static void offer(Check *check, const Build *head) {
   for (size_t i = 0; i < head->functions.count; i++)
     scope_covers(check, SIDE_HEAD, head->functions.items[i].location);
   for (size_t i = 0; check->rule->kind == RULE_LOST_VECTORIZATION && i < head->loops.count; i++)
     scope_covers(check, SIDE_HEAD, head->loops.items[i].location);
+}
+
+void scope_offer_head(Check *check) {
+  offer(check, &check->witnesses->remarks.of[SIDE_HEAD]);
+  offer(check, &check->witnesses->code.of[SIDE_HEAD]);
 }
 
 void scope_report(Check *check, const char *subject) {
@@ -165,7 +169,7 @@ void scope_report(Check *check, const char *subject) {
     }
   if (!is_scoped || check->covers_something)
     return;
-  check->judged = false;
+  check->outcome = RULE_NOT_JUDGED;
   if (!is_explained)
     verdict_problem(check->verdict, rule,
                     "%s: no %s of the head meets all parts of the scope at once; widen it",

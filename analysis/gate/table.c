@@ -8,7 +8,8 @@ void table_free(Table *table) {
   arena_free(&table->arena);
 }
 
-static bool keep_row(Table *table, const Value *row, Error *error) {
+static bool keep_row(void *context, const Value *row, Error *error) {
+  Table *table = context;
   const Value *last = table->rows.count ? table->rows.items[table->rows.count - 1] : NULL;
   Value *kept = ARENA_NEW(&table->arena, Value, table->schema.count, error);
   if (!kept)
@@ -39,6 +40,12 @@ static void find_locating_columns(Table *table, Schema declared) {
 }
 
 bool table_load(BuildResults results, const char *type, Table *table, Error *failure) {
+  return table_visit(results, type, table, keep_row, table, failure);
+}
+
+bool table_visit(BuildResults results, const char *type, Table *table,
+                 bool (*visit)(void *context, const Value *row, Error *error), void *context,
+                 Error *failure) {
   Error *error = table->failure = failure;
   table->type = type;
   const JobResult *result = job_outcome_result(results.outcome, text_of(type));
@@ -59,7 +66,7 @@ bool table_load(BuildResults results, const char *type, Table *table, Error *fai
     return false;
   find_locating_columns(table, analysis->columns);
   while (row_reader_row(&reader, CHANNEL_ROWS, table->schema, row))
-    if (!keep_row(table, row, error))
+    if (!visit(context, row, error))
       return false;
   return row_reader_check(&reader, error);
 }

@@ -5,10 +5,20 @@
 #include "analysis/compare/identity.h"
 #include "analysis/table/job_outcome.h"
 
-// What the job of one build made.
+// A source file, as one module names it.
+typedef struct {
+  Text module;
+  Text path;
+  Text text; // Empty unless it is among the build's inputs.
+} SourceFile;
+
+// What the job of one build was given, and what it made.
 typedef struct {
   const JobOutcome *outcome;
-  const char *path; // Its file of results.
+  const char *path;     // Its file of results.
+  const json_t *inputs; // For read_sources, which fills in each text.
+  bool (*read_sources)(const json_t *inputs, SourceFile *files, size_t count, Arena *arena,
+                       Error *error);
 } BuildResults;
 
 // A result that failed or is missing has no columns and no rows.
@@ -24,6 +34,11 @@ typedef struct {
 void table_free(Table *table);
 // `failure` must outlast the table.
 MUST_CHECK bool table_load(BuildResults results, const char *type, Table *table, Error *failure);
+
+// The same, but it keeps no rows. Each lasts only while `visit` has it.
+MUST_CHECK bool table_visit(BuildResults results, const char *type, Table *table,
+                            bool (*visit)(void *context, const Value *row, Error *error),
+                            void *context, Error *failure);
 
 // What the row is about, and its line, from the columns that the analysis declares for that.
 Identity table_identity(const Table *table, const Value *row);

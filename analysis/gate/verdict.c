@@ -8,6 +8,7 @@
 
 void verdict_free(Verdict *verdict) {
   array_free(&verdict->findings);
+  array_free(&verdict->unseen);
   array_free(&verdict->problems);
   array_free(&verdict->warnings);
   interner_free(&verdict->said);
@@ -61,7 +62,11 @@ void verdict_warning(Verdict *verdict, const char *format, ...) {
 
 Text verdict_readable(Verdict *verdict, Text symbol) {
   verdict->scratch.size = 0;
-  demangle_append(&verdict->scratch, symbol);
+  // ThinLTO adds a hash to a static function that another module calls.
+  const char *hash =
+      symbol.size ? memmem(symbol.data, symbol.size, ".llvm.", strlen(".llvm.")) : NULL;
+  demangle_append(&verdict->scratch,
+                  hash ? text_slice(symbol, 0, (size_t)(hash - symbol.data)) : symbol);
   Text name = buffer_text(&verdict->scratch);
   return buffer_check(&verdict->scratch, &verdict->failure) &&
                  arena_keep(&verdict->arena, &name, &verdict->failure)
@@ -69,11 +74,17 @@ Text verdict_readable(Verdict *verdict, Text symbol) {
              : TEXT("");
 }
 
+static Level level_of(const Finding *finding) {
+  if (finding->kind == FINDING_GAIN)
+    return LEVEL_OFF;
+  return finding->kind == FINDING_POSSIBLE ? LEVEL_WARN : finding->rule->level;
+}
+
 static int compare_findings(const void *left, const void *right) {
   const Finding *a = left;
   const Finding *b = right;
-  if (a->rule->level != b->rule->level)
-    return a->rule->level < b->rule->level ? -1 : 1;
+  if (level_of(a) != level_of(b))
+    return level_of(a) < level_of(b) ? -1 : 1;
   if (a->rule != b->rule)
     return a->rule < b->rule ? -1 : 1;
   if (a->weight != b->weight)
@@ -113,20 +124,24 @@ static json_t *message_to_json(const Finding *finding) {
 static json_t *finding_to_json(Verdict *verdict, const Finding *finding) {
   const Location *location = &finding->location;
   return json_pack("{s:s, s:s, s:o, s:o, s:o, s:I, s:o, s:o}", "rule",
-                   rule_name(finding->rule->kind), "level", level_name(finding->rule->level),
+                   rule_name(finding->rule->kind), "level", level_name(level_of(finding)),
                    "function", json_bytes(verdict_readable(verdict, location->symbol)), "symbol",
                    json_bytes(location->symbol), "file", json_bytes(location->file), "line",
                    (json_int_t)(location->line > INT64_MAX ? 0 : location->line), "message",
                    message_to_json(finding), "reason", json_bytes(finding->reason));
 }
 
-static bool list_findings(Verdict *verdict, json_t *list, json_int_t *counts, Error *error) {
+static bool list_findings(Verdict *verdict, json_t *document, json_int_t *counts, Error *error) {
   for (size_t i = 0; i < verdict->findings.count; i++) {
     const Finding *finding = &verdict->findings.items[i];
     if (is_repeat(verdict, finding))
       continue;
-    counts[finding->rule - verdict->rules.items]++;
-    if (!json_push(list, finding_to_json(verdict, finding), error))
+    bool is_gain = finding->kind == FINDING_GAIN;
+    json_t *item = finding_to_json(verdict, finding);
+    counts[finding->rule - verdict->rules.items] += !is_gain;
+    if (is_gain)
+      (void)json_object_del(item, "level");
+    if (!json_push(json_object_get(document, is_gain ? "improvements" : "findings"), item, error))
       return false;
   }
   return true;
@@ -136,11 +151,11 @@ static bool list_rules(const Verdict *verdict, json_t *list, const json_int_t *c
                        Error *error) {
   for (size_t i = 0; i < verdict->rules.count; i++) {
     const Rule *rule = &verdict->rules.items[i];
-    if (rule->level != LEVEL_OFF &&
+    if (rule->level != LEVEL_OFF && verdict->outcomes[i] != RULE_LEFT_OUT &&
         !json_push(list,
                    json_pack("{s:s, s:s, s:b, s:I}", "rule", rule_name(rule->kind), "level",
-                             level_name(rule->level), "judged", verdict->judged[i], "findings",
-                             counts[i]),
+                             level_name(rule->level), "judged", verdict->outcomes[i] == RULE_JUDGED,
+                             "findings", counts[i]),
                    error))
       return false;
   }
@@ -164,17 +179,32 @@ static bool list_notices(const Verdict *verdict, json_t *document, Error *error)
   return true;
 }
 
+static json_t *coverage_to_json(const Verdict *verdict) {
+  const Coverage *coverage = &verdict->coverage;
+  json_int_t base = coverage->functions[SIDE_BASE];
+  json_int_t head = coverage->functions[SIDE_HEAD];
+  json_int_t compared = coverage->compared;
+  json_t *unseen = json_array();
+  for (size_t i = 0; i < verdict->unseen.count; i++)
+    if (json_array_append_new(unseen, json_string(verdict->unseen.items[i])) != 0)
+      json_release(&unseen);
+  return json_pack("{s:I, s:I, s:I, s:I, s:I, s:b, s:b, s:o}", "base_functions", base,
+                   "head_functions", head, "compared", compared, "added", head - compared,
+                   "removed", base - compared, "machine_code", coverage->has_code, "remarks",
+                   coverage->has_remarks, "unseen", unseen);
+}
+
 json_t *verdict_document(Verdict *verdict, Error *error) {
   ARRAY_SORT(&verdict->findings, compare_findings);
   const char *word = verdict->problems.count ? "inconclusive" : "pass";
-  if (verdict->findings.count && verdict->findings.items[0].rule->level == LEVEL_FAIL)
+  if (verdict->findings.count && level_of(&verdict->findings.items[0]) == LEVEL_FAIL)
     word = "fail";
   SCOPED(json_release)
-  json_t *document = json_build(error, "{s:s, s:[], s:[], s:[], s:[]}", "verdict", word, "findings",
-                                "problems", "rules", "warnings");
+  json_t *document = json_build(error, "{s:s, s:[], s:[], s:[], s:[], s:[], s:o}", "verdict", word,
+                                "findings", "problems", "rules", "warnings", "improvements",
+                                "coverage", coverage_to_json(verdict));
   json_int_t *counts = ARENA_NEW(&verdict->arena, json_int_t, verdict->rules.count, error);
-  return document && counts &&
-                 list_findings(verdict, json_object_get(document, "findings"), counts, error) &&
+  return document && counts && list_findings(verdict, document, counts, error) &&
                  list_rules(verdict, json_object_get(document, "rules"), counts, error) &&
                  list_notices(verdict, document, error) && error_check(&verdict->failure, error)
              ? json_incref(document)

@@ -1,8 +1,14 @@
 // Gathers what the rules find, and writes the verdict document. Failures are sticky.
 #pragma once
 
-#include "analysis/gate/builds.h"
 #include "analysis/gate/rules.h"
+#include "analysis/gate/witnesses.h"
+
+typedef enum {
+  FINDING_SURE,
+  FINDING_POSSIBLE, // It is only a warning, whatever the rule's level.
+  FINDING_GAIN,     // What got better. It is listed apart.
+} FindingKind;
 
 typedef struct {
   const Rule *rule;
@@ -10,6 +16,7 @@ typedef struct {
   double weight; // Orders one rule's findings: the worst is the heaviest.
   Text message;
   Text reason;
+  FindingKind kind;
 } Finding;
 
 typedef struct {
@@ -17,9 +24,22 @@ typedef struct {
   Text message;
 } Notice;
 
+// A rule that was not asked for by name, and needs what neither build has, is left out of the
+// report.
+typedef enum { RULE_NOT_JUDGED, RULE_JUDGED, RULE_LEFT_OUT } RuleOutcome;
+
+typedef struct {
+  int64_t functions[SIDE_COUNT];
+  int64_t compared;
+  bool has_code; // Both builds have it.
+  bool has_remarks;
+} Coverage;
+
 typedef struct {
   Rules rules;
-  bool *judged; // For each of the rules.
+  RuleOutcome *outcomes; // For each of the rules.
+  Coverage coverage;
+  ARRAY(const char *) unseen; // What the evidence could not show.
   ARRAY(Finding) findings;
   ARRAY(Notice) problems;
   ARRAY(Notice) warnings;

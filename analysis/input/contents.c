@@ -57,13 +57,15 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
     return list_container(walk, place, window, content, error);
   if (walk_wants_source(walk, place->name))
     return walk_add_source(walk, place, &window->source, error);
-  if (content == CONTENT_ELF || content == CONTENT_MACH_O)
+  if (content_is_object(content))
     return list_object(walk, place, window, content, error);
   // A listed module that is unrecognizable is a damaged one, and the readers say how.
   if (place->role == ROLE_LISTED && (content == CONTENT_UNKNOWN || content == CONTENT_COMMENTS ||
                                      content == CONTENT_EMPTY || content == CONTENT_SITE_COUNTS))
     content = CONTENT_BITCODE;
   InputKind kind = content_kind(content);
+  if (kind != KIND_COUNT && !walk_wants(walk, kind) && walk_consults(walk, place, kind))
+    return walk_add_whole(walk, place, kind, &window->source, error);
   if (kind == KIND_COUNT || !walk_wants(walk, kind))
     return walk_refuse(walk, place, content, error);
   if (kind == KIND_BITCODE || kind == KIND_THINLTO_INDEX)

@@ -23,11 +23,17 @@ static int compare_projects(const Unit *first, const Unit *second) {
   return first->project == second->project ? 0 : strcmp(first->project, second->project);
 }
 
+// An object's machine code shares its name with any bitcode or remarks in it, as no table has both.
+static int compare_kinds(const Unit *first, const Unit *second) {
+  return (first->kind == KIND_OBJECT) - (second->kind == KIND_OBJECT);
+}
+
 static int compare_names(const void *a, const void *b) {
   const Name *first = a;
   const Name *second = b;
   int order = compare_projects(first->unit, second->unit);
-  return order ? order : strcmp(first->module, second->module);
+  order = order ? order : strcmp(first->module, second->module);
+  return order ? order : compare_kinds(first->unit, second->unit);
 }
 
 static int compare_names_then_places(const void *a, const void *b) {
@@ -42,6 +48,7 @@ static int compare_units(const void *a, const void *b) {
   const Unit *second = b;
   int order = compare_projects(first, second);
   order = order ? order : strcmp(first->module, second->module);
+  order = order ? order : compare_kinds(first, second);
   return order ? order : (first->begin > second->begin) - (first->begin < second->begin);
 }
 

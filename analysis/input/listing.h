@@ -45,6 +45,7 @@ typedef struct {
   uint64_t unchanged_since;
 
   InputKinds wanted;
+  InputKinds consulted;         // See Plan.consults.
   const Interner *source_names; // Or NULL. Files with these base names are listed as `sources`.
   const char *project_filter;   // Or NULL.
   const char *language_filter;  // Or NULL.

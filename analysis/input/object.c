@@ -161,6 +161,8 @@ static bool find_in_mach_o(Window *object, Text name, Source *found, Error *erro
 
 bool object_find_bitcode(Window *object, Content format, Source *section, Error *error) {
   *section = source_slice(&object->source, 0, 0);
+  if (format == CONTENT_COFF)
+    return true;
   return format == CONTENT_ELF ? find_in_elf(object, section, error)
                                : find_in_mach_o(object, TEXT("__bitcode\0"), section, error);
 }

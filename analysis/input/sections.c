@@ -1,4 +1,4 @@
-// Lists the bitcode and the remarks in the sections of an object.
+// Lists the machine code of an object, and the bitcode and the remarks in its sections.
 #include "analysis/input/contents.h"
 #include "analysis/input/object.h"
 #include "analysis/input/pairing.h"
@@ -38,17 +38,31 @@ static bool list_remark_section(Walk *walk, const Place *place, const Source *se
          walk_add_whole(walk, place, KIND_BITSTREAM_REMARKS, section, error);
 }
 
+// A dSYM has a program's symbols and sections, but none of its code.
+static bool list_machine_code(Walk *walk, const Place *place, Window *window, Content content,
+                              Error *error) {
+  enum { FILE_TYPE = 12, DEBUG_SYMBOLS = 10 };
+  Text header;
+  if (!walk_wants(walk, KIND_OBJECT) && !walk_consults(walk, place, KIND_OBJECT))
+    return true;
+  return window_read(window, 0, WINDOW_SIZE, &header, error) &&
+         ((content == CONTENT_MACH_O && number_at(header, FILE_TYPE, 4, false) == DEBUG_SYMBOLS) ||
+          walk_add_whole(walk, place, KIND_OBJECT, &window->source, error));
+}
+
 bool list_object(Walk *walk, const Place *place, Window *window, Content content, Error *error) {
   bool wants_bitcode = walk_wants(walk, KIND_BITCODE);
   bool wants_remarks = content == CONTENT_MACH_O && walk_wants(walk, KIND_BITSTREAM_REMARKS);
   Source bitcode = {0};
   Source remarks = {0};
   // Bitcode that is not wanted matters only to the advice, which a found file does not get.
-  if (((wants_bitcode || place->role != ROLE_FOUND) &&
+  if (((wants_bitcode || (place->role != ROLE_FOUND && !walk_wants(walk, KIND_OBJECT))) &&
        !object_find_bitcode(window, content, &bitcode, error)) ||
       (wants_remarks && !object_find_remarks(window, content, &remarks, error)))
     return false;
   size_t first = walk->listing->units.count;
+  if (!list_machine_code(walk, place, window, content, error))
+    return false;
   if (wants_bitcode && bitcode.extent.size > 0) {
     window_open(window, &bitcode);
     if (!list_modules(walk, place, window, error))

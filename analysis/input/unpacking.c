@@ -78,15 +78,16 @@ static bool may_be_described(const Walk *walk, const char *path) {
          (text_ends_with(name, TEXT(".cmd")) && walk->language != LANGUAGE_UNKNOWN);
 }
 
-static bool is_object(Content content) {
-  return content == CONTENT_ELF || content == CONTENT_MACH_O;
+static bool takes(const Walk *walk, InputKind kind) {
+  return (walk->request->wanted | walk->request->consulted) & KIND_BIT(kind);
 }
 
 static bool may_be_wanted(const Walk *walk, Content content) {
-  InputKind kind = is_object(content) ? KIND_BITCODE : content_kind(content);
+  InputKind kind = content_is_object(content) ? KIND_BITCODE : content_kind(content);
   return content_is_container(content) ||
          (content == CONTENT_MACH_O && walk_wants(walk, KIND_BITSTREAM_REMARKS)) ||
-         (kind != KIND_COUNT && walk_wants(walk, kind));
+         (content_is_object(content) && takes(walk, KIND_OBJECT)) ||
+         (kind != KIND_COUNT && takes(walk, kind));
 }
 
 // An object must be on disk before its sections can be read. Damage is left for the lister.
@@ -150,7 +151,8 @@ static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Er
       return false;
   }
   member->source = (Source){walk->spool, {walk->request->spool_path, 0, walk->spool_size, size}};
-  member->kept = !is_object(member->content) || !lacks_sections(walk, member);
+  member->kept = !content_is_object(member->content) || takes(walk, KIND_OBJECT) ||
+                 !lacks_sections(walk, member);
   walk->spool_size += member->kept ? size : 0;
   return true;
 }

@@ -69,6 +69,11 @@ static inline bool walk_wants(const Walk *walk, InputKind kind) {
   return walk->request->wanted & KIND_BIT(kind);
 }
 
+// A file that is all that the job was given has nothing to add to.
+static inline bool walk_consults(const Walk *walk, const Place *place, InputKind kind) {
+  return (walk->request->consulted & KIND_BIT(kind)) && place->role != ROLE_ONLY;
+}
+
 // Adds a unit with the place's name, and copies of the stream's path and the companion.
 MUST_CHECK bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error);
 MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source *source,

@@ -179,3 +179,16 @@ void generic_name_append(Buffer *out, Text symbol) {
   else
     append_cxx(out, buffer_text(&path));
 }
+
+void last_name_append(Buffer *out, Text symbol) {
+  SCOPED(buffer_free) Buffer generic = {0};
+  generic_name_append(&generic, symbol);
+  Text name = buffer_text(&generic);
+  for (size_t i = name.size; i-- > 1;)
+    if (name.data[i] == ':' && name.data[i - 1] == ':') {
+      name = text_from(name, i + 1);
+      break;
+    }
+  append_cxx(out, name);
+  out->failed |= generic.failed;
+}

@@ -15,3 +15,6 @@ bool is_rust_symbol(Text symbol);
 // Appends the readable name less its type arguments, parameters, return type and ABI tags:
 // "std::vector::push_back", "<g::A as g::Size>::size". A name that is not mangled stays as it is.
 void generic_name_append(Buffer *out, Text symbol);
+// The last part of that name, "push_back", which is all that -gline-tables-only keeps of an inlined
+// function. It also takes such a part with its type arguments.
+void last_name_append(Buffer *out, Text symbol);

@@ -55,6 +55,27 @@ void stable_symbol_append_bare(Buffer *out, Text symbol) {
   append_symbol(out, symbol, false);
 }
 
+void stable_family_append(Buffer *out, Text symbol) {
+  size_t start = out->size;
+  stable_symbol_append_bare(out, symbol);
+  size_t kept = start;
+  for (size_t i = start; i < out->size; i++) {
+    Text before = text_slice(buffer_text(out), start, kept);
+    bool follows_mark = text_ends_with(before, TEXT("#")) || text_ends_with(before, TEXT("$_"));
+    if (!follows_mark || !is_number((Text){out->data + i, 1}))
+      out->data[kept++] = out->data[i];
+  }
+  out->size = kept;
+}
+
+bool symbol_is_numbered(Text symbol) {
+  static const char *const marks[] = {"omp_outlined", "_omp_fn", "$_", "Ul", "closure", "NC"};
+  for (size_t i = 0; i < COUNT_OF(marks); i++)
+    if (text_contains(symbol, text_of(marks[i])))
+      return true;
+  return false;
+}
+
 // As in "app-1f0c….app.9b2e…-cgu.3.rcgu.bc". Incremental builds name a unit by 25 base-36 digits.
 static bool is_passing_word(Text before, Text word) {
   if (!text_ends_with(before, TEXT(".")) && !text_ends_with(before, TEXT("-")))
@@ -85,9 +106,11 @@ void stable_prose_append(Buffer *out, Text prose) {
     if (i < prose.size && !strchr(" '\":;,()@", prose.data[i]))
       continue;
     Text word = text_slice(prose, start, i);
+    bool is_position =
+        start > 0 && prose.data[start - 1] == ':' && consists_of(word, "0123456789.");
     if (text_starts_with(word, TEXT("_")) || text_contains(word, TEXT(".llvm.")))
       stable_symbol_append(out, word);
-    else
+    else if (!is_position)
       buffer_append(out, word);
     buffer_append(out, text_slice(prose, i, i + 1));
     start = i + 1;

@@ -14,6 +14,7 @@ typedef enum {
   KIND_EMPTY,             // Zero bytes: a valid remark file, and nothing else.
   KIND_PROFILE,           // What an instrumented program writes.
   KIND_SITE_COUNTS,       // FLEX's counts file.
+  KIND_OBJECT,            // An ELF, Mach-O or COFF file, linked or not.
   KIND_COUNT
 } InputKind;
 

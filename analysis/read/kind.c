@@ -65,6 +65,20 @@ static bool has_tar_checksum(Text head) {
   return sum == stated;
 }
 
+// A COFF object has no magic number. It starts with its machine, and has no optional header.
+static bool is_coff(Text head) {
+  enum { OPTIONAL_HEADER_SIZE = 16, SIGNATURE_POINTER = 0x3C };
+  if (has_at(head, 0, TEXT("MZ")) && head.size > SIGNATURE_POINTER + 1) {
+    const unsigned char *pointer = (const unsigned char *)head.data + SIGNATURE_POINTER;
+    return has_at(head, pointer[0] | (size_t)pointer[1] << 8, TEXT("PE\0\0"));
+  }
+  bool has_machine = has_at(head, 0, TEXT("\x64\x86")) || has_at(head, 0, TEXT("\x64\xAA")) ||
+                     has_at(head, 0, TEXT("\x4C\x01"));
+  bool is_big =
+      has_at(head, 0, TEXT("\0\0\xFF\xFF\x02\0")) && has_at(head, 12, TEXT("\xC7\xA1\xBA\xD1"));
+  return is_big || (has_machine && has_at(head, OPTIONAL_HEADER_SIZE, TEXT("\0\0")));
+}
+
 static bool is_one_of(Text word, const char *words) {
   Text rest = text_of(words);
   for (Text candidate; text_next(&rest, ' ', &candidate);)
@@ -185,6 +199,8 @@ Content content_of(Text head) {
   if (has_at(head, 0, TEXT("\xCA\xFE\xBA\xBE\0\0\0")) && head.size > 7 &&
       (unsigned char)head.data[7] < 45)
     return CONTENT_UNIVERSAL;
+  if (is_coff(head))
+    return CONTENT_COFF;
   return is_bytecode(head) ? CONTENT_BYTECODE : text_content(head);
 }
 
@@ -243,7 +259,11 @@ const char *content_advice(Content content) {
   case CONTENT_ELF:
   case CONTENT_MACH_O:
     return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
-           "-fembed-bitcode=all, or for remarks with -fsave-optimization-record";
+           "-fembed-bitcode=all, or for remarks with -fsave-optimization-record, or ask for "
+           "machine_code";
+  case CONTENT_COFF:
+    return "the file is a Windows object or program, which no requested analysis reads; ask for "
+           "machine_code";
   case CONTENT_REMARK_OBJECT:
     return "the file is an object whose remarks are in a file of their own; send it with the "
            ".opt.bitstream file that the compiler wrote, under that file's name";

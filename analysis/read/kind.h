@@ -17,6 +17,7 @@ typedef enum {
   CONTENT_SITE_COUNTS, // Or any other text that starts with numbers.
   CONTENT_ELF,
   CONTENT_MACH_O,
+  CONTENT_COFF,          // An object, or a linked Windows file.
   CONTENT_REMARK_OBJECT, // A Mach-O file that names a remark file. Only its sections show it.
   CONTENT_UNIVERSAL,     // Apple's files for several architectures.
   CONTENT_TAR,
@@ -39,6 +40,10 @@ Content content_of(Text head);
 InputKind content_kind(Content content);
 // For a user whose file no analysis reads: what it is, and what to do.
 const char *content_advice(Content content);
+
+static inline bool content_is_object(Content content) {
+  return content == CONTENT_ELF || content == CONTENT_MACH_O || content == CONTENT_COFF;
+}
 
 static inline bool content_is_archive(Content content) {
   return content == CONTENT_TAR || content == CONTENT_AR || content == CONTENT_ZIP;

@@ -12,9 +12,14 @@
 // What stands for the `cost` of a direct analysis on bitcode, in a job that does not use LLVM.
 enum { COST_OF_READING_DIRECTLY = 4 };
 
+#define CONSULTED_TALLY "consulted"
+
 // The plan step: which inputs the analysis wants, and with what settings.
 typedef struct {
   InputKinds reads;
+  // Kinds that only add to what the others tell. With none of `reads`, the analysis has no input.
+  // The map step must not fail on one, and calls map_tally with CONSULTED_TALLY for each.
+  InputKinds consults;
   // Roughly the nanoseconds that mapping takes per byte of input. It sizes the shards.
   unsigned cost;
   // Set where the analysis can do without LLVM's module. `cost` is still that of going through

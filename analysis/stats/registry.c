@@ -33,6 +33,8 @@ Schema analysis_result_columns(const Analysis *analysis) {
 const char *analysis_input_name(const Analysis *analysis) {
   if (analysis->plan.reads & KIND_BIT(KIND_PROFILE))
     return "profile";
+  if (analysis->plan.reads == KIND_BIT(KIND_OBJECT))
+    return "objects";
   if ((analysis->plan.reads & ~READS_IR) == 0)
     return "bitcode";
   return (analysis->plan.reads & ~READS_REMARKS) == 0 ? "remarks" : "bitstream";

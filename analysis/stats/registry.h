@@ -19,5 +19,5 @@ Schema analysis_result_columns(const Analysis *analysis);
 const char *analysis_input_name(const Analysis *analysis);
 
 static inline bool analysis_reads(const Analysis *analysis, InputKind kind) {
-  return (analysis->plan.reads & KIND_BIT(kind)) != 0;
+  return ((analysis->plan.reads | analysis->plan.consults) & KIND_BIT(kind)) != 0;
 }

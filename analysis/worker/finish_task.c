@@ -48,16 +48,29 @@ static bool read_task(const json_t *task, Arena *arena, Finisher *finisher, Erro
   return finisher->output >= 0;
 }
 
+static bool write_empty_table(Finisher *finisher, Result *result, const Analysis *analysis,
+                              Error *error) {
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  row_writer_start(&writer, finisher->output, finisher->output_size);
+  row_writer_schema(&writer, analysis_result_columns(analysis));
+  result->ending = RESULT_WRITTEN;
+  return finisher_end_table(finisher, &writer, &result->table, error);
+}
+
 static bool settle_result(Finisher *finisher, size_t number, Error *error) {
   Result *result = &finisher->results[number];
   const Analysis *analysis = finisher->job.analyses[number].analysis;
   if (result->ending == RESULT_FINISH_FAILED)
     return true;
   // A finish step over nothing would give zeros that look like an answer.
-  if (result->succeeded_inputs > 0 || result->mapped_rows > 0)
+  uint64_t consulted = (uint64_t)result_tally(result, CONSULTED_TALLY);
+  if (result->succeeded_inputs > consulted ||
+      (result->mapped_rows > 0 && (result->failed_inputs || !consulted)))
     return finisher_write_result(finisher, number, error);
   if (result->failed_inputs > 0) {
     result->ending = RESULT_INPUTS_FAILED;
+  } else if (finisher->job.analyses[number].is_optional) {
+    return write_empty_table(finisher, result, analysis, error);
   } else {
     result->ending = RESULT_NO_INPUT;
     error_set(&result->failure, ERROR_NO_USABLE_INPUT, "%s reads %s, and no input is of that kind",

@@ -38,6 +38,8 @@ typedef struct {
   StoredTable errors;
 } Finisher;
 
+int64_t result_tally(const Result *result, const char *name);
+
 // Reads all the shards once: checks them, counts inputs and rows, and gathers the notes.
 MUST_CHECK bool finisher_tally(Finisher *finisher, Error *error);
 // Adds one result's table to the output. A finish step that fails ends only that result.

@@ -58,12 +58,16 @@ bool finish_group(Finishing *finishing, Groups *groups, Error *error) {
   return true;
 }
 
-int64_t finish_tally(const Finishing *finishing, const char *name) {
-  const Groups *tallies = &((const FinishRun *)finishing)->result->tallies;
+int64_t result_tally(const Result *result, const char *name) {
+  const Groups *tallies = &result->tallies;
   for (size_t i = 0; i < tallies->rows.count; i++)
     if (text_is(tallies->rows.items[i][NOTE_TEXT].text, name))
       return tallies->rows.items[i][NOTE_COUNT].integer;
   return 0;
+}
+
+int64_t finish_tally(const Finishing *finishing, const char *name) {
+  return result_tally(((const FinishRun *)finishing)->result, name);
 }
 
 void finish_columns(Finishing *finishing, Schema columns) {

@@ -34,7 +34,9 @@ static bool judge(void *context, Error *error) {
 static bool read_side(const json_t *side, Arena *arena, JobOutcome **outcome, BuildResults *results,
                       Error *error) {
   json_t *document = NULL;
-  return json_read((json_t *)side, error, "{s:o}", "outcome", &document) &&
+  results->read_sources = sources_read;
+  return json_read((json_t *)side, error, "{s:o, s:o}", "outcome", &document, "inputs",
+                   &results->inputs) &&
          (results->outcome = *outcome = job_outcome_parse(json_incref(document), error)) &&
          field_string(side, "path", arena, &results->path, error);
 }

@@ -11,7 +11,7 @@ typedef ARRAY(Text) Values;
 
 bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
   const json_t *list = json_object_get(document, "analyses");
-  job->count = json_array_size(list);
+  *job = (Job){.count = json_array_size(list)};
   job->verify = json_is_true(json_object_get(document, "verify"));
   if (job->count == 0)
     return FAIL(error, ERROR_INTERNAL, "the task's job has no analyses");
@@ -27,6 +27,8 @@ bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
         !(entry->analysis = analysis_named(name, error)) ||
         !(entry->activity = arena_printf(arena, error, "running %s", name)))
       return false;
+    entry->is_optional = json_is_true(json_object_get(item, "optional"));
+    job->reads |= entry->analysis->plan.reads;
   }
   return true;
 }

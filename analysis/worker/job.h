@@ -10,6 +10,7 @@ typedef struct {
   const Analysis *analysis;
   const json_t *arguments;
   const char *activity; // "running NAME"
+  bool is_optional;     // With no input of its kind, it gives an empty table and does not fail.
   // These two are set by job_prepare.
   const void *settings;
   Digest digest;
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
   JobAnalysis *analyses;
   size_t count;
+  InputKinds reads; // Of all the analyses.
   bool verify;
 } Job;
 

@@ -213,7 +213,7 @@ static bool load_and_analyse(void *context, Error *error) {
   const Input *input = &run->input;
   bool loaded = unit_load(run->unit, &run->arena, &run->input, error) &&
                 (!run->cache->directory || digest_input(input, &run->digest, error));
-  if (loaded && (KIND_BIT(input->kind) & READS_IR)) {
+  if (loaded && (KIND_BIT(input->kind) & READS_IR & run->job->reads)) {
     Text bytes = text_slice(input->stream, input->begin, input->end);
     run->hash = value_unsigned(XXH3_64bits(bytes.data, bytes.size));
   }

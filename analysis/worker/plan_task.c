@@ -14,6 +14,7 @@
 
 // Costs are in nanoseconds.
 enum {
+  COST_OF_CONSULTING = 20, // For each byte.
   COST_PER_UNIT = 20 * 1000,
   SMALLEST_SHARD_COST = 2 * 1000 * 1000,
   LARGEST_SHARD_COST = 2 * 1000 * 1000 * 1000,
@@ -50,17 +51,29 @@ static bool fail_without_inputs(const Planner *planner, Error *error) {
   const Listing *listing = &planner->listing;
   if (listing->warnings.count)
     buffer_printf(&wanted, "; %s", listing->warnings.items[0]);
+  uint64_t skipped = listing->skipped + listing->units.count;
   const char *explanation = buffer_string(&wanted, error);
   return explanation &&
-         FAIL(error, ERROR_NO_USABLE_INPUT, "no usable input: %" PRIu64 " %s skipped; %s",
-              listing->skipped, listing->skipped == 1 ? "file was" : "files were", explanation);
+         FAIL(error, ERROR_NO_USABLE_INPUT, "no usable input: %" PRIu64 " %s skipped; %s", skipped,
+              skipped == 1 ? "file was" : "files were", explanation);
 }
 
 static unsigned cost_per_byte(const Job *job, const Analysis *analysis, InputKind kind) {
   if (!analysis_reads(analysis, kind))
     return 0;
+  if (analysis->plan.consults & KIND_BIT(kind))
+    return COST_OF_CONSULTING;
   bool direct = analysis->plan.direct && kind == KIND_BITCODE && !job_uses_llvm(job, kind);
   return direct ? COST_OF_READING_DIRECTLY : analysis->plan.cost;
+}
+
+static bool has_input(const Planner *planner) {
+  for (size_t i = 0; i < planner->listing.units.count; i++) {
+    const Unit *unit = &planner->listing.units.items[i];
+    if (unit->failure || (planner->request.wanted & KIND_BIT(unit->kind)))
+      return true;
+  }
+  return false;
 }
 
 static bool list_inputs(void *context, Error *error) {
@@ -68,11 +81,12 @@ static bool list_inputs(void *context, Error *error) {
   for (size_t i = 0; i < planner->job.count; i++) {
     const Analysis *analysis = planner->job.analyses[i].analysis;
     planner->request.wanted |= analysis->plan.reads;
+    planner->request.consulted |= analysis->plan.consults;
     for (InputKind kind = 0; kind < KIND_COUNT; kind++)
       planner->cost_per_byte[kind] += cost_per_byte(&planner->job, analysis, kind);
   }
   return listing_make(&planner->request, &planner->listing, error) &&
-         (planner->listing.units.count > 0 || fail_without_inputs(planner, error));
+         (has_input(planner) || fail_without_inputs(planner, error));
 }
 
 static uint64_t unit_cost(const Planner *planner, size_t index) {

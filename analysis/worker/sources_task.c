@@ -271,11 +271,15 @@ static bool store_text(const Candidate *file, uint64_t line, int bundle, uint64_
   return file_write_at(bundle, text->offset, buffer_text(&out), error);
 }
 
-static bool match_and_store(Finder *finder, Namesakes *group, Error *error) {
+static bool match_group(const Finder *finder, const Namesakes *group, Error *error) {
   const char *root = finder->request.corpus_dir;
+  return sources_match(group->mentions.items, group->mentions.count, group->candidates.items,
+                       group->candidates.count, text_of(root ? root : ""), error);
+}
+
+static bool match_and_store(Finder *finder, Namesakes *group, Error *error) {
   if (!(group->texts = ARENA_NEW(finder->arena, SourceText, group->candidates.count, error)) ||
-      !sources_match(group->mentions.items, group->mentions.count, group->candidates.items,
-                     group->candidates.count, text_of(root ? root : ""), error))
+      !match_group(finder, group, error))
     return false;
   for (size_t i = 0; i < group->mentions.count; i++) {
     const Mention *mention = group->mentions.items[i];
@@ -354,6 +358,34 @@ static bool find_sources(void *context, Error *error) {
     if (!match_and_store(finder, &finder->groups.items[i], error))
       return false;
   return write_table(finder, error);
+}
+
+static bool load_text(Finder *finder, size_t index, Arena *arena, Text *text, Error *error) {
+  const Candidate *found = finder->mentions[index].file;
+  if (!found || found->unit->failure || found->unit->stream.size > SOURCE_SIZE_LIMIT)
+    return true;
+  return extent_load(&found->unit->stream, arena, text, error);
+}
+
+bool sources_read(const json_t *inputs, SourceFile *files, size_t count, Arena *arena,
+                  Error *error) {
+  SCOPED(finder_free) Finder finder = {.arena = arena, .output = -1};
+  for (size_t i = 0; i < count; i++)
+    if (!ARRAY_PUSH(&finder.named.files,
+                    ((NamedFile){TEXT(""), files[i].module, .file = files[i].path}), error))
+      return false;
+  if (!listing_request_read(inputs, arena, &finder.request, error) ||
+      !add_mentions(&finder, error) || !list_candidates(&finder, error) ||
+      !locate_modules(&finder, error))
+    return false;
+  step_restart_as("judging the builds");
+  for (size_t i = 0; i < finder.groups.count; i++)
+    if (!match_group(&finder, &finder.groups.items[i], error))
+      return false;
+  for (size_t i = 0; i < count; i++)
+    if (!load_text(&finder, i, arena, &files[i].text, error))
+      return false;
+  return true;
 }
 
 json_t *sources_task(const json_t *task, Arena *arena, Error *error) {

@@ -1,7 +1,7 @@
 // The tasks of docs/worker-protocol.md. Each returns its reply; the arena lasts until that is sent.
 #pragma once
 
-#include "analysis/base/json.h"
+#include "analysis/gate/table.h"
 
 MUST_CHECK json_t *describe_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *check_task(const json_t *task, Arena *arena, Error *error);
@@ -16,3 +16,7 @@ MUST_CHECK json_t *trend_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *rules_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *judge_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *sources_task(const json_t *task, Arena *arena, Error *error);
+
+// The sources task's way of finding files, for the judge. It is a BuildResults.read_sources.
+MUST_CHECK bool sources_read(const json_t *inputs, SourceFile *files, size_t count, Arena *arena,
+                             Error *error);

@@ -167,18 +167,28 @@ static bool read_outcome(Side *side, Error *error) {
   return check_ran_its_course(job, error);
 }
 
+// After a restart, a job that has been deleted meanwhile has left no labels.
+static json_t *labels_of(const Side *side) {
+  return side->named.request ? json_deep_copy(side->named.request->labels) : json_object();
+}
+
 static bool judge(Gate *gate, UNUSED Side *none, Error *error) {
   Side *sides = gate->sides;
   for (Side *side = sides; side < sides + GATE_SIDE_COUNT; side++)
     if (!read_outcome(side, error))
       return fail_on_side(gate, side, error);
+  SCOPED(arena_free) Arena arena = {0};
   SCOPED(json_release)
   json_t *message = message_judge(gate->record.rules, &sides[GATE_BASE].auxiliary,
-                                  &sides[GATE_HEAD].auxiliary, error);
+                                  &sides[GATE_HEAD].auxiliary, gates.options, &arena, error);
   Task task = {.message = message, .stop = &gates.stopping};
   return message && (gate->report = task_run(&task, gates.options, error)) &&
          json_put(gate->report, "base", json_string(gate->record.base.text), error) &&
-         json_put(gate->report, "head", json_string(gate->record.head.text), error);
+         json_put(gate->report, "head", json_string(gate->record.head.text), error) &&
+         json_put(gate->report, "labels",
+                  json_pack("{s:o, s:o}", "base", labels_of(&sides[GATE_BASE]), "head",
+                            labels_of(&sides[GATE_HEAD])),
+                  error);
 }
 
 static bool stop_auxiliary(Gate *gate, Side *side, UNUSED Error *error) {

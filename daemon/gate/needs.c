@@ -35,8 +35,8 @@ static bool gather_values(const json_t *analysis, json_t *parameters, json_t *gi
   return true;
 }
 
-static bool add_need(const char *type, json_t *parameters, Arena *arena, JobRequest *needs,
-                     Error *error) {
+static bool add_need(const char *type, json_t *parameters, bool is_optional, Arena *arena,
+                     JobRequest *needs, Error *error) {
   const json_t *analysis = catalogue_find(text_of(type), error);
   SCOPED(json_release) json_t *given = json_object();
   if (!analysis || !gather_values(analysis, parameters, given, error))
@@ -46,7 +46,7 @@ static bool add_need(const char *type, json_t *parameters, Arena *arena, JobRequ
     return false;
   const RequestedAnalysis *earlier = request_analysis(needs, type);
   if (!earlier)
-    needs->analyses[needs->analysis_count++] = (RequestedAnalysis){type, arguments};
+    needs->analyses[needs->analysis_count++] = (RequestedAnalysis){type, arguments, is_optional};
   return !earlier || json_equal(earlier->arguments, arguments) ||
          MISTAKE(error, "another rule needs %s with other parameters, and it runs only once", type);
 }
@@ -69,11 +69,12 @@ bool needs_find(json_t *rules, const JobRequest *given, const Options *options, 
   JSON_EACH(need, list) {
     const char *type = NULL;
     const char *rule = NULL;
+    int is_optional = 0;
     json_t *parameters = NULL;
-    if (!json_read(need, error, "{s:s, s:s, s?o}", "type", &type, "rule", &rule, "parameters",
-                   &parameters))
+    if (!json_read(need, error, "{s:s, s:b, s:s, s?o}", "type", &type, "optional", &is_optional,
+                   "rule", &rule, "parameters", &parameters))
       return false;
-    if (!add_need(type, parameters, arena, needs, error))
+    if (!add_need(type, parameters, is_optional, arena, needs, error))
       return FAIL_WITHIN(error, "%s.parameters", rule);
   }
   return true;

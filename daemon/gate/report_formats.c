@@ -38,3 +38,30 @@ void finding_locate(Buffer *out, const json_t *finding) {
   if (file.size > 0 && line > 0)
     buffer_printf(out, ":%" JSON_INTEGER_FORMAT, line);
 }
+
+void coverage_describe(Buffer *out, const json_t *verdict) {
+  const json_t *coverage = json_object_get(verdict, "coverage");
+  bool has_code = json_is_true(json_object_get(coverage, "machine_code"));
+  bool has_remarks = json_is_true(json_object_get(coverage, "remarks"));
+  json_int_t compared = json_integer_at(coverage, "compared");
+  buffer_printf(
+      out,
+      "Compared %" JSON_INTEGER_FORMAT " function%s%s%s%s: the base has %" JSON_INTEGER_FORMAT
+      " and the head %" JSON_INTEGER_FORMAT ", with %" JSON_INTEGER_FORMAT
+      " added and %" JSON_INTEGER_FORMAT " removed.",
+      compared, compared == 1 ? "" : "s", has_code ? " by machine code" : "",
+      has_remarks ? (has_code ? " and" : " by") : "", has_remarks ? " remarks" : "",
+      json_integer_at(coverage, "base_functions"), json_integer_at(coverage, "head_functions"),
+      json_integer_at(coverage, "added"), json_integer_at(coverage, "removed"));
+}
+
+void labels_describe(Buffer *out, const json_t *verdict, const char *side) {
+  const char *key = NULL;
+  const json_t *value = NULL;
+  const char *separator = "";
+  json_object_foreach(json_object_get(json_object_get(verdict, "labels"), side), key, value) {
+    append_between(out, separator, text_of(key), "=");
+    report_append_visible(out, report_string(value));
+    separator = ", ";
+  }
+}

@@ -3,7 +3,10 @@
 //   {"verdict": "pass" | "fail" | "inconclusive", "base": ID, "head": ID,
 //    "findings": [{"rule", "level", "function", "symbol", "file", "line", "message", "reason"}],
 //    "problems": [{"rule", "message"}], "rules": [{"rule", "level", "judged", "findings"}],
-//    "warnings": [TEXT]}
+//    "warnings": [TEXT], "improvements": [as findings, with no "level"],
+//    "coverage": {"base_functions", "head_functions", "compared", "added", "removed",
+//                 "machine_code", "remarks", "unseen": [TEXT]},
+//    "labels": {"base": {KEY: VALUE}, "head": {KEY: VALUE}}}
 //
 // The worst findings come first. Strings are UTF-8, and may hold any character.
 #pragma once
@@ -39,3 +42,7 @@ void report_append_visible(Buffer *out, Text text);
 void finding_describe(Buffer *out, const json_t *finding);
 // "FILE:LINE", "FILE" or nothing, on one line.
 void finding_locate(Buffer *out, const json_t *finding);
+// One sentence on how many functions were compared, and by what. It holds none of the user's text.
+void coverage_describe(Buffer *out, const json_t *verdict);
+// "KEY=VALUE, KEY=VALUE" on one line, for the side "base" or "head".
+void labels_describe(Buffer *out, const json_t *verdict, const char *side);

@@ -1,8 +1,11 @@
 // The verdict as JUnit XML: a test case for each finding, for each rule that has none, and for the
-// evidence. JUnit has no warnings, so a finding at level `warn` passes, with its text as output.
+// evidence. JUnit has no warnings, and GitLab drops the output of a case that passes. So a warning
+// is a case that passes with all its text in its name.
 #include "daemon/gate/report_formats.h"
 
 typedef enum { CASE_PASSED, CASE_FAILED, CASE_ERROR, CASE_SKIPPED, CASE_KINDS } CaseKind;
+
+enum { MOST_IMPROVEMENTS = 100 };
 
 static const char *const elements[CASE_KINDS] = {"system-out", "failure", "error", "skipped"};
 
@@ -58,17 +61,24 @@ static void finish_case(Suite *suite, CaseKind kind) {
   suite->group.size = suite->name.size = suite->file.size = suite->detail.size = 0;
 }
 
+static void describe_with_place(Buffer *out, const json_t *finding) {
+  finding_locate(out, finding);
+  if (out->size > 0)
+    buffer_append(out, TEXT(": "));
+  finding_describe(out, finding);
+}
+
 // GitLab drops a case whose name it has seen, whatever its punctuation, so each gets a number.
 static void add_finding(Suite *suite, const json_t *finding, size_t number) {
   Text function = report_text(finding, "function");
   report_append_visible(&suite->group, report_text(finding, "rule"));
-  report_append_visible(&suite->name, function.size ? function : report_text(finding, "message"));
+  if (finding_fails(finding))
+    report_append_visible(&suite->name, function.size ? function : report_text(finding, "message"));
+  else
+    describe_with_place(&suite->name, finding);
   buffer_printf(&suite->name, " (%s %zu)", finding_fails(finding) ? "failure" : "warning", number);
   report_append_visible(&suite->file, report_text(finding, "file"));
-  finding_locate(&suite->detail, finding);
-  if (suite->detail.size > 0)
-    buffer_append(&suite->detail, TEXT(": "));
-  finding_describe(&suite->detail, finding);
+  describe_with_place(&suite->detail, finding);
   finish_case(suite, finding_fails(finding) ? CASE_FAILED : CASE_PASSED);
 }
 
@@ -108,6 +118,36 @@ static void add_evidence(Suite *suite, const json_t *verdict) {
   finish_case(suite, lacking ? CASE_ERROR : CASE_PASSED);
 }
 
+// Each of these is a case that passes, whose name says it all.
+static void add_note(Suite *suite, const char *group, Text text) {
+  buffer_append(&suite->group, text_of(group));
+  report_append_visible(&suite->name, text);
+  finish_case(suite, CASE_PASSED);
+}
+
+static void add_notes(Suite *suite, const json_t *verdict) {
+  static const char *const sides[] = {"base", "head"};
+  coverage_describe(&suite->name, verdict);
+  add_note(suite, "coverage", TEXT(""));
+  JSON_EACH(unseen, json_object_get(json_object_get(verdict, "coverage"), "unseen")) {
+    add_note(suite, "coverage", report_string(unseen));
+  }
+  for (size_t i = 0; i < COUNT_OF(sides); i++) {
+    buffer_printf(&suite->name, "%s: job %s ", sides[i], json_string_at(verdict, sides[i]));
+    labels_describe(&suite->name, verdict, sides[i]);
+    add_note(suite, "builds", TEXT(""));
+  }
+  JSON_EACH(warning, json_object_get(verdict, "warnings")) {
+    add_note(suite, "notes", report_string(warning));
+  }
+  JSON_EACH(improvement, json_object_get(verdict, "improvements")) {
+    if (improvement_index >= MOST_IMPROVEMENTS)
+      break;
+    describe_with_place(&suite->name, improvement);
+    add_note(suite, "improvements", TEXT(""));
+  }
+}
+
 static void open_element(Buffer *out, const char *start, const size_t *counts) {
   size_t tests = 0;
   for (size_t kind = 0; kind < CASE_KINDS; kind++)
@@ -129,6 +169,7 @@ void report_junit(const json_t *verdict, Buffer *out) {
     if (json_integer_at(rule, "findings") == 0)
       add_quiet_rule(&suite, rule, rule_index + 1);
   }
+  add_notes(&suite, verdict);
   buffer_append(out, TEXT("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"));
   open_element(out, "<testsuites", suite.counts);
   open_element(out, "  <testsuite", suite.counts);

@@ -8,7 +8,13 @@
 #include <ctype.h>
 
 // GitHub takes 65,536 characters. A list stops once it has passed its bytes, and an item is small.
-enum { MOST_ITEMS = 20, LIST_BYTES = 10 * KIB, NAME_BYTES = 200, PROSE_BYTES = 600 };
+enum {
+  MOST_ITEMS = 20,
+  MOST_IMPROVEMENTS = 5,
+  LIST_BYTES = 10 * KIB,
+  NAME_BYTES = 200,
+  PROSE_BYTES = 600
+};
 
 typedef struct {
   Buffer *out;
@@ -60,11 +66,32 @@ static void write_name(Page *page, Text name) {
   write_code(page->out, take_field(page, NAME_BYTES));
 }
 
+// A word, or all of a bracket that opens in a word that needs a code span, so that a span never
+// holds half of "(cost=45, threshold=45)" or of "f(int, long)".
+static Text take_phrase(Text *rest) {
+  Text whole = *rest;
+  Text word = TEXT("");
+  text_next(rest, ' ', &word);
+  size_t depth = 0;
+  for (size_t end = 0; end < whole.size; end++) {
+    depth += whole.data[end] == '(' || whole.data[end] == '<';
+    depth -= depth > 0 && (whole.data[end] == ')' || whole.data[end] == '>');
+    if (depth > 0 || (end + 1 < whole.size && whole.data[end + 1] != ' '))
+      continue;
+    if (end < word.size || is_plain(word) || word.size == 0)
+      break;
+    *rest = text_from(whole, end + 2);
+    return text_slice(whole, 0, end + 1);
+  }
+  return word;
+}
+
 // It must not start a line, where a plain word such as "1)" would start a list.
 static void write_prose(Page *page, Text prose) {
   report_append_visible(&page->field, prose);
   Text rest = take_field(page, PROSE_BYTES);
-  for (Text word; text_next(&rest, ' ', &word);) {
+  while (rest.size > 0) {
+    Text word = take_phrase(&rest);
     size_t end = word.size;
     while (end > 0 && strchr(".,;:", word.data[end - 1]))
       end--;
@@ -76,7 +103,9 @@ static void write_prose(Page *page, Text prose) {
 }
 
 static void write_finding(Page *page, const json_t *finding) {
-  buffer_append(page->out, finding_fails(finding) ? TEXT("**Fail** ") : TEXT("Warn "));
+  buffer_append(page->out, text_of(!json_object_get(finding, "level") ? "Better "
+                                   : finding_fails(finding)           ? "**Fail** "
+                                                                      : "Warn "));
   write_name(page, report_text(finding, "rule"));
   if (report_text(finding, "function").size > 0) {
     buffer_append(page->out, TEXT(" in "));
@@ -114,13 +143,13 @@ static const char *plural(size_t count) {
   return count == 1 ? "" : "s";
 }
 
-static void write_list(Page *page, const json_t *items, const char *noun,
+static void write_list(Page *page, const json_t *items, const char *noun, size_t most,
                        void (*write_item)(Page *, const json_t *)) {
   Buffer *out = page->out;
   size_t count = json_array_size(items);
   size_t start = out->size;
   size_t shown = 0;
-  for (; shown < smaller(count, MOST_ITEMS) && out->size - start < LIST_BYTES; shown++) {
+  for (; shown < smaller(count, most) && out->size - start < LIST_BYTES; shown++) {
     buffer_append(out, TEXT("- "));
     write_item(page, json_array_get(items, shown));
     buffer_append_byte(out, '\n');
@@ -144,24 +173,50 @@ static void write_heading(Buffer *out, const json_t *verdict) {
   buffer_append(out, TEXT("\n\n"));
 }
 
-static void write_footer(Buffer *out, const json_t *verdict) {
+static void write_coverage(Page *page, const json_t *verdict) {
+  Buffer *out = page->out;
+  buffer_append(out, text_ends_with(buffer_text(out), TEXT("\n\n")) ? TEXT("") : TEXT("\n"));
+  coverage_describe(out, verdict);
+  JSON_EACH(unseen, json_object_get(json_object_get(verdict, "coverage"), "unseen")) {
+    write_prose(page, report_string(unseen));
+    buffer_append_byte(out, '.');
+  }
+  buffer_append(out, TEXT("\n\n"));
+}
+
+static void write_job(Page *page, const json_t *verdict, const char *side) {
+  buffer_printf(page->out, "job `%s`", json_string_at(verdict, side));
+  labels_describe(&page->field, verdict, side);
+  if (page->field.size == 0)
+    return;
+  buffer_append(page->out, TEXT(" ("));
+  write_code(page->out, take_field(page, PROSE_BYTES));
+  buffer_append_byte(page->out, ')');
+}
+
+static void write_footer(Page *page, const json_t *verdict) {
   const json_t *rules = json_object_get(verdict, "rules");
   size_t judged = 0;
   JSON_EACH(rule, rules) {
     judged += json_is_true(json_object_get(rule, "judged"));
   }
-  buffer_printf(out, "%sJudged %zu of %zu rule%s on job `%s` against job `%s`.\n",
-                text_ends_with(buffer_text(out), TEXT("\n\n")) ? "" : "\n", judged,
-                json_array_size(rules), plural(json_array_size(rules)),
-                json_string_at(verdict, "head"), json_string_at(verdict, "base"));
+  buffer_printf(page->out, "Judged %zu of %zu rule%s on ", judged, json_array_size(rules),
+                plural(json_array_size(rules)));
+  write_job(page, verdict, "head");
+  buffer_append(page->out, TEXT(" against "));
+  write_job(page, verdict, "base");
+  buffer_append(page->out, TEXT(".\n"));
 }
 
 void report_markdown(const json_t *verdict, Buffer *out) {
   Page page = {.out = out};
   write_heading(out, verdict);
-  write_list(&page, json_object_get(verdict, "problems"), "problem", write_problem);
-  write_list(&page, json_object_get(verdict, "findings"), "finding", write_finding);
-  write_list(&page, json_object_get(verdict, "warnings"), "note", write_warning);
-  write_footer(out, verdict);
+  write_list(&page, json_object_get(verdict, "problems"), "problem", MOST_ITEMS, write_problem);
+  write_list(&page, json_object_get(verdict, "findings"), "finding", MOST_ITEMS, write_finding);
+  write_list(&page, json_object_get(verdict, "warnings"), "note", MOST_ITEMS, write_warning);
+  write_list(&page, json_object_get(verdict, "improvements"), "improvement", MOST_IMPROVEMENTS,
+             write_finding);
+  write_coverage(&page, verdict);
+  write_footer(&page, verdict);
   buffer_free(&page.field);
 }

@@ -168,7 +168,8 @@ static bool bind_analyses(const JobParameters *parameters, Arena *arena, JobRequ
     json_t *arguments = analysis ? arguments_bind(analysis, parameters->given, error) : NULL;
     if (!arguments || !json_adopt(arena, arguments, error))
       return false;
-    request->analyses[i] = (RequestedAnalysis){json_string_at(analysis, "name"), arguments};
+    request->analyses[i] =
+        (RequestedAnalysis){json_string_at(analysis, "name"), .arguments = arguments};
   }
   return true;
 }

@@ -235,12 +235,18 @@ json_t *message_rules(json_t *rules, Error *error) {
   return json_build(error, "{s:s, s:O?}", "task", "rules", "rules", rules);
 }
 
-static json_t *side_value(const JobRecord *job) {
-  return json_pack("{s:O, s:o}", "outcome", job->outcome->document, "path",
-                   path_value(job->id, FOLDER_RESULTS, ""));
+// The judge may look among the job's inputs for source files, as the sources task does.
+static json_t *side_value(const JobRecord *job, const Options *options, Arena *arena,
+                          Error *error) {
+  const char *spool = store_temporary_path(arena, error);
+  json_t *inputs = spool ? message_sources(job, (SourceTables){0}, options, spool, error) : NULL;
+  return json_pack("{s:O, s:o, s:o}", "outcome", job->outcome->document, "path",
+                   path_value(job->id, FOLDER_RESULTS, ""), "inputs", inputs);
 }
 
-json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head, Error *error) {
+json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head,
+                      const Options *options, Arena *arena, Error *error) {
   return json_build(error, "{s:s, s:O?, s:o, s:o}", "task", "judge", "rules", rules, "base",
-                    side_value(base), "head", side_value(head));
+                    side_value(base, options, arena, error), "head",
+                    side_value(head, options, arena, error));
 }

@@ -55,8 +55,9 @@ MUST_CHECK json_t *message_sources(const JobRecord *job, SourceTables tables,
                                    const Options *options, const char *spool, Error *error);
 // `rules` is the document as escaped bytes, or NULL for the default rules.
 MUST_CHECK json_t *message_rules(json_t *rules, Error *error);
+// The arena removes the files that the task unpacks.
 MUST_CHECK json_t *message_judge(json_t *rules, const JobRecord *base, const JobRecord *head,
-                                 Error *error);
+                                 const Options *options, Arena *arena, Error *error);
 
 // Where a shard's rows go. The name depends on the shard's inputs and on the worker's analyses, so
 // after a restart a whole file of this name is as good as a new one.

@@ -16,8 +16,9 @@ json_t *job_request_to_json(const JobRequest *request, Error *error) {
   SCOPED(json_release) json_t *analyses = json_array();
   for (size_t i = 0; i < request->analysis_count; i++)
     if (!json_push(analyses,
-                   json_pack("{s:s, s:O}", "name", request->analyses[i].type, "arguments",
-                             request->analyses[i].arguments),
+                   json_pack("{s:s, s:O, s:o*}", "name", request->analyses[i].type, "arguments",
+                             request->analyses[i].arguments, "optional",
+                             request->analyses[i].is_optional ? json_true() : NULL),
                    error))
       return NULL;
   SCOPED(json_release)
@@ -46,6 +47,7 @@ static bool read_analyses(json_t *list, JobRequest *request, Error *error) {
     if (!json_read(item, error, "{s:s, s:o}", "name", &analysis->type, "arguments",
                    &analysis->arguments))
       return false;
+    analysis->is_optional = json_is_true(json_object_get(item, "optional"));
   }
   return true;
 }

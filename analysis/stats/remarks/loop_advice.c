@@ -148,6 +148,10 @@ Obstacles obstacle_of(Text name, Text message) {
   // Older versions of LLVM give no reason where later ones give this.
   if (name.size == 0)
     name = TEXT("MissedForceOnly");
+  // Dependence analysis says this of what both reads and writes memory, and is no call. LLVM takes
+  // a volatile or atomic store for that.
+  if (text_is(message, "instruction cannot be vectorized"))
+    name = TEXT("NonSimpleStore");
   size_t number = 0;
   while (number + 1 < COUNT_OF(known) && !is_described(&known[number], name, message))
     number++;

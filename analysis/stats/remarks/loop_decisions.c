@@ -7,7 +7,10 @@ void loops_free(Loops *all) {
     for (unsigned decision = 0; decision < DECISION_COUNT; decision++)
       array_free(&all->loops.items[i].copies[decision].reasons);
   array_free(&all->loops);
-  array_free(&all->has_machine_code);
+  array_free(&all->module_facts);
+  interner_free(&all->groups);
+  array_free(&all->slp_lines);
+  array_free(&all->uses);
   interner_free(&all->modules);
   interner_free(&all->names);
   interner_free(&all->reasons);
@@ -24,9 +27,11 @@ static bool number_cells(Loops *all, Interner *known, const Value *event, size_t
 }
 
 static bool find_module(Loops *all, const Value *event, size_t *module, Error *error) {
+  RemarkModule facts = {event[EVENT_PROJECT].text, event[EVENT_MODULE].text, false};
   return number_cells(all, &all->modules, event, ORIGIN_COLUMN_COUNT, module, error) &&
-         (*module < all->has_machine_code.count ||
-          ARRAY_PUSH(&all->has_machine_code, false, error));
+         (*module < all->module_facts.count || (arena_keep(&all->arena, &facts.project, error) &&
+                                                arena_keep(&all->arena, &facts.name, error) &&
+                                                ARRAY_PUSH(&all->module_facts, facts, error)));
 }
 
 static bool find_loop(Loops *all, const Value *event, size_t *number, Error *error) {
@@ -138,6 +143,38 @@ static bool flush_reasons(Loops *all, Groups *pending, Error *error) {
          add_copy(all, pending->rows.items[count - 1], DECISION_REFUSED, pending, error);
 }
 
+// The vectorizer itself says nothing of an outer loop.
+static bool add_refused_pragma(Loops *all, const Value *event, Error *error) {
+  size_t number = 0;
+  if (!find_loop(all, event, &number, error))
+    return false;
+  Loop *loop = &all->loops.items[number];
+  loop->has_refused_pragma = true;
+  if (loop->copies[DECISION_REFUSED].count || loop->copies[DECISION_INTERLEAVED].count)
+    return true;
+  Value refusal[EVENT_SIZE];
+  memcpy(refusal, event, sizeof refusal);
+  refusal[EVENT_NAME] = value_string("UnsupportedOuterLoop");
+  refusal[EVENT_REASON] = value_string("a pragma requested vectorization, and it was refused, as "
+                                       "it is for a loop that holds another");
+  return add_copy(all, refusal, DECISION_REFUSED, &(Groups){0}, error);
+}
+
+static bool add_rewrite(Loops *all, const Value *event, Error *error) {
+  bool is_unrolled = event[EVENT_KIND].integer == EVENT_OF_UNROLLING;
+  bool is_idiom = false;
+  size_t number = 0;
+  if (!is_unrolled && !loops_follows_idiom(all, event, &is_idiom, error))
+    return false;
+  if (!is_unrolled && !is_idiom)
+    return true;
+  if (!find_loop(all, event, &number, error))
+    return false;
+  all->loops.items[number].is_unrolled |= is_unrolled;
+  all->loops.items[number].is_idiom |= is_idiom;
+  return true;
+}
+
 static bool add_event(Loops *all, const Value *event, Groups *pending, Error *error) {
   if (pending->rows.count && !same_cells(event, pending->rows.items[0], 0, EVENT_FILE) &&
       !flush_reasons(all, pending, error))
@@ -147,10 +184,16 @@ static bool add_event(Loops *all, const Value *event, Groups *pending, Error *er
     return add_copy(all, event, (LoopEvent)kind, pending, error);
   if (kind == EVENT_OF_REASON)
     return groups_add(pending, event, error);
+  if (kind == EVENT_OF_REFUSED_PRAGMA)
+    return add_refused_pragma(all, event, error);
+  if (kind == EVENT_OF_UNROLLING || kind == EVENT_OF_DELETION)
+    return add_rewrite(all, event, error);
+  if (kind != EVENT_OF_MACHINE_CODE)
+    return loops_note_line(all, event, error);
   size_t module = 0;
   if (!find_module(all, event, &module, error))
     return false;
-  all->has_machine_code.items[module] = true;
+  all->module_facts.items[module].has_machine_code = true;
   return true;
 }
 
@@ -160,144 +203,4 @@ bool loops_gather(Finishing *finishing, Loops *all, Error *error) {
     if (!add_event(all, event, &pending, error))
       return false;
   return flush_reasons(all, &pending, error);
-}
-
-// How late in a build a module's remarks were written. A compiler that leaves code generation to
-// the linker writes no remark about it, which orders the two whatever the linker's file is named.
-typedef enum { STAGE_NONE, STAGE_BITCODE, STAGE_MACHINE_CODE, STAGE_LINK } Stage;
-
-static Stage stage_of(const Loops *all, const Loop *loop) {
-  // clang's OUT.opt.ld.yaml and OUT.opt.ld.yaml.thin.N.yaml, and rustc's UNIT.lto.opt.yaml.
-  static const char *const marks[] = {".ld.", ".thin.", ".lto.", ".thin-lto."};
-  Text name = text_basename(loop->name[EVENT_MODULE].text);
-  for (size_t i = 0; i < COUNT_OF(marks); i++)
-    if (text_contains(name, text_of(marks[i])))
-      return STAGE_LINK;
-  return all->has_machine_code.items[loop->module] ? STAGE_MACHINE_CODE : STAGE_BITCODE;
-}
-
-static bool is_transformed(const Loop *loop) {
-  return loop->copies[DECISION_VECTORIZED].count || loop->copies[DECISION_INTERLEAVED].count;
-}
-
-static bool is_judged(const Loop *loop) {
-  return is_transformed(loop) || loop->copies[DECISION_REFUSED].count;
-}
-
-// Linking renames a static function to NAME.12 or NAME.llvm.345.
-static Text name_before_linking(Text function) {
-  size_t end = function.size;
-  while (end > 0 && function.data[end - 1] >= '0' && function.data[end - 1] <= '9')
-    end--;
-  Text stem = text_slice(function, 0, end);
-  if (text_ends_with(stem, TEXT(".llvm.")))
-    return text_slice(stem, 0, end - strlen(".llvm."));
-  return text_ends_with(stem, TEXT(".")) ? text_slice(stem, 0, end - 1) : function;
-}
-
-// What several modules say of a loop.
-typedef struct {
-  Stage last_judged;
-  Stage last_skipped;
-  const Loop *first_transformed;
-} History;
-
-typedef struct {
-  Interner keys;
-  ARRAY(History) items;
-  Buffer key;
-} Histories;
-
-static void histories_free(Histories *histories) {
-  interner_free(&histories->keys);
-  array_free(&histories->items);
-  buffer_free(&histories->key);
-}
-
-// Where to look for a loop's history. Projects do not bound it, because a build directory that is
-// read as a corpus has its objects in one project and its programs in another.
-typedef enum { IN_PROJECT, IN_ANY_PROJECT, IN_ANY_FUNCTION, SCOPE_COUNT } Scope;
-
-static bool find_history(Histories *histories, const Loop *loop, Scope scope, size_t *number,
-                         Error *error) {
-  Value name[EVENT_KIND];
-  memcpy(name, loop->name, sizeof name);
-  name[EVENT_MODULE] = value_null();
-  if (scope != IN_PROJECT)
-    name[EVENT_PROJECT] = value_null();
-  name[EVENT_FUNCTION] = scope == IN_ANY_FUNCTION
-                             ? value_null()
-                             : value_text(name_before_linking(name[EVENT_FUNCTION].text));
-  return cells_to_key(loop_event_columns, name, EVENT_KIND, &histories->key, error) &&
-         interner_add(&histories->keys, buffer_text(&histories->key), number, error) &&
-         (*number < histories->items.count || ARRAY_PUSH(&histories->items, (History){0}, error));
-}
-
-static void record(const Loops *all, const Loop *loop, Scope scope, History *history) {
-  Stage stage = stage_of(all, loop);
-  // Another project's ordinary build of the same code is no part of this one.
-  if (scope == IN_ANY_PROJECT && stage == STAGE_MACHINE_CODE)
-    return;
-  Stage *last = is_judged(loop) ? &history->last_judged : &history->last_skipped;
-  if (stage > *last)
-    *last = stage;
-  if (is_transformed(loop) &&
-      (!history->first_transformed || stage < stage_of(all, history->first_transformed)))
-    history->first_transformed = loop;
-}
-
-static History joined(History near, const History *far) {
-  return (History){larger(near.last_judged, far->last_judged),
-                   larger(near.last_skipped, far->last_skipped),
-                   near.first_transformed ? near.first_transformed : far->first_transformed};
-}
-
-static Standing settle(const Loops *all, const Loop *loop, const History *histories,
-                       const size_t *numbers) {
-  Stage stage = stage_of(all, loop);
-  History own = histories[numbers[IN_PROJECT]];
-  if (stage != STAGE_MACHINE_CODE)
-    own = joined(own, &histories[numbers[IN_ANY_PROJECT]]);
-  const History *any = &histories[numbers[IN_ANY_FUNCTION]];
-  Standing standing = {0};
-  if (!is_judged(loop)) {
-    // Skipping a loop that was transformed before, here or in a callee since inlined, is no news.
-    bool seen_before = any->first_transformed && stage_of(all, any->first_transformed) < stage;
-    if (!seen_before && own.last_judged <= stage && own.last_skipped == stage)
-      standing.own[DECISION_SKIPPED] = &loop->copies[DECISION_SKIPPED];
-    return standing;
-  }
-  // The linker has judged it, but only in other functions: this one was inlined or dropped.
-  bool moved = stage == STAGE_BITCODE && any->last_judged == STAGE_LINK && !is_transformed(loop);
-  if (moved || own.last_judged > stage)
-    return standing;
-  // Full LTO vectorizes when compiling too. The linker skips those copies, and they stay as they
-  // are.
-  const Loop *earlier = own.first_transformed;
-  bool inherits = loop->copies[DECISION_SKIPPED].count && earlier && stage_of(all, earlier) < stage;
-  for (LoopEvent decision = 0; decision < DECISION_SKIPPED; decision++)
-    standing.own[decision] = &loop->copies[decision];
-  if (inherits) {
-    standing.inherited[DECISION_VECTORIZED] = &earlier->copies[DECISION_VECTORIZED];
-    standing.inherited[DECISION_INTERLEAVED] = &earlier->copies[DECISION_INTERLEAVED];
-  }
-  return standing;
-}
-
-Standing *loops_settle(const Loops *all, Arena *arena, Error *error) {
-  SCOPED(histories_free) Histories histories = {0};
-  size_t count = all->loops.count;
-  Standing *standings = ARENA_NEW(arena, Standing, count, error);
-  size_t (*numbers)[SCOPE_COUNT] = arena_allocate(arena, count, sizeof *numbers, error);
-  if (!standings || !numbers)
-    return NULL;
-  for (size_t i = 0; i < count; i++)
-    for (Scope scope = 0; scope < SCOPE_COUNT; scope++) {
-      if (!find_history(&histories, &all->loops.items[i], scope, &numbers[i][scope], error))
-        return NULL;
-      record(all, &all->loops.items[i], scope, &histories.items.items[numbers[i][scope]]);
-    }
-  for (size_t i = 0; i < count; i++)
-    standings[i] = settle(all, &all->loops.items[i], histories.items.items, numbers[i]);
-  return standings;
 }

@@ -99,11 +99,28 @@ static bool map_event(Mapper *mapper, const Remark *remark, LoopEvent event, Err
   // MissedDetails only repeats what a pragma asked for, and its InterleaveCount is that wish.
   if (remark->type == REMARK_PASSED)
     row[EVENT_INTERLEAVE] = factor(remark, "InterleaveCount");
-  else if (event != EVENT_OF_MACHINE_CODE && !text_is(remark->name, "MissedDetails"))
+  else if (event <= EVENT_OF_REASON && !text_is(remark->name, "MissedDetails"))
     append_reason(mapper->reason, buffer_text(&mapper->mapping->scratch));
   row[EVENT_REASON] = value_text(buffer_text(mapper->reason));
   map_row(mapper->mapping, row + ORIGIN_COLUMN_COUNT);
   return buffer_check(mapper->reason, error);
+}
+
+// What other passes did to a loop. False for any other remark.
+static bool classify_rewrite(const Remark *remark, LoopEvent *event) {
+  if (remark->type == REMARK_FAILURE && text_is(remark->name, "FailedRequestedVectorization"))
+    *event = EVENT_OF_REFUSED_PRAGMA;
+  else if (remark->type != REMARK_PASSED)
+    return false;
+  else if (text_is(remark->name, "FullyUnrolled"))
+    *event = EVENT_OF_UNROLLING;
+  else if (text_is(remark->pass, "slp-vectorizer"))
+    *event = EVENT_OF_SLP;
+  else if (text_is(remark->pass, "loop-idiom"))
+    *event = EVENT_OF_IDIOM;
+  else if (text_is(remark->pass, "loop-delete"))
+    *event = EVENT_OF_DELETION;
+  return *event != EVENT_OF_REASON;
 }
 
 static bool visit(void *context, const Remark *remark, Error *error) {
@@ -112,10 +129,12 @@ static bool visit(void *context, const Remark *remark, Error *error) {
     mapper->saw_machine_code = true;
     return map_event(mapper, remark, EVENT_OF_MACHINE_CODE, error);
   }
+  LoopEvent event = EVENT_OF_REASON;
+  if (classify_rewrite(remark, &event))
+    return map_event(mapper, remark, event, error);
   // An empty pass makes clang print a remark unasked, which it does where a pragma has failed.
   if (remark->pass.size && !text_is(remark->pass, "loop-vectorize"))
     return true;
-  LoopEvent event = EVENT_OF_REASON;
   return remark_message(remark, &mapper->mapping->scratch, error) &&
          (!classify(remark, buffer_text(&mapper->mapping->scratch), &event) ||
           map_event(mapper, remark, event, error));

@@ -16,7 +16,15 @@ typedef enum {
                     // which.
   // The events that are no decision.
   EVENT_OF_REASON,
-  EVENT_OF_MACHINE_CODE, // The input tells of code generation, so no optimizer ran after it.
+  EVENT_OF_MACHINE_CODE,   // The input tells of code generation, so no optimizer ran after it.
+  EVENT_OF_REFUSED_PRAGMA, // At the loop, which need not be innermost.
+  EVENT_OF_UNROLLING,      // At a loop that was unrolled until nothing of it was left.
+  EVENT_OF_SLP,            // At straight code that was vectorized.
+  EVENT_OF_IDIOM,          // At a store that became a call of memset or the like.
+  EVENT_OF_DELETION,       // At a loop that had nothing left to do.
+  // At a loop in a library's code. The user's own file is in EVENT_REASON, and the line in
+  // EVENT_WIDTH.
+  EVENT_OF_USE,
 } LoopEvent;
 enum { DECISION_COUNT = EVENT_OF_REASON };
 
@@ -39,3 +47,5 @@ enum {
 extern const Column loop_event_columns[EVENT_SIZE];
 
 MUST_CHECK bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, Error *error);
+// For an object or a module of bitcode: it gives only EVENT_OF_USE.
+void loop_uses_map(Mapping *mapping);

@@ -4,12 +4,27 @@
 #include "analysis/stats/remarks/loop_decisions.h"
 #include "analysis/stats/remarks/walk.h"
 
-enum { COPIES = EVENT_KIND, VECTORIZED, WIDTH, INTERLEAVE, HOTNESS, REASONS, ADVICE, ROW_SIZE };
+enum {
+  COPIES = EVENT_KIND,
+  VECTORIZED,
+  WIDTH,
+  INTERLEAVE,
+  HOTNESS,
+  REASONS,
+  ADVICE,
+  HOW,
+  PRAGMA_REFUSED,
+  USER_FILE,
+  USER_LINE,
+  ROW_SIZE
+};
 static const Column columns[ROW_SIZE] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME, "The function that holds the loop after inlining"),
     LOCATION_COLUMNS("the loop"),
-    COLUMN("copies", INTEGER, SUM, "How often inlining and other passes put it in the function"),
+    COLUMN("copies", INTEGER, SUM,
+           "How often inlining and other passes put it in the function. It is 0 for a loop that "
+           "was gone before the vectorizer ran"),
     COLUMN("vectorized_copies", INTEGER, SUM,
            "The copies that were vectorized; one that was only interleaved is not"),
     COLUMN("width", INTEGER, MAX,
@@ -19,13 +34,24 @@ static const Column columns[ROW_SIZE] = {
     COLUMN_AS(EXPLANATION, SENTENCE, "reasons", TEXT, SAME,
               "Why copies were not vectorized, with the places to blame, separated by semicolons"),
     COLUMN_AS(EXPLANATION, SENTENCE, "advice", TEXT, SAME, "What to try, in the loop's language"),
+    COLUMN("how", TEXT, SAME,
+           "What became of it: loop if a copy was vectorized, slp if its straight code was, "
+           "unrolled if no loop is left, idiom if it became a call such as memset, or else none"),
+    COLUMN("pragma_refused", BOOLEAN, SUM, "Whether a pragma asked in vain for vectorization"),
+    COLUMN_AS(EXPLANATION, OTHER, "user_file", TEXT, SAME,
+              "For a loop in a library's code, the first file of your own that uses it here; null "
+              "unless the job has the object with its DWARF, or the bitcode"),
+    COLUMN_AS(EXPLANATION, OTHER, "user_line", UNSIGNED, SAME, "The line in that file"),
 };
 
 // Any other filter would part decisions from their reasons.
 static const Parameter parameters[] = {REMARK_TEXT_FILTER("function", "whose function's symbol")};
 
 static bool map(Mapping *mapping, Error *error) {
-  return loop_events_map(mapping, mapping->settings, error);
+  if (KIND_BIT(mapping->input->kind) & READS_REMARKS)
+    return loop_events_map(mapping, mapping->settings, error);
+  loop_uses_map(mapping);
+  return true;
 }
 
 typedef struct {
@@ -83,7 +109,17 @@ static bool add_copies(Value *row, Explanation *explanation, const Copies *copie
   return true;
 }
 
-static bool write_loop(Finishing *finishing, const Loop *loop, const Standing *standing,
+static const char *how_of(const Loop *loop, const Value *row) {
+  if (row[VECTORIZED].integer)
+    return "loop";
+  if (loop->has_slp)
+    return "slp";
+  if (row[COPIES].integer)
+    return "none";
+  return loop->is_idiom ? "idiom" : "unrolled";
+}
+
+static bool write_loop(Finishing *finishing, Loops *all, const Loop *loop, const Standing *standing,
                        Error *error) {
   SCOPED(explanation_free) Explanation explanation = {0};
   Value row[ROW_SIZE] = {[HOTNESS] = loop->hotness};
@@ -92,11 +128,20 @@ static bool write_loop(Finishing *finishing, const Loop *loop, const Standing *s
     if (!add_copies(row, &explanation, standing->own[decision], decision, error) ||
         !add_copies(row, &explanation, standing->inherited[decision], decision, error))
       return false;
-  if (row[COPIES].integer == 0)
+  if (row[COPIES].integer == 0 &&
+      (standing->is_overridden || !(loop->is_unrolled || loop->is_idiom)))
     return true;
+  const NotedLine *use = NULL;
+  if (!loops_find_use(all, loop, &use, error))
+    return false;
   const Value *file = &row[EVENT_FILE];
-  advice_append(&explanation.advice, explanation.obstacles, row[EVENT_FUNCTION].text,
-                file->is_null ? TEXT("") : file->text);
+  row[HOW] = value_string(how_of(loop, row));
+  if (!text_is(row[HOW].text, "slp"))
+    advice_append(&explanation.advice, explanation.obstacles, row[EVENT_FUNCTION].text,
+                  file->is_null ? TEXT("") : file->text);
+  row[PRAGMA_REFUSED] = value_integer(loop->has_refused_pragma);
+  row[USER_FILE] = use ? value_text(use->user_file) : value_null();
+  row[USER_LINE] = use ? value_unsigned(use->user_line) : value_null();
   row[REASONS] = value_text(buffer_text(&explanation.reasons));
   row[ADVICE] = value_text(buffer_text(&explanation.advice));
   finish_row(finishing, row);
@@ -106,7 +151,11 @@ static bool write_loop(Finishing *finishing, const Loop *loop, const Standing *s
 static void warn_of_missing_evidence(Finishing *finishing, const Loops *all) {
   const RemarkFilter *filter = finishing->settings;
   remarks_warn(finishing, filter);
-  if (all->loops.count == 0)
+  bool has_decision = false;
+  for (size_t i = 0; i < all->loops.count; i++)
+    for (unsigned decision = 0; decision < DECISION_COUNT; decision++)
+      has_decision |= all->loops.items[i].copies[decision].count > 0;
+  if (!has_decision)
     finish_warning(finishing,
                    "there are no vectorizer remarks%s%s. If the code has loops: clang needs -O2 "
                    "-fsave-optimization-record, and with -flto needs it when linking too; rustc "
@@ -123,13 +172,13 @@ static void warn_of_missing_evidence(Finishing *finishing, const Loops *all) {
 
 static bool finish(Finishing *finishing, Error *error) {
   SCOPED(loops_free) Loops all = {0};
-  if (!loops_gather(finishing, &all, error))
+  if (!loops_gather(finishing, &all, error) || !loops_join_lines(&all, error))
     return false;
   const Standing *standings = loops_settle(&all, finishing->arena, error);
   if (!standings)
     return false;
   for (size_t i = 0; i < all.loops.count; i++)
-    if (!write_loop(finishing, &all.loops.items[i], &standings[i], error))
+    if (!write_loop(finishing, &all, &all.loops.items[i], &standings[i], error))
       return false;
   warn_of_missing_evidence(finishing, &all);
   return true;
@@ -137,14 +186,18 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(loops) = {
     .name = "loops",
-    .version = 1,
-    .help = "A row for each innermost source loop in each function: whether it was vectorized, "
-            "why not, and what to try. Link-time verdicts override compile-time ones.",
+    .version = 2,
+    .help = "A row for each innermost source loop in each function, and each whose pragma was "
+            "refused: whether it was vectorized, why not, and what to try. A link's verdicts "
+            "override those from compiling its own modules.",
     .parameters = PARAMETERS_OF(parameters),
     .marks_sources = true,
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(loop_event_columns),
-    .plan = {.reads = READS_REMARKS, .cost = 1, .prepare = remark_filter_as_settings},
+    .plan = {.reads = READS_REMARKS,
+             .consults = KIND_BIT(KIND_OBJECT) | KIND_BIT(KIND_BITCODE),
+             .cost = 1,
+             .prepare = remark_filter_as_settings},
     .map = map,
     .finish = finish,
 };
