@@ -40,9 +40,8 @@ static bool send_file(Request *request, const char *folder, Text name, Error *er
       !reply_header(request, "Cache-Control", "no-cache", error) ||
       !reply_header(request, "Content-Security-Policy", policy, error))
     return false;
-  if (is_known)
-    return reply_empty(request, 304);
-  return reply_bytes(request, 200, content_type_of(name), bytes);
+  // A 304 gives the length of the bytes, and does not send them.
+  return reply_bytes(request, is_known ? 304 : 200, content_type_of(name), bytes);
 }
 
 bool handle_page(Request *request, Error *error) {

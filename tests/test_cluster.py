@@ -438,7 +438,11 @@ def test_tls_with_client_certificates(new_cluster, tmp_path):
     assert_admitted(cluster, *flags())
     assert "certificate" in refusal(cluster, *flags(authority=stranger))
     assert "mismatch" in refusal(cluster, *flags(host="127.0.0.1"))
-    assert "cert" in refusal(cluster, *flags(shown=stranger))
+    # The server judges a client after the handshake, and its reset may overtake its alert.
+    runner = cluster.start_runner(*flags(shown=stranger))
+    wait_until(lambda: "failed to verify" in cluster.nats.log(), "the server has refused it")
+    runner.kill()
+    assert "connected to NATS" not in runner.log()
 
 
 def test_tls_handshake_that_stalls(new_cluster, tmp_path):

@@ -154,7 +154,9 @@ def test_compare_every_table(daemon, cases, tmp_path):
     profiles = [profiling.execute(profiling.build(daemon, tmp_path / f"p{i}", {"m.c": source},
                                                   "-O0", track="data")).profile
                 for i, source in enumerate(sources)]
-    files = {"bitcode": modules, "bitstream": modules, "profile": profiles,
+    objects = [inputs.compile_object(tmp_path / f"o{i}/m.o", source, "-g")
+               for i, source in enumerate(sources)]
+    files = {"objects": objects, "bitcode": modules, "bitstream": modules, "profile": profiles,
              "remarks": [cases / "gate" / name / "k.opt.yaml" for name in ("base", "pr")]}
     required = {"annotation_count": {"annotation_type": "auto-init"},
                 "remark_keys": {"remark_name": "StackSize", "keys": "NumStackBytes"}}
@@ -243,3 +245,23 @@ def test_compare_follows_the_declared_roles(daemon, cases):
                 assert (name in given) == (role in ("identity", "position")), (table, name)
                 assert (f"{name}_delta" in given) == (role == "figure" and column["type"] != "text")
     assert seen == {"identity", "position", "explanation", "figure"}
+
+
+def test_comments_and_swapped_loops_change_no_row(daemon, tmp_path):
+    lines = ["float g(float); static int twice(int a) {\n  return a * 2; }",
+             "void f(float *a, float *restrict b, int n) {",
+             "  for (int i = 1; i < twice(n); i++) a[i] = a[i - 1] + g(b[i]);",
+             "  for (int i = 0; i < n; i++) b[i] += 3;", "}"]
+
+    def job(name, lines):
+        inputs.compile_object(tmp_path / name / "k.o", "\n".join(lines), "-O2", "-g",
+                              "-fsave-optimization-record")
+        return daemon.run_job(",".join(types), corpus_dir=tmp_path / name)
+
+    types = ["remarks", "loops", "inlining", "inline_summary", "function_size", "machine_code"]
+    base = job("base", lines)
+    commented = job("commented", [line.replace("{", "{\n// A comment.\n") for line in lines])
+    assert {name: compare(daemon, name, base, commented).rows() for name in types} == (
+        dict.fromkeys(types, []))
+    swapped = job("swapped", [*lines[:2], lines[3], lines[2], lines[4]])
+    assert compare(daemon, "loops", base, swapped).rows() == []

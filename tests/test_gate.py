@@ -275,8 +275,7 @@ def test_gate_leaves_no_auxiliary_job_behind(start_daemon, slow_build, end):
     base = daemon.run_job("loops", corpus_dir=slow_build)["id"]
     rules = json.dumps(SLOW, separators=(",", ":"))
     with begun(daemon, f"base={base}&head={base}&cache=0&rules={rules}"):
-        wait_until(lambda: len(os.listdir(daemon.state_dir / "work")) == 2,
-                   "both sides have an auxiliary job")
+        wait_until(lambda: daemon.status({"id": base}).get("verdict"), "the gate is stored")
         assert job_count(daemon) == 1
         getattr(daemon, end)()
     daemon.start()

@@ -31,6 +31,16 @@ def frames(names: list[str], size: int) -> bytes:
                    f"Args:\n  - NumStackBytes: '{size}'\n...\n" for name in quoted).encode()
 
 
+def assert_github_accepts(log: dict) -> None:
+    assert log["invocations"][0]["executionSuccessful"]
+    for rule in log["tool"]["driver"]["rules"]:
+        assert all(rule[part]["text"] for part in ("shortDescription", "fullDescription", "help"))
+    prints = {result["partialFingerprints"]["primaryLocationLineHash"] for result in log["results"]}
+    assert len(prints) == len(log["results"])
+    assert all(result["locations"][0]["physicalLocation"]["region"]["startLine"] >= 1
+               for result in log["results"])
+
+
 def reports(daemon, base: bytes, head: bytes, status: int) -> dict:
     query = {"base": daemon.run_job("function_size", base)["id"]}
     verdict = daemon.post("/v1/gate", head, **query).expect(status).json()
@@ -40,6 +50,7 @@ def reports(daemon, base: bytes, head: bytes, status: int) -> dict:
     html = run("cmark-gfm", "--unsafe", "-e", "table", "-e", "autolink", "-e", "strikethrough",
                input=markdown).stdout.decode()
     assert len(markdown) < 40_000 and json.loads(sarif)["version"] == "2.1.0"
+    assert_github_accepts(json.loads(sarif)["runs"][0])
     suites = ElementTree.fromstring(junit)
     for count, tag in [("tests", "testcase"), ("failures", "failure"), ("errors", "error")]:
         assert int(suites.attrib[count]) == len(suites.findall(f".//{tag}"))
@@ -80,7 +91,7 @@ def test_only_a_pass_looks_green(daemon):
     assert passed["run"]["results"] == [] and passed["run"]["invocations"][0]["executionSuccessful"]
     assert passed["suites"].get("failures") == passed["suites"].get("errors") == "0"
     unsure = reports(daemon, case("base"), frames(["f"], 8), 424)
-    assert not unsure["run"]["invocations"][0]["executionSuccessful"]
+    assert unsure["run"]["properties"]["verdict"] == "inconclusive"
     assert {result["level"] for result in unsure["run"]["results"]} == {"error"}
     assert "inconclusive" in text_of(unsure["page"][0])
     advice = unsure["json"]["problems"][0]["message"]
@@ -162,3 +173,25 @@ def test_the_manuals_gate_recipes(start_daemon, tmp_path, system, report):
     if system == "shell":
         status, history = step(blocks("sh")[1], "base")
         assert status == 0 and re.fullmatch(rb"time,instructions\n[\dTZ:-]+,\d+\n", history)
+
+
+def test_reports_give_coverage_labels_and_what_got_better(daemon):
+    base = daemon.run_job("loops", case("pr"), **{"label.commit": "@old"})["id"]
+    markdown, sarif, junit = (
+        daemon.post(f"/v1/gate.{extension}", case("base"), base=base, **{"label.commit": "new"})
+        .expect(200).text for extension in ("md", "sarif", "xml"))
+    for text in markdown, sarif, junit:
+        assert all(part in text for part in ("@old", "the loop is now vectorized", "cannot see"))
+    assert "(`commit=new`)" in markdown and "Compared 5 functions by remarks" in markdown
+
+
+def test_a_warning_is_whole_in_a_junit_name_and_in_a_code_span(daemon):
+    def call(tag: str, words: str) -> bytes:
+        return frames(["f.llvm.123"], 8) + (
+            f"--- !{tag}\nPass: inline\nName: N\nFunction: f.llvm.123\nArgs:\n  - Callee: g\n"
+            f"  - Caller: f\n  - String: '{words}'\n...\n").encode()
+
+    got = reports(daemon, call("Passed", ""), call("Missed", " (cost=45, threshold=45)"), 200)
+    assert {"(cost=45, threshold=45)", "f"} <= {code.text for code in got["page"].iter("code")}
+    assert any("f: g is no longer inlined (compiler: (cost=45" in test.get("name")
+               for test in got["suites"].iter("testcase"))

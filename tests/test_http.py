@@ -340,14 +340,15 @@ def test_conditions_on_a_tag(daemon, long_table):
     daemon.get(job).expect(200)
 
 
-def test_a_304_gives_no_length_and_keeps_the_connection(daemon, long_table):
-    connection = http.client.HTTPConnection(daemon.host, daemon.port)
-    for path in long_table[0], "/", long_table[0]:
-        connection.request("GET", path, headers={"If-None-Match": "*"})
-        reply = connection.getresponse()
-        assert (reply.status, reply.headers["Content-Length"], reply.will_close) == (304, None, False)
-        reply.close()
-    connection.close()
+@pytest.mark.parametrize("method, condition", [("GET", "*"), ("HEAD", '"other"')])
+def test_a_reply_without_a_body_ends_at_its_head(daemon, long_table, method, condition):
+    for path in long_table[0], "/":
+        with daemon.connect() as connection:
+            connection.sendall(f"{method} {path} HTTP/1.1\r\nIf-None-Match: {condition}\r\n\r\n"
+                               "GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n".encode())
+            head, _, rest = connection.makefile("rb").read().partition(b"\r\n\r\n")
+        assert head.startswith(b"HTTP/1.1 304" if method == "GET" else b"HTTP/1.1 200")
+        assert b"Content-Length: 0" not in head and rest[:12] in (b"", b"HTTP/1.1 200")
 
 
 @pytest.mark.parametrize("accept, wanted", [

@@ -45,7 +45,9 @@ def test_a_failed_pragma_and_a_loop_that_is_only_interleaved(daemon, cases):
     forced, interleaved = rows.pop("forced"), rows.pop("only_interleaved")
     assert not rows
     assert list(forced) == ["project", "module", "function", "file", "line", "column", *FIGURES,
-                            "hotness", "reasons", "advice"]
+                            "hotness", "reasons", "advice", "how", "pragma_refused", "user_file",
+                            "user_line"]
+    assert (forced["pragma_refused"], interleaved["pragma_refused"]) == (True, False)
     assert (forced["file"], forced["line"], forced["column"]) == ("a.c", 4, 3)
     assert figures(forced) == (1, 0, 0, 0)
     assert forced["reasons"] == "call instruction cannot be vectorized (a.c:4:38)"
@@ -259,3 +261,47 @@ def test_every_verdict_of_real_files_is_counted_and_explained(daemon, cases):
         re.findall(rb"^Name: +Vectorized$", text, re.MULTILINE)) > 0
     assert all(row["reasons"] and row["advice"] for row in rows
                if row["vectorized_copies"] < row["copies"])
+
+
+def test_how_each_loop_ended(daemon, tmp_path):
+    source = """
+    void plain(int *d, int n) { for (int i = 0; i < n; i++) d[i] += i; }
+    void straight(float *restrict d, float *a) { for (int i = 0; i < 8; i++) d[i] += a[i]; }
+    void within(float *restrict d, float *a, int n) { for (; n--; d += 4, a += (int)d[-1])
+      d[0] = a[0] + d[-4], d[1] = a[1] + d[-3], d[2] = a[2] + d[-2], d[3] = a[3] + d[-1]; }
+    void gone(void f(int)) { for (int i = 0; i < 3; i++) f(i); }
+    void clear(char *d, int n) { for (int i = 0; i < n; i++) d[i] = 0; }
+    void device(volatile int *d, int n) { for (int i = 0; i < n; i++) d[i] = i; }
+    void outer(int *d, int n) { _Pragma("omp simd") for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++) d[i * n + j] += j; }
+    """
+    rows = daemon.analyze("loops", compile_remarks(tmp_path / "a.yaml", source, X86, "-w",
+                                                   "-fopenmp-simd"))
+    assert sorted((row["function"], row["line"], row["how"]) for row in rows) == [
+        ("clear", 7, "idiom"), ("device", 8, "none"), ("gone", 6, "unrolled"), ("outer", 9, "none"),
+        ("outer", 10, "loop"), ("plain", 2, "loop"), ("straight", 3, "slp"), ("within", 4, "slp")]
+    advice = {row["function"]: row["advice"] for row in rows if row["advice"]}
+    assert set(advice) == {"device", "outer"} and advice["device"].startswith("Volatile")
+    assert [row["line"] for row in rows if row["pragma_refused"]] == [9]
+
+
+def test_a_link_overrides_only_its_own_modules(daemon):
+    machine_code = remark("Analysis", "InstructionCount", 1, "", pass_name="asm-printer")
+    files = {"CMakeFiles/app.dir/a.opt.yaml": refused(4), "app-opt.ld.yaml": vectorized(4),
+             "CMakeFiles/tool.dir/a.opt.yaml": refused(4),
+             "CMakeFiles/plain.dir/a.opt.yaml": refused(4) + machine_code}
+    assert {row["module"] for row in daemon.analyze("loops", tar(files))} == (
+        set(files) - {"CMakeFiles/app.dir/a.opt.yaml"})
+
+
+@pytest.mark.parametrize("output", [["-o", "k.o"], ["-emit-llvm", "-o", "k.bc"]], ids=str)
+def test_a_loop_in_a_library_names_the_users_line(daemon, tmp_path, output):
+    write_tree(tmp_path, {"k.cpp": "#include <numeric>\nint total(int *a, int n) {\n\n"
+                                   "  return std::accumulate(a, a + n, 0);\n}\n"})
+    llvm("clang++", "-O2", "-gline-tables-only", "-fsave-optimization-record", "-c", "k.cpp",
+         *output, cwd=tmp_path)
+    write_tree(tmp_path, {"cut.o": b"\x7fELF debug_line", "cut.bc": b"BC\xc0\xde"})
+    [row] = daemon.analyze("loops", corpus_dir=tmp_path)
+    assert "numeric" in row["file"] and (row["user_file"], row["user_line"]) == ("k.cpp", 4)
+    (tmp_path / "k.opt.yaml").unlink()
+    daemon.post("/v1/analyze/loops", corpus_dir=tmp_path).problem(422, "no_usable_input")

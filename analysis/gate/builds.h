@@ -73,7 +73,8 @@ typedef struct {
   bool has_slp;
   // Only from machine code.
   uint64_t context; // It tells inlined copies apart, and is 0 if the loop is the function's own.
-  uint64_t shape;
+  uint64_t shape;   // Of its vector loops.
+  uint64_t scalar_shape;
   int64_t bits;
   bool has_remainder;
   bool only_stores; // It stores, and calls nothing.

@@ -152,6 +152,7 @@ static bool read_loop(Loader *loader, const Value *row, Location location, Error
   loop->has_remainder |= packed == 0;
   if (!is_vector) {
     group->has_mixed |= arithmetic > 0;
+    loop->scalar_shape += (uint64_t)figure(loader, row, "shape");
     loader->function->code.straight += arithmetic;
     return true;
   }

@@ -274,13 +274,25 @@ static Text gist(Text reasons) {
   return first;
 }
 
+// A function that moved to a new file takes its own loops along.
+static size_t file_group(const Builds *builds, Side side, const SourceLoop *loop) {
+  const Function *function = builds_function(builds, side, loop->function);
+  const Function *partner = builds_partner(builds, side, function);
+  Text own = text_basename(function->location.file);
+  bool has_moved = partner && own.size && partner->location.file.size &&
+                   !text_equal(own, text_basename(partner->location.file));
+  if (has_moved && text_equal(own, text_basename(loop->location.file)))
+    return SIZE_MAX;
+  return pairs_shared_number(&builds->files.pairs, side, loop->file);
+}
+
 // A loop that is paired already gets a group to itself.
 static bool add_position(Search *search, Side side, size_t number, Positions *positions,
                          Error *error) {
   const Builds *builds = search->builds;
   const SourceLoop *loop = builds_loop(builds, side, number);
   size_t group[] = {pairs_shared_number(&builds->identities.pairs, side, loop->function),
-                    pairs_shared_number(&builds->files.pairs, side, loop->file),
+                    file_group(builds, side, loop),
                     is_single(search, side, number) ? 0 : 2 * number + side + 1};
   Position position = {.line = loop->location.line, .column = loop->column};
   size_t content = 0;

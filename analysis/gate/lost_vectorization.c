@@ -163,9 +163,19 @@ static bool report_in_code(Search *search, const Function *function, const Sourc
   return report(search->check, head, 1, kind, remarked ? remarked->reasons : TEXT(""));
 }
 
+static bool has_new_scalar_loop(const Builds *code, const Function *base, const Function *head) {
+  uint64_t difference = 0;
+  for (size_t i = 0; i < base->loop_count; i++)
+    difference += builds_loop(code, SIDE_BASE, base->first_loop + i)->scalar_shape;
+  for (size_t i = 0; i < head->loop_count; i++)
+    difference -= builds_loop(code, SIDE_HEAD, head->first_loop + i)->scalar_shape;
+  return head->scalar >= base->scalar && difference != 0;
+}
+
 // Without lines there are only counts. A vector loop that is deleted takes its remainder with it.
 static bool judge_loop_counts(Search *search, const Function *base, const Function *head) {
-  if (head->vectorized >= base->vectorized || head->scalar == 0 || head->scalar < base->scalar ||
+  if (head->vectorized >= base->vectorized || head->scalar == 0 ||
+      !has_new_scalar_loop(search->code, base, head) ||
       head->code.arithmetic >= base->code.arithmetic + !base->code.arithmetic)
     return false;
   if (head->twin && base->twin && (head->twin->evidence & HAS_LOOPS) &&

@@ -190,7 +190,7 @@ static json_t *coverage_to_json(const Verdict *verdict) {
       json_release(&unseen);
   return json_pack("{s:I, s:I, s:I, s:I, s:I, s:b, s:b, s:o}", "base_functions", base,
                    "head_functions", head, "compared", compared, "added", head - compared,
-                   "removed", base - compared, "machine_code", coverage->has_code, "remarks",
+                   "removed", base - compared, "by_machine_code", coverage->has_code, "by_remarks",
                    coverage->has_remarks, "unseen", unseen);
 }
 

@@ -80,7 +80,7 @@ static Mix mix_of(const MachineInstruction *first, const MachineInstruction *end
     if (each->work >= WORK_WIDE_MOVE && each->bits > mix.bits)
       mix.bits = each->bits;
     if (each->work != WORK_PADDING)
-      mix.shape += (uint64_t)each->mnemonic * each->mnemonic;
+      mix.shape += (uint64_t)each->form * each->form;
   }
   mix.wide_moves = counts[WORK_WIDE_MOVE];
   mix.scalar_reals = counts[WORK_SCALAR_REAL];

@@ -14,7 +14,7 @@ typedef struct {
   int64_t calls;
   int64_t stores;
   int64_t bits;   // Of the widest packed one.
-  uint64_t shape; // A hash of the mnemonics, in any order.
+  uint64_t shape; // A hash of the instructions' forms, in any order.
 } Mix;
 
 void mix_add(Mix *sum, const Mix *part);

@@ -65,6 +65,18 @@ static Assembly parse_assembly(const char *printed, Machine machine) {
   return assembly;
 }
 
+// It leaves out which registers and addresses are used, since those change with the code around.
+static uint16_t form_of(const Assembly *assembly) {
+  uint64_t hash = XXH3_64bits(assembly->mnemonic.data, assembly->mnemonic.size);
+  for (size_t i = 0; i < assembly->count; i++) {
+    Text operand = assembly->operands[i];
+    bool repeats = i > 0 && text_equal(operand, assembly->operands[i - 1]);
+    bool is_memory = text_contains(operand, TEXT("(")) || text_contains(operand, TEXT("["));
+    hash = hash * 5 + (repeats ? 1 : 0) + (is_memory ? 2 : 0);
+  }
+  return (uint16_t)hash;
+}
+
 static MachineInstruction ask_llvm(const Disassembler *disassembler, const uint8_t *bytes,
                                    size_t size) {
   char printed[256];
@@ -74,9 +86,7 @@ static MachineInstruction ask_llvm(const Disassembler *disassembler, const uint8
     return (MachineInstruction){.size = disassembler->machine == MACHINE_AARCH64 ? 4 : 1,
                                 .work = WORK_UNKNOWN};
   Assembly assembly = parse_assembly(printed, disassembler->machine);
-  MachineInstruction instruction = {
-      .size = (uint8_t)size,
-      .mnemonic = (uint16_t)XXH3_64bits(assembly.mnemonic.data, assembly.mnemonic.size)};
+  MachineInstruction instruction = {.size = (uint8_t)size, .form = form_of(&assembly)};
   if (disassembler->machine == MACHINE_X86_64)
     x86_describe(&assembly, &instruction);
   else if (disassembler->machine == MACHINE_AARCH64)

@@ -39,10 +39,10 @@ typedef enum {
 typedef enum { TARGET_NONE, TARGET_CODE, TARGET_SLOT } TargetKind;
 
 typedef struct {
-  int64_t amount;    // The distance from its start to its target, or else that of `stack`.
-  uint32_t offset;   // Within its function.
-  uint16_t mnemonic; // A hash.
-  uint16_t bits;     // Of its widest vector register.
+  int64_t amount;  // The distance from its start to its target, or else that of `stack`.
+  uint32_t offset; // Within its function.
+  uint16_t form;   // A hash of its mnemonic and the kinds of its operands.
+  uint16_t bits;   // Of its widest vector register.
   uint8_t size;
   uint8_t flow;   // A Flow.
   uint8_t work;   // A Work.
@@ -61,7 +61,7 @@ typedef struct {
   size_t count;
 } Assembly;
 
-// These fill in all but the size, which they are given, the offset and the mnemonic.
+// These fill in all but the size, which they are given, the offset and the form.
 void x86_describe(const Assembly *assembly, MachineInstruction *instruction);
 void aarch64_describe(const Assembly *assembly, MachineInstruction *instruction);
 

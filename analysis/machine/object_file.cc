@@ -204,6 +204,9 @@ void read_functions(File &file) {
   sort_by_address(file.code);
   gather_candidates(file);
   keep_functions(file, stubs);
+  // LLVM takes a COFF symbol table that lies past the end for none at all.
+  if (file.is_windows && !file.is_linked && file.object->symbols().empty() && file.problem.empty())
+    file.problem = "its symbol table is missing";
 }
 
 // ELF refers to a static function by its section and an addend, and to a linked one by the addend.

@@ -41,8 +41,8 @@ void finding_locate(Buffer *out, const json_t *finding) {
 
 void coverage_describe(Buffer *out, const json_t *verdict) {
   const json_t *coverage = json_object_get(verdict, "coverage");
-  bool has_code = json_is_true(json_object_get(coverage, "machine_code"));
-  bool has_remarks = json_is_true(json_object_get(coverage, "remarks"));
+  bool has_code = json_is_true(json_object_get(coverage, "by_machine_code"));
+  bool has_remarks = json_is_true(json_object_get(coverage, "by_remarks"));
   json_int_t compared = json_integer_at(coverage, "compared");
   buffer_printf(
       out,

@@ -5,7 +5,7 @@
 //    "problems": [{"rule", "message"}], "rules": [{"rule", "level", "judged", "findings"}],
 //    "warnings": [TEXT], "improvements": [as findings, with no "level"],
 //    "coverage": {"base_functions", "head_functions", "compared", "added", "removed",
-//                 "machine_code", "remarks", "unseen": [TEXT]},
+//                 "by_machine_code", "by_remarks", "unseen": [TEXT]},
 //    "labels": {"base": {KEY: VALUE}, "head": {KEY: VALUE}}}
 //
 // The worst findings come first. Strings are UTF-8, and may hold any character.

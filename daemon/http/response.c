@@ -140,6 +140,16 @@ static ssize_t on_read(void *context, UNUSED uint64_t position, char *out, size_
   return (ssize_t)size;
 }
 
+// libmicrohttpd 0.9.75 sends a last chunk even where there may be no body, and the client takes it
+// for the start of the next reply. So such a reply is not chunked, and ends its connection.
+static struct MHD_Response *response_of_unknown_size(Exchange *exchange) {
+  struct MHD_Response *response =
+      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_SIZE, on_read, exchange, NULL);
+  if (response && (!exchange->reply.stream || strcmp(exchange->method, "HEAD") == 0))
+    (void)MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
+  return response;
+}
+
 static struct MHD_Response *response_new(Exchange *exchange) {
   const Reply *reply = &exchange->reply;
   Body *whole = reply->stream ? &reply->stream->whole : NULL;
@@ -150,9 +160,8 @@ static struct MHD_Response *response_new(Exchange *exchange) {
     return response;
   }
   // A 304 must not give the length 0, which a cache would apply to the body that it holds.
-  if (reply->stream || reply->status == MHD_HTTP_NOT_MODIFIED)
-    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_SIZE, on_read, exchange,
-                                             NULL);
+  if (reply->stream || (reply->status == MHD_HTTP_NOT_MODIFIED && reply->bytes.size == 0))
+    return response_of_unknown_size(exchange);
   return MHD_create_response_from_buffer(reply->bytes.size, (void *)reply->bytes.data,
                                          MHD_RESPMEM_PERSISTENT);
 }

@@ -10,6 +10,7 @@ import {copyable} from './table/controls.js';
  *   message: string, reason: string}} Finding
  * @typedef {{verdict: 'pass' | 'fail' | 'inconclusive', findings: Finding[], warnings: string[],
  *   problems: {rule: string | null, message: string}[],
+ *   coverage: {compared: number, added: number, removed: number, unseen: string[]},
  *   rules: {rule: string, level: string, judged: boolean, findings: number}[]}} Report
  */
 
@@ -62,11 +63,13 @@ function ruleBadge({rule, level, judged, findings}) {
 }
 
 /** @param {Report} report */
-function reportView({verdict, findings, problems, warnings, rules}) {
+function reportView({verdict, findings, problems, warnings, rules, coverage}) {
   const [tone, word, meaning] = VERDICTS[verdict];
   return [
     notice(tone, el('strong', {class: 'verdict'}, word), ` ${meaning}`),
     el('div', {class: 'toolbar'}, rules.map(ruleBadge)),
+    el('p', {class: 'muted'}, `Compared ${formatCount(coverage.compared, 'function')}, with ${coverage.added} added and `,
+      `${coverage.removed} removed.`, coverage.unseen.map((text) => ` ${text}.`)),
     ...problems.map(({rule, message}) => notice('warn', el('strong', {}, rule ? `Cannot judge ${rule}: ` : 'Cannot judge: '), message)),
     ...warnings.map((warning) => notice('info', warning)),
     ...findings.length ? findingList(findings) : [],
@@ -116,6 +119,6 @@ export function gateCard(base, head, signal) {
       el('p', {class: 'muted'}, 'Did the head lose an optimization? The verdict is recorded on the head, ',
         'and a head that does not pass is no longer picked as the latest baseline.')), button),
     el('details', {open: Boolean(earlier?.rules)}, el('summary', {}, 'Rules'),
-      field('Rules, as JSON', rules, 'With none, lost vectorization and stack growth fail, and lost inlining and instruction growth warn.')),
+      field('Rules, as JSON', rules, 'With none, lost vectorization and stack growth fail, and lost inlining, instruction growth, narrower vectors and lost idioms warn.')),
     outcome);
 }

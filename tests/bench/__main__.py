@@ -19,6 +19,10 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--corpus", type=Path, required=True, help="the output of build-corpus")
     parser.add_argument("--runs", type=int, default=3, help="how often each side is timed")
+    parser.add_argument("--replay", nargs=2, action="append", default=[],
+                        metavar=("REPOSITORY", "COMMAND"),
+                        help="a git repository whose commits to gate, and how to build it")
+    parser.add_argument("--commits", type=int, default=30, help="how many of each to replay")
     parser.add_argument("words", nargs="*", help="run the rows whose name holds one of these")
     arguments = parser.parse_args()
     arguments.names = [name for name in BENCHMARKS
@@ -49,9 +53,10 @@ def main() -> int:
                                  "Floor"))
     status = 0
     with Daemon("--corpus-root", corpus, "--workers", CORES) as daemon:
+        bench = Bench(daemon, corpus, arguments.runs, arguments.replay, arguments.commits)
         for name in arguments.names:
             try:
-                print_outcome(name, BENCHMARKS[name](Bench(daemon, corpus, arguments.runs)))
+                print_outcome(name, BENCHMARKS[name](bench))
             except Disagreement as disagreement:
                 print(f"{name}: WRONG: {disagreement}", flush=True)
                 status = 1

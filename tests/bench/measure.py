@@ -43,6 +43,8 @@ class Bench:
     daemon: Daemon
     corpus: Path
     runs: int
+    projects: Sequence[Sequence[str]] = ()  # A repository's path, and the command that builds it.
+    commits: int = 0
 
     def median_seconds(self, work: Callable[[], object]) -> float:
         seconds = []

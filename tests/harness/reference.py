@@ -18,7 +18,7 @@ A `file` is a part of a form, or a path below a `--corpus-root`.
 """
 
 INPUT_NOUNS = {"bitcode": "bitcode", "bitstream": "any bitstream", "profile": "profiles",
-               "remarks": "remarks"}
+               "remarks": "remarks", "objects": "objects"}
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:

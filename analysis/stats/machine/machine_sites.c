@@ -42,7 +42,8 @@ static const Column columns[ORIGIN_COLUMN_COUNT + WIDTH] = {
     COLUMN("scalar_reals", INTEGER, SUM, "Its scalar floating-point instructions"),
     COLUMN("calls", INTEGER, SUM, "Its call instructions"),
     COLUMN("stores", INTEGER, SUM, "Its stores, other than to the stack"),
-    COLUMN_AS(EXPLANATION, OTHER, "shape", UNSIGNED, SAME, "A hash of its mnemonics"),
+    COLUMN_AS(EXPLANATION, OTHER, "shape", UNSIGNED, SAME,
+              "A hash of its instructions, without their registers"),
 };
 
 static void clear_row(Value *row, Text function, const char *kind, SourceFrame frame) {

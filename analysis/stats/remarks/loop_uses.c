@@ -72,6 +72,13 @@ static bool map_branch(Mapping *mapping, const Pattern *foreign, Text function, 
 }
 
 static bool map_module(Mapping *mapping, Error *error) {
+  // Reading a module is slow, and the paths in its debug info can be searched without that.
+  static const char *const libraries[] = {"c++/", "library/core", "MSVC", "cargo"};
+  bool uses_library = false;
+  for (size_t i = 0; i < COUNT_OF(libraries) && !uses_library; i++)
+    uses_library = text_contains(mapping->input->stream, text_of(libraries[i]));
+  if (!uses_library)
+    return true;
   LLVMModuleRef module = shared_module(mapping, AS_GIVEN, error);
   const Pattern *foreign = module ? foreign_paths_compile(mapping->arena, error) : NULL;
   if (!foreign)
