@@ -149,10 +149,12 @@ irstat_worker_SOURCES = \
 	analysis/names/demangle.c \
 	analysis/names/foreign_paths.c \
 	analysis/names/stable_name.c \
+	analysis/gate/anchors.c \
 	analysis/gate/builds.c \
 	analysis/gate/code.c \
 	analysis/gate/coverage.c \
 	analysis/gate/loop_pairs.c \
+	analysis/gate/loop_sources.c \
 	analysis/gate/loop_text.c \
 	analysis/gate/lost_slp.c \
 	analysis/gate/remarks.c \
@@ -167,6 +169,7 @@ irstat_worker_SOURCES = \
 	analysis/gate/must_vectorize.c \
 	analysis/gate/needs.c \
 	analysis/gate/pattern_index.c \
+	analysis/gate/renames.c \
 	analysis/gate/rules.c \
 	analysis/gate/scope.c \
 	analysis/gate/stack_limit.c \

@@ -117,6 +117,7 @@ typedef struct {
   Identities identities;
   Paths modules;
   Paths files; // Those of the loops.
+  ARRAY(struct Anchor) anchors;
   Pairs loop_pairs;
   Match *matches; // For each loop of the head.
   Interner texts; // It owns the names and paths from machine code.
@@ -138,6 +139,9 @@ MUST_CHECK bool code_load(BuildResults results, Builds *builds, Side side, Error
 
 // Pairs the functions, once both sides are loaded.
 MUST_CHECK bool builds_pair(Builds *builds, Error *error);
+
+// The last part of that, in renames.c.
+MUST_CHECK bool builds_pair_renamed(Builds *builds, Error *error);
 
 // The same function in the other build, or NULL.
 const Function *builds_partner(const Builds *builds, Side side, const Function *function);

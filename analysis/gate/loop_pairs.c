@@ -1,7 +1,8 @@
 // Tells which loop of one build is which of the other: by its source where both builds have that,
 // else by its machine code, and last by its position.
 #include "analysis/compare/positions.h"
-#include "analysis/gate/loop_text.h"
+#include "analysis/gate/anchors.h"
+#include "analysis/gate/loop_sources.h"
 #include "analysis/gate/witnesses.h"
 #include "analysis/names/demangle.h"
 
@@ -12,116 +13,18 @@ static const double sure_likeness = 0.62;
 static const double moved_likeness = 0.8;
 enum { MOST_COMPARISONS = 250 * 1000 };
 
-typedef ARRAY(size_t) Numbers;
-
 typedef struct {
   Builds *builds;
   Pairs *pairs;
-  LoopText *texts[SIDE_COUNT]; // For each loop. Only those in changed functions have words.
-  Numbers changed[SIDE_COUNT]; // Those loops.
-  Interner numbers;            // Of groups and of reasons.
+  LoopSources sources;
+  Interner numbers; // Of groups and of reasons.
   Arena arena;
 } Search;
 
 static void search_free(Search *search) {
-  array_free(&search->changed[SIDE_BASE]);
-  array_free(&search->changed[SIDE_HEAD]);
+  loop_sources_free(&search->sources);
   interner_free(&search->numbers);
   arena_free(&search->arena);
-}
-
-static bool has_same_loops(const Builds *builds, Side side, const Function *function) {
-  const Function *partner = builds_partner(builds, side, function);
-  if (!partner || partner->loop_count != function->loop_count)
-    return false;
-  for (size_t i = 0; i < function->loop_count; i++) {
-    const SourceLoop *own = builds_loop(builds, side, function->first_loop + i);
-    const SourceLoop *other = builds_loop(builds, !side, partner->first_loop + i);
-    if (own->vectorized != other->vectorized || own->scalar != other->scalar)
-      return false;
-  }
-  return true;
-}
-
-// Reading the sources may mean unpacking an upload again, so it is done only if a loss is possible.
-static bool list_changed(Search *search, Error *error) {
-  bool may_lose[SIDE_COUNT] = {0};
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Build *build = &search->builds->of[side];
-    if (!(search->texts[side] = ARENA_NEW(&search->arena, LoopText, build->loops.count, error)))
-      return false;
-    for (const Function *each = build->functions.items;
-         each < build->functions.items + build->functions.count; each++) {
-      if (each->loop_count == 0 || has_same_loops(search->builds, side, each))
-        continue;
-      may_lose[side] |= side == SIDE_BASE ? each->vectorized : each->scalar;
-      for (size_t i = 0; i < each->loop_count; i++)
-        if (!ARRAY_PUSH(&search->changed[side], each->first_loop + i, error))
-          return false;
-    }
-  }
-  if (!may_lose[SIDE_BASE] || !may_lose[SIDE_HEAD])
-    search->changed[SIDE_BASE].count = search->changed[SIDE_HEAD].count = 0;
-  return true;
-}
-
-// The source files that one side's changed loops are in.
-typedef struct {
-  Interner keys;
-  ARRAY(SourceFile) files;
-  Numbers of_loops; // For each changed loop of each witness in turn.
-} Wanted;
-
-static void wanted_free(Wanted *wanted) {
-  interner_free(&wanted->keys);
-  array_free(&wanted->files);
-  array_free(&wanted->of_loops);
-}
-
-static bool want_files(const Search *search, Side side, Wanted *wanted, Error *error) {
-  SCOPED(buffer_free) Buffer key = {0};
-  const Build *build = &search->builds->of[side];
-  for (size_t i = 0, number = 0; i < search->changed[side].count; i++) {
-    const SourceLoop *loop = &build->loops.items[search->changed[side].items[i]];
-    SourceFile file = {build->modules.items[build->functions.items[loop->function].module].name,
-                       loop->own_file, TEXT("")};
-    key.size = 0;
-    buffer_append(&key, file.module);
-    buffer_append(&key, file.path);
-    if (!buffer_check(&key, error) ||
-        !interner_add(&wanted->keys, buffer_text(&key), &number, error) ||
-        (number == wanted->files.count && !ARRAY_PUSH(&wanted->files, file, error)) ||
-        !ARRAY_PUSH(&wanted->of_loops, number, error))
-      return false;
-  }
-  return true;
-}
-
-static bool read_texts(Search *const searches[2], BuildResults results, Side side, Error *failure,
-                       Error *error) {
-  SCOPED(wanted_free) Wanted wanted = {0};
-  SCOPED(arena_free) Arena arena = {0};
-  if (!want_files(searches[0], side, &wanted, error) ||
-      !want_files(searches[1], side, &wanted, error))
-    return false;
-  if (wanted.files.count == 0 || !results.read_sources(results.inputs, wanted.files.items,
-                                                       wanted.files.count, &arena, failure))
-    return true;
-  SourceLines *lines = ARENA_NEW(&arena, SourceLines, wanted.files.count, error);
-  for (size_t i = 0; lines && i < wanted.files.count; i++)
-    if (!source_lines_index(wanted.files.items[i].text, &arena, &lines[i], error))
-      return false;
-  const size_t *file = wanted.of_loops.items;
-  for (size_t witness = 0; lines && witness < 2; witness++) {
-    Search *search = searches[witness];
-    for (size_t i = 0; i < search->changed[side].count; i++) {
-      size_t loop = search->changed[side].items[i];
-      if (!loop_text_read(lines[*file++], builds_loop(search->builds, side, loop)->own_line,
-                          &search->arena, &search->texts[side][loop], error))
-        return false;
-    }
-  }
-  return lines != NULL;
 }
 
 typedef struct {
@@ -146,7 +49,14 @@ static bool is_single(const Search *search, Side side, size_t loop) {
 }
 
 static bool has_text(const Search *search, Side side, size_t loop) {
-  return search->texts[side][loop].body.count > 0;
+  return search->sources.texts[side][loop].body.count > 0;
+}
+
+// The head's loop is no edit of the base's if the base had it already, in another place.
+static bool is_another_old_loop(const Search *search, size_t base, size_t head) {
+  const LoopText *after = &search->sources.texts[SIDE_HEAD][head];
+  return has_text(search, SIDE_BASE, base) && has_text(search, SIDE_HEAD, head) &&
+         after->is_in_base && after->opening != search->sources.texts[SIDE_BASE][base].opening;
 }
 
 // How a candidate would be matched, or MATCH_BY_POSITION to leave it.
@@ -164,11 +74,13 @@ static bool pair_alike(Search *search, const Numbers loops[SIDE_COUNT], Judge *j
       size_t head = loops[SIDE_HEAD].items[h];
       const SourceLoop *before = builds_loop(search->builds, SIDE_BASE, base);
       const SourceLoop *after = builds_loop(search->builds, SIDE_HEAD, head);
-      Candidate candidate = {
-          {base, head},
-          loop_text_likeness(&search->texts[SIDE_BASE][base], &search->texts[SIDE_HEAD][head]),
-          before->vectorized == after->vectorized && before->scalar == after->scalar};
-      if (candidate.likeness >= least_likeness && !ARRAY_PUSH(&candidates, candidate, error))
+      Candidate candidate = {{base, head},
+                             loop_text_likeness(&search->sources.texts[SIDE_BASE][base],
+                                                &search->sources.texts[SIDE_HEAD][head]),
+                             before->vectorized == after->vectorized &&
+                                 before->scalar == after->scalar};
+      if (candidate.likeness >= least_likeness && !is_another_old_loop(search, base, head) &&
+          !ARRAY_PUSH(&candidates, candidate, error))
         return false;
     }
   ARRAY_SORT(&candidates, compare_candidates);
@@ -241,8 +153,8 @@ static bool pair_between_functions(Search *search, Error *error) {
   SCOPED(array_free) Numbers before = {0};
   SCOPED(array_free) Numbers after = {0};
   for (Side side = 0; side < SIDE_COUNT; side++)
-    for (size_t i = 0; i < search->changed[side].count; i++) {
-      size_t loop = search->changed[side].items[i];
+    for (size_t i = 0; i < search->sources.changed[side].count; i++) {
+      size_t loop = search->sources.changed[side].items[i];
       if ((side == SIDE_HEAD || builds_loop(search->builds, side, loop)->vectorized) &&
           !add_if_open(search, side, loop, side == SIDE_BASE ? &before : &after, error))
         return false;
@@ -303,7 +215,22 @@ static bool add_position(Search *search, Side side, size_t number, Positions *po
   return ARRAY_PUSH(positions, position, error);
 }
 
-// Two loops whose texts are known, and were not alike, are in doubt wherever they lie.
+// Inlining may have brought one loop into the function and taken another out. And two loops whose
+// texts are known, and were not alike, are in doubt wherever they lie.
+static void join_by_position(Search *search, size_t base, size_t head) {
+  const SourceLoop *before = builds_loop(search->builds, SIDE_BASE, base);
+  const SourceLoop *after = builds_loop(search->builds, SIDE_HEAD, head);
+  bool has_texts = has_text(search, SIDE_BASE, base) && has_text(search, SIDE_HEAD, head);
+  bool is_near = anchors_allow(search->builds, before, after);
+  if (is_another_old_loop(search, base, head) ||
+      (!is_near && (has_texts || before->column != after->column)))
+    return;
+  pairs_join(search->pairs, base, head);
+  if (has_texts || !is_near ||
+      builds_function(search->builds, SIDE_HEAD, after->function)->is_doubtful)
+    search->builds->matches[head] = MATCH_DOUBTFUL;
+}
+
 static bool pair_by_position(Search *search, Error *error) {
   SCOPED(array_free) Positions before = {0};
   SCOPED(array_free) Positions after = {0};
@@ -314,16 +241,9 @@ static bool pair_by_position(Search *search, Error *error) {
   Pairs found;
   if (!positions_pair((Positions[]){before, after}, &found, &search->arena, error))
     return false;
-  for (size_t head = 0; head < after.count; head++) {
-    size_t base = found.partner[SIDE_HEAD][head];
-    if (base == NO_PARTNER)
-      continue;
-    pairs_join(search->pairs, base, head);
-    const SourceLoop *loop = builds_loop(search->builds, SIDE_HEAD, head);
-    if ((has_text(search, SIDE_BASE, base) && has_text(search, SIDE_HEAD, head)) ||
-        builds_function(search->builds, SIDE_HEAD, loop->function)->is_doubtful)
-      search->builds->matches[head] = MATCH_DOUBTFUL;
-  }
+  for (size_t head = 0; head < after.count; head++)
+    if (found.partner[SIDE_HEAD][head] != NO_PARTNER)
+      join_by_position(search, found.partner[SIDE_HEAD][head], head);
   return true;
 }
 
@@ -402,11 +322,12 @@ static bool follow_inlining(Search *search, Error *error) {
 static bool pair_loops(Search *search, Error *error) {
   Builds *builds = search->builds;
   const Build *head = &builds->of[SIDE_HEAD];
-  if (!pairs_start(search->pairs, builds->of[SIDE_BASE].loops.count, head->loops.count,
+  if (!anchors_find(builds, error) ||
+      !pairs_start(search->pairs, builds->of[SIDE_BASE].loops.count, head->loops.count,
                    &builds->arena, error) ||
       !(builds->matches = ARENA_NEW(&builds->arena, Match, head->loops.count, error)))
     return false;
-  for (size_t i = 0; search->changed[SIDE_HEAD].count && i < head->functions.count; i++)
+  for (size_t i = 0; search->sources.changed[SIDE_HEAD].count && i < head->functions.count; i++)
     if (!pair_within_function(search, &head->functions.items[i], error))
       return false;
   return pair_by_shape(search, error) && pair_between_functions(search, error) &&
@@ -416,13 +337,11 @@ static bool pair_loops(Search *search, Error *error) {
 bool witnesses_pair_loops(Witnesses *witnesses, const BuildResults sides[SIDE_COUNT],
                           Error *error) {
   SCOPED(search_free)
-  Search remarks = {&witnesses->remarks, .pairs = &witnesses->remarks.loop_pairs};
-  SCOPED(search_free) Search code = {&witnesses->code, .pairs = &witnesses->code.loop_pairs};
-  if (!list_changed(&remarks, error) || !list_changed(&code, error))
-    return false;
-  for (Side side = 0; side < SIDE_COUNT; side++)
-    if (!read_texts((Search *[]){&remarks, &code}, sides[side], side, &witnesses->source_failure,
-                    error))
-      return false;
-  return pair_loops(&remarks, error) && pair_loops(&code, error);
+  Search remarks = {&witnesses->remarks, &witnesses->remarks.loop_pairs,
+                    .sources.builds = &witnesses->remarks};
+  SCOPED(search_free)
+  Search code = {&witnesses->code, &witnesses->code.loop_pairs, .sources.builds = &witnesses->code};
+  return loop_sources_read((LoopSources *[]){&remarks.sources, &code.sources}, sides,
+                           &witnesses->source_failure, error) &&
+         pair_loops(&remarks, error) && pair_loops(&code, error);
 }

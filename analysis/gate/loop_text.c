@@ -23,6 +23,15 @@ static Text line_at(SourceLines lines, size_t index) {
   return (Text){lines.starts[index], (size_t)(lines.starts[index + 1] - lines.starts[index])};
 }
 
+uint64_t source_lines_hash(SourceLines lines, size_t index) {
+  uint64_t hash = 0;
+  for (size_t i = index; i < smaller(index + 2, lines.count); i++) {
+    Text line = text_trim(line_at(lines, i));
+    hash = XXH3_64bits_withSeed(line.data, line.size, hash);
+  }
+  return hash;
+}
+
 static size_t indent_of(Text line) {
   size_t width = 0;
   for (size_t i = 0; i < line.size && (line.data[i] == ' ' || line.data[i] == '\t'); i++)
@@ -114,7 +123,9 @@ bool loop_text_read(SourceLines lines, uint64_t line, Arena *arena, LoopText *te
     return false;
   memcpy(kept, hashes, count * sizeof *kept);
   header_count = header_count < count ? header_count : 0;
-  *text = (LoopText){{kept, header_count}, {kept + header_count, count - header_count}};
+  *text = (LoopText){{kept, header_count},
+                     {kept + header_count, count - header_count},
+                     .opening = source_lines_hash(lines, line - 1)};
   array_sort(text->header.hashes, text->header.count, sizeof *kept, compare_hashes);
   array_sort(text->body.hashes, text->body.count, sizeof *kept, compare_hashes);
   return true;

@@ -12,6 +12,9 @@ typedef struct {
 
 MUST_CHECK bool source_lines_index(Text text, Arena *arena, SourceLines *lines, Error *error);
 
+// A hash of the line, counted from 0, and the one after it, whatever their indentation.
+uint64_t source_lines_hash(SourceLines lines, size_t index);
+
 typedef struct {
   uint32_t *hashes; // In order.
   size_t count;
@@ -21,6 +24,8 @@ typedef struct {
 typedef struct {
   Words header;
   Words body;
+  uint64_t opening; // The source_lines_hash of its first line.
+  bool is_in_base;  // For the head: the base's file has that opening somewhere.
 } LoopText;
 
 // The loop is its line and those below it that are indented further. It has no words if the file

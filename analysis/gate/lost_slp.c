@@ -6,7 +6,7 @@
 
 // The SLP vectorizer takes and leaves a pair of operations on the slightest change, to no effect on
 // speed. So only a loss of this many counts, or one of this share of a function.
-enum { LEAST_LOSS = 4, LEAST_SHARE = 16, LEAST_SCALARS_FOR_EACH = 2 };
+enum { LEAST_LOSS = 4, LEAST_SHARE = 16, LEAST_SCALARS_FOR_EACH = 2, LEAST_VANISHED = 16 };
 
 // How many of the function's loops have no partner.
 static int64_t single_loops(const Builds *code, Side side, const Function *function,
@@ -31,15 +31,20 @@ void judge_straight_code(Check *check, const Function *base, const Function *hea
       (head->instructions - head->code.packed) - (base->instructions - base->code.packed);
   int64_t reals = head->code.scalar_reals - base->code.scalar_reals;
   bool is_unrolled = (reals > scalars ? reals : scalars) >= LEAST_SCALARS_FOR_EACH * lost;
-  bool is_rolled = head->scalar > base->scalar && !single_loops(code, SIDE_BASE, base, false) &&
-                   2 * lost > base->code.straight;
+  bool is_rolled = head->scalar > base->scalar && 2 * lost > base->code.straight;
+  // Much was lost, and the function is still there. Its callees may have taken the code, as
+  // scalars.
+  bool has_vanished = lost >= LEAST_VANISHED && head->code.arithmetic == 0 &&
+                      3 * head->instructions >= base->instructions && !lost_loop;
   bool is_large = lost >= LEAST_LOSS || lost * LEAST_SHARE >= base->instructions;
-  if (lost <= 0 || !is_large || (!is_unrolled && !is_rolled) || head->code.bits > base->code.bits ||
-      !scope_covers(check, SIDE_HEAD, head->location))
+  if (lost <= 0 || !is_large || (!is_unrolled && !is_rolled && !has_vanished) ||
+      head->code.bits > base->code.bits || !scope_covers(check, SIDE_HEAD, head->location))
     return;
   // It is sure only if most of the straight code is lost, and not much else came with the change.
   bool is_sure =
-      !head->is_doubtful && !lost_loop && 4 * lost >= 3 * base->code.straight &&
+      !head->is_doubtful && !lost_loop &&
+      (is_unrolled || (is_rolled && !single_loops(code, SIDE_BASE, base, false))) &&
+      4 * lost >= 3 * base->code.straight &&
       (lost * LEAST_SHARE >= base->instructions || reals >= LEAST_SCALARS_FOR_EACH * lost);
   verdict_find(
       check->verdict,

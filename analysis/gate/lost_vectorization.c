@@ -1,5 +1,6 @@
 // Code that was vectorized is still there, and is not. Remarks are heard first, since they give the
 // reason; machine code can overrule them, and finds what they leave out.
+#include "analysis/gate/anchors.h"
 #include "analysis/gate/check.h"
 #include "analysis/names/demangle.h"
 
@@ -91,7 +92,8 @@ static bool may_have_been_passed_over(const Builds *builds, const Function *base
   size_t chosen = builds->loop_pairs.partner[SIDE_BASE][base->first_loop + rank];
   return loop->scalar && !loop->vectorized && match_of(builds, loop) != MATCH_SURE &&
          chosen != NO_PARTNER && chosen != head->first_loop + rank &&
-         builds->matches[chosen] != MATCH_SURE;
+         builds->matches[chosen] != MATCH_SURE &&
+         anchors_allow(builds, builds_loop(builds, SIDE_BASE, base->first_loop + rank), loop);
 }
 
 // How many vectorized copies the loop has lost; below 0 if it has gained some.

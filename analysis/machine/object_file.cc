@@ -93,10 +93,10 @@ void add_symbol(File &file, const SymbolRef &symbol) {
   }
   StringRef name = take(file, symbol.getName());
   bool is_label = file.object->isMachO() && (name.starts_with("ltmp") || name.starts_with("L"));
-  if (*section != file.object->section_end() && (*section)->isText() && !is_label)
-    add_candidate(file, name, address_in(file, **section, take(file, symbol.getAddress())),
-                  is_elf ? llvm::object::ELFSymbolRef(symbol).getSize() : 0,
-                  flags & SymbolRef::SF_Global);
+  // An empty function would take the name of the one that follows it.
+  uint64_t size = is_elf ? llvm::object::ELFSymbolRef(symbol).getSize() : 0;
+  if (*section != file.object->section_end() && (*section)->isText() && !is_label && (size || !is_elf))
+    add_candidate(file, name, address_in(file, **section, take(file, symbol.getAddress())), size, flags & SymbolRef::SF_Global);
 }
 
 bool is_stubs(StringRef name) {
@@ -127,7 +127,7 @@ void add_unwound_elf_functions(File &file) {
     uint64_t start = index_address + static_cast<int32_t>(read32le(index.data() + at));
     uint64_t frame = index_address + static_cast<int32_t>(read32le(index.data() + at + 4));
     StringRef range = frames.substr(frame - frames_address).substr(range_field);
-    if (range.size() >= 4)
+    if (range.size() >= 4 && read32le(range.data()) > 0)
       add_candidate(file, "", {NO_SECTION, start}, read32le(range.data()), false);
   }
 }

@@ -15,7 +15,8 @@ from .. import stb_project as project
 from ..measure import Bench, Outcome, benchmark, verdict
 from ..stb_project import Site, Sources
 
-ROUNDS = 14
+ROUNDS = 15
+MOST_SHOWN = 10  # Of one gate's findings. Its failures come first.
 EDITS_OF_A_KIND = 2  # In each round.
 SOURCE_PATTERNS = ["*.c", "*.cc", "*.cpp", "*.h", "*.hpp", "*.rs"]
 SCALAR_LOOP = " for (int step = 0; step < seeded_flag; step++) seeded_call();"
@@ -75,7 +76,7 @@ def show(report: dict[str, Any], title: str, counts: Counter[str]) -> None:
     counts.update([report["verdict"], "gates"])
     counts["warnings"] += sum(each["level"] == "warn" for each in report["findings"])
     counts["with warnings"] += any(each["level"] == "warn" for each in report["findings"])
-    for each in report["findings"]:
+    for each in report["findings"][:MOST_SHOWN]:
         print(f"  {title}: {each['level']} {each['rule']} in {each['function'][:60]} at "
               f"{Path(each['file']).name}:{each['line']}: {each['message'][:110]}", flush=True)
     for each in report["problems"]:

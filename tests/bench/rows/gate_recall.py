@@ -35,7 +35,7 @@ def forbid(sources: Sources, loop: Site) -> bool:
 
 def rename(sources: Sources, loop: Site) -> bool:
     if found := in_loop("if (seeded_call(), 0);")(sources, loop):
-        sources.preludes[loop.library] += f"#define {loop.function} {loop.function}_2\n"
+        sources.preludes[loop.library] += f"#define {loop.function} {loop.function}_anew\n"
     return found
 
 
@@ -126,7 +126,10 @@ def plant(choose: random.Random, flag_kind: str, places: dict[str, list[Site]],
 
 
 def is_found(report: dict[str, Any], kind: Kind, site: Site) -> bool:
-    return any(each["rule"] == kind.rule and each["function"].removesuffix("_2") == site.function
+    """An edit may keep its function from being inlined, so the edited line counts too."""
+    return any(each["rule"] == kind.rule
+               and (each["function"].removesuffix("_anew") == site.function
+                    or (site.library in each["file"] and each["line"] == site.line))
                for each in report["findings"])
 
 
@@ -146,8 +149,9 @@ def try_mode(bench: Bench, mode: str, folder: Path, places: dict[str, list[Site]
         counted: Counter[str] = Counter()
         for name, site in choose.sample(seeds, len(seeds)):
             old = before.get((site.library, site.function))
-            new = after.get((site.library, site.function + "_2" * (name == "renamed")))
-            if old and new and KINDS[name].is_confirmed(site, old, new) and counted[name] < 6:
+            new = after.get((site.library, site.function + "_anew" * (name == "renamed")))
+            if (old and new and KINDS[name].is_confirmed(site, old, new)
+                    and counted[name] < 2 * SEEDS_OF_A_KIND):
                 counted[name] += 1
                 outcomes[name, is_found(report, KINDS[name], site)] += 1
                 if not is_found(report, KINDS[name], site):
