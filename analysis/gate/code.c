@@ -174,6 +174,7 @@ static bool read_call(Loader *loader, const Value *row, Location location, bool 
                    TEXT("")};
   if (!keep(loader, &call.callee, error))
     return false;
+  loader->function->inlined += call.inlined;
   if (!is_inlined && text_is_among(call.callee, idioms)) {
     loader->function->code.idiom_calls += count;
     loader->function->code.idiom = call.callee;

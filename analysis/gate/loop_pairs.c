@@ -215,23 +215,50 @@ static bool add_position(Search *search, Side side, size_t number, Positions *po
   return ARRAY_PUSH(positions, position, error);
 }
 
+static bool inlines_differently(const Builds *builds, const SourceLoop *head) {
+  const Function *function = builds_function(builds, SIDE_HEAD, head->function);
+  return builds_partner(builds, SIDE_HEAD, function)->inlined != function->inlined;
+}
+
 // Inlining may have brought one loop into the function and taken another out. And two loops whose
 // texts are known, and were not alike, are in doubt wherever they lie.
 static void join_by_position(Search *search, size_t base, size_t head) {
   const SourceLoop *before = builds_loop(search->builds, SIDE_BASE, base);
   const SourceLoop *after = builds_loop(search->builds, SIDE_HEAD, head);
   bool has_texts = has_text(search, SIDE_BASE, base) && has_text(search, SIDE_HEAD, head);
-  bool is_near = anchors_allow(search->builds, before, after);
+  bool is_close = anchors_allow(search->builds, before, after);
   if (is_another_old_loop(search, base, head) ||
-      (!is_near && (has_texts || before->column != after->column)))
+      (!is_close && (has_texts || before->column != after->column ||
+                     inlines_differently(search->builds, after))))
     return;
   pairs_join(search->pairs, base, head);
-  if (has_texts || !is_near ||
+  if (has_texts || !is_close ||
       builds_function(search->builds, SIDE_HEAD, after->function)->is_doubtful)
     search->builds->matches[head] = MATCH_DOUBTFUL;
 }
 
+static bool unchanged_key(const void *context, Side side, size_t item, Buffer *key) {
+  const Builds *builds = ((const Search *)context)->builds;
+  const SourceLoop *loop = builds_loop(builds, side, item);
+  uint64_t parts[] = {pairs_shared_number(&builds->identities.pairs, side, loop->function),
+                      file_group(builds, side, loop), loop->column, (uint64_t)loop->vectorized,
+                      (uint64_t)loop->scalar};
+  buffer_append(key, KEY_OF(parts));
+  return loop->location.line > 0;
+}
+
+static bool is_near(const void *context, size_t base, size_t head) {
+  const Builds *builds = ((const Search *)context)->builds;
+  return anchors_allow(builds, builds_loop(builds, SIDE_BASE, base),
+                       builds_loop(builds, SIDE_HEAD, head)) &&
+         !is_another_old_loop(context, base, head);
+}
+
+// The loops that are plainly unchanged go first, so that the order of the rest is not upset by
+// them.
 static bool pair_by_position(Search *search, Error *error) {
+  if (!pairs_round(search->pairs, (Round){PAIR_IF_ONE_LEFT, unchanged_key, is_near, search}, error))
+    return false;
   SCOPED(array_free) Positions before = {0};
   SCOPED(array_free) Positions after = {0};
   for (Side side = 0; side < SIDE_COUNT; side++)
@@ -298,7 +325,9 @@ static void follow_call(Search *search, const Strays *strays, Side side, const C
          at[side] = strays[side].previous[at[side]]) {
       const SourceLoop *base = &search->builds->of[SIDE_BASE].loops.items[at[SIDE_BASE]];
       const SourceLoop *head = &search->builds->of[SIDE_HEAD].loops.items[at[SIDE_HEAD]];
-      if (base->column == head->column && is_stray(search, SIDE_BASE, at[SIDE_BASE]) &&
+      if (base->column == head->column && anchors_allow(search->builds, base, head) &&
+          !is_another_old_loop(search, at[SIDE_BASE], at[SIDE_HEAD]) &&
+          is_stray(search, SIDE_BASE, at[SIDE_BASE]) &&
           is_stray(search, SIDE_HEAD, at[SIDE_HEAD]) &&
           search->builds->files.pairs.partner[SIDE_BASE][base->file] == head->file)
         pairs_join(search->pairs, at[SIDE_BASE], at[SIDE_HEAD]);

@@ -207,8 +207,11 @@ static bool judge_machine_loop(Search *search, const Function *function, size_t 
            report_in_code(search, function, head, FINDING_POSSIBLE);
   if (gained_loop_by_hand(search, function))
     return !function->twin && report_in_code(search, function, head, FINDING_POSSIBLE);
+  // If the vectorizer told of both builds' loops and saw no loss, a position alone proves little.
+  bool is_disputed = match == MATCH_BY_POSITION && function->twin && before && before->twin &&
+                     (function->twin->evidence & before->twin->evidence & HAS_LOOPS);
   return report_in_code(search, function, head,
-                        match == MATCH_DOUBTFUL ? FINDING_POSSIBLE : FINDING_SURE);
+                        match == MATCH_DOUBTFUL || is_disputed ? FINDING_POSSIBLE : FINDING_SURE);
 }
 
 static void judge_machine_code(Search *search, const Function *head) {
