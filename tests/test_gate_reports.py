@@ -160,11 +160,15 @@ def test_the_manuals_gate_recipes(start_daemon, tmp_path, system, report):
 
     def step(command: str, build: str) -> tuple[int, bytes]:
         shutil.copytree(CASES / "gate" / build, tmp_path / "build", dirs_exist_ok=True)
+        inputs.compile_object(tmp_path / "build/m.o", "int main(void) { return 0; }")
         done = run("bash", "-euo", "pipefail", "-c", command, check=False, cwd=tmp_path,
                    env=environment)
         return done.returncode, done.stdout
 
     baseline, gate = recipes()[system]
+    status, printed = step(gate, "base")
+    assert status == 22 and b"no succeeded job has the labels" in printed
+    assert not (tmp_path / "gate.xml").exists()
     assert step(baseline, "base")[0] == 0
     assert step(gate, "shift")[0] == 0
     status, printed = step(gate, "pr")
