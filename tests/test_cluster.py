@@ -370,7 +370,7 @@ def test_password_that_is_refused_for_a_while(new_cluster, corpus, local):
         cluster.nats.start()
 
     restart_server("another")
-    wait_until(lambda: cluster.nats.log().count("authentication error") > 15, "each has tried often")
+    wait_until(lambda: cluster.nats.log().count("authentication error") > 15, "each tried often")
     assert "NATS" in coordinator.get("/readyz").problem(503, "unavailable")["detail"]
     assert coordinator.log().lower().count("authorization violation") == 1
     restart_server("ours")

@@ -53,7 +53,8 @@ def test_comparison_is_kept_in_the_cache(start_daemon):
 
     def compare():
         rows = daemon.get("/v1/compare/function_size", base=base, head=head).rows()
-        return rows, {path: path.stat().st_ino for path in (daemon.state_dir / "cache").glob("comp*")}
+        kept = (daemon.state_dir / "cache").glob("comp*")
+        return rows, {path: path.stat().st_ino for path in kept}
 
     rows, entries = compare()
     assert rows and len(entries) == 1

@@ -295,7 +295,8 @@ def test_many_patterns_cover_what_each_would_alone(daemon):
     names = sorted({"".join(choose.choices("ab_", k=choose.randrange(1, 9))) for _ in range(300)})
     files = {"a.opt.yaml": "".join(code(name, frame=99) for name in names)}
     for count in 1, 3, 40:
-        patterns = ["".join(choose.choices("aab_*", k=choose.randrange(3, 7))) for _ in range(count)]
+        patterns = ["".join(choose.choices("aab_*", k=choose.randrange(3, 7)))
+                    for _ in range(count)]
         rule = {"rule": "stack_limit", "max_bytes": 1, "functions": [*patterns, names[0]]}
         assert {each[2] for each in found(gate(daemon, "fail", files, files, rule))} == {
             name for name in names if any(fnmatchcase(name, each) for each in rule["functions"])}

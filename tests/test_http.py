@@ -379,7 +379,8 @@ def test_a_cut_table_fails_behind_nginx(start_daemon, tmp_path, version, end):
     module = "".join(f"define void @f{number}{'x' * 2000}() {{\n  ret void\n}}\n"
                      for number in range(15_000))
     job = daemon.run_job("properties", module.encode())
-    folders = "".join(f"{kind}_temp_path .;" for kind in "client_body proxy fastcgi uwsgi scgi".split())
+    folders = "".join(f"{kind}_temp_path .;"
+                      for kind in "client_body proxy fastcgi uwsgi scgi".split())
     (tmp_path / "nginx.conf").write_text(f"""
         daemon off; master_process off; pid pid; events {{}}
         http {{ access_log off; {folders} server {{ listen unix:{tmp_path}/s; location / {{

@@ -11,7 +11,7 @@ from harness.tools import llvm, run
 
 SOURCE = """
 void use(void *); int pick(int); int many(int, int, int, int, int, int, int, int, int, int);
-void scale(float *restrict d, const float *a, long n) { for (long i = 0; i < n; i++) d[i] = a[i] * 3; }
+void scale(float *restrict d, float *a, long n) { for (long i = 0; i < n; i++) d[i] = a[i] * 3; }
 void straight(float *restrict d, const float *a) { for (int i = 0; i < 16; i++) d[i] += a[i]; }
 double scalar(double a, double b, int n) { return n ? __builtin_fabs(-a * b) + n : 0.0; }
 struct pair { long a, b; };

@@ -40,7 +40,7 @@ static void require_pairs(Verdict *verdict) {
   verdict_problem(verdict, NULL,
                   "the builds have %s in common: %" PRId64 " of the base's %" PRId64
                   " and of the head's %" PRId64 ". Check that the baseline is of the same project, "
-                                                "and that files keep their names within the upload",
+                  "and that files keep their names within the upload",
                   coverage->compared ? "few functions" : "no function", coverage->compared,
                   coverage->functions[SIDE_BASE], coverage->functions[SIDE_HEAD]);
 }

@@ -81,7 +81,8 @@ void add_candidate(File &file, StringRef name, CodeAddress address, uint64_t siz
 
 void add_symbol(File &file, const SymbolRef &symbol) {
   bool is_elf = file.object->isELF();
-  bool is_ifunc = is_elf && llvm::object::ELFSymbolRef(symbol).getELFType() == llvm::ELF::STT_GNU_IFUNC;
+  bool is_ifunc =
+      is_elf && llvm::object::ELFSymbolRef(symbol).getELFType() == llvm::ELF::STT_GNU_IFUNC;
   uint32_t flags = take(file, symbol.getFlags());
   if ((flags & SymbolRef::SF_Undefined) ||
       (take(file, symbol.getType()) != SymbolRef::ST_Function && !is_ifunc))
@@ -95,8 +96,10 @@ void add_symbol(File &file, const SymbolRef &symbol) {
   bool is_label = file.object->isMachO() && (name.starts_with("ltmp") || name.starts_with("L"));
   // An empty function would take the name of the one that follows it.
   uint64_t size = is_elf ? llvm::object::ELFSymbolRef(symbol).getSize() : 0;
-  if (*section != file.object->section_end() && (*section)->isText() && !is_label && (size || !is_elf))
-    add_candidate(file, name, address_in(file, **section, take(file, symbol.getAddress())), size, flags & SymbolRef::SF_Global);
+  if (*section != file.object->section_end() && (*section)->isText() && !is_label &&
+      (size || !is_elf))
+    add_candidate(file, name, address_in(file, **section, take(file, symbol.getAddress())), size,
+                  flags & SymbolRef::SF_Global);
 }
 
 bool is_stubs(StringRef name) {
@@ -112,7 +115,8 @@ StringRef contents_of(File &file, StringRef name, uint64_t &address) {
   return {};
 }
 
-// The index of .eh_frame lists every function. This reads it in the one encoding that linkers write.
+// The index of .eh_frame lists every function. This reads it in the one encoding that linkers
+// write.
 void add_unwound_elf_functions(File &file) {
   constexpr size_t header_size = 12;
   constexpr size_t entry_size = 8;
@@ -145,7 +149,8 @@ void add_image_functions(File &file, const llvm::object::COFFObjectFile &image) 
   StringRef table = contents_of(file, ".pdata", unused);
   size_t entry_size = file.machine == MACHINE_X86_64 ? 12 : 8;
   for (size_t at = 0; at + entry_size <= table.size(); at += entry_size)
-    add_candidate(file, "", {NO_SECTION, image.getImageBase() + read32le(table.data() + at)}, 0, false);
+    add_candidate(file, "", {NO_SECTION, image.getImageBase() + read32le(table.data() + at)}, 0,
+                  false);
 }
 
 void gather_candidates(File &file) {
@@ -175,7 +180,8 @@ void keep_functions(File &file, const std::vector<Section> &stubs) {
     ObjectFunction function = candidate.function;
     StringRef code = code_from(file, function.address);
     ObjectFunction *last = file.kept.empty() ? nullptr : &file.kept.back();
-    bool is_stub = llvm::any_of(stubs, [&](const Section &each) { return each.bytes.end() == code.end(); });
+    bool is_stub =
+        llvm::any_of(stubs, [&](const Section &each) { return each.bytes.end() == code.end(); });
     if (code.empty() || is_stub || (last && !is_before(*last, function.address)))
       continue;
     if (function.size > code.size() && file.problem.empty())
@@ -195,7 +201,8 @@ void read_functions(File &file) {
   for (const SectionRef &section : file.object->sections()) {
     if (!section.isText() || section.isVirtual() || section.getSize() == 0)
       continue;
-    file.code.push_back({address_in(file, section, section.getAddress()), take(file, section.getContents())});
+    file.code.push_back(
+        {address_in(file, section, section.getAddress()), take(file, section.getContents())});
     if (is_stubs(take(file, section.getName())))
       stubs.push_back(file.code.back());
     else
@@ -217,10 +224,14 @@ ObjectName target_of(File &file, const llvm::object::RelocationRef &relocation) 
     return name_of(file, take(file, symbol->getName()));
   if (!file.object->isELF())
     return {};
-  CodeAddress address = {NO_SECTION, static_cast<uint64_t>(llvm::expectedToOptional(llvm::object::ELFRelocationRef(relocation).getAddend()).value_or(0))};
+  CodeAddress address = {
+      NO_SECTION, static_cast<uint64_t>(llvm::expectedToOptional(
+                                            llvm::object::ELFRelocationRef(relocation).getAddend())
+                                            .value_or(0))};
   if (auto section = has_symbol ? llvm::expectedToOptional(symbol->getSection()) : std::nullopt)
     // On x86 the addend allows for the four bytes between the field and the next instruction.
-    address = address_in(file, **section, address.offset + (file.machine == MACHINE_X86_64 ? 4 : 0));
+    address =
+        address_in(file, **section, address.offset + (file.machine == MACHINE_X86_64 ? 4 : 0));
   const ObjectFunction *function = object_file_function_at(&file, address);
   return function ? function->name : ObjectName{};
 }
@@ -231,7 +242,9 @@ void read_object_relocations(File &file) {
     if (!target || *target == file.object->section_end() || !(*target)->isText())
       continue;
     for (const auto &each : section.relocations())
-      file.relocations.push_back({address_in(file, **target, (*target)->getAddress() + each.getOffset()), target_of(file, each)});
+      file.relocations.push_back(
+          {address_in(file, **target, (*target)->getAddress() + each.getOffset()),
+           target_of(file, each)});
   }
 }
 
@@ -294,7 +307,8 @@ void object_file_close(void *file) {
   delete static_cast<File *>(static_cast<ObjectFile *>(file));
 }
 
-bool object_file_relocation(const ObjectFile *file, CodeAddress start, uint64_t size, ObjectName *name) {
+bool object_file_relocation(const ObjectFile *file, CodeAddress start, uint64_t size,
+                            ObjectName *name) {
   const auto &all = static_cast<const File *>(file)->relocations;
   auto found = llvm::lower_bound(all, start, is_before<Relocation>);
   if (found == all.end() || !is_before(*found, {start.section, start.offset + size}))
@@ -306,7 +320,8 @@ bool object_file_relocation(const ObjectFile *file, CodeAddress start, uint64_t 
 const ObjectFunction *object_file_function_at(const ObjectFile *file, CodeAddress address) {
   const auto &all = static_cast<const File *>(file)->kept;
   auto found = llvm::lower_bound(all, address, is_before<ObjectFunction>);
-  return found != all.end() && is_before(*found, {address.section, address.offset + 1}) ? &*found : nullptr;
+  return found != all.end() && is_before(*found, {address.section, address.offset + 1}) ? &*found
+                                                                                        : nullptr;
 }
 
 const uint8_t *object_file_code_at(const ObjectFile *file, uint64_t address, uint64_t size) {

@@ -54,11 +54,13 @@ Key key_of(const ObjectLines &lines, uint64_t section, uint64_t offset) {
 }
 
 llvm::DWARFAddressRangesVector ranges_of(const DWARFDie &entry) {
-  return llvm::expectedToOptional(entry.getAddressRanges()).value_or(llvm::DWARFAddressRangesVector());
+  return llvm::expectedToOptional(entry.getAddressRanges())
+      .value_or(llvm::DWARFAddressRangesVector());
 }
 
 const LineTable *table_of(ObjectLines &lines, llvm::DWARFUnit *unit) {
-  return llvm::expectedToOptional(lines.context->getLineTableForUnit(unit, ignore)).value_or(nullptr);
+  return llvm::expectedToOptional(lines.context->getLineTableForUnit(unit, ignore))
+      .value_or(nullptr);
 }
 
 void index_unit(ObjectLines &lines, llvm::DWARFUnit *unit) {
@@ -66,7 +68,8 @@ void index_unit(ObjectLines &lines, llvm::DWARFUnit *unit) {
   if (!table)
     return;
   if (lines.producer.empty())
-    lines.producer = llvm::dwarf::toString(unit->getUnitDIE().find(llvm::dwarf::DW_AT_producer), "");
+    lines.producer =
+        llvm::dwarf::toString(unit->getUnitDIE().find(llvm::dwarf::DW_AT_producer), "");
   for (const auto &sequence : table->Sequences)
     lines.sequence_ends[key_of(lines, sequence.SectionIndex, sequence.HighPC)] = unit;
   for (const auto &each : unit->dies()) {
@@ -81,7 +84,8 @@ const char *file_name(ObjectLines &lines, llvm::DWARFUnit *unit, uint64_t number
   const LineTable *table = table_of(lines, unit);
   auto [known, is_new] = lines.file_names.try_emplace({table, number});
   if (is_new && table)
-    table->getFileNameByIndex(number, "", llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, known->second);
+    table->getFileNameByIndex(
+        number, "", llvm::DILineInfoSpecifier::FileLineInfoKind::RelativeFilePath, known->second);
   return known->second.c_str();
 }
 
@@ -114,7 +118,8 @@ void list_calls(ObjectLines &lines) {
 // Several rows may share an address. The first has a function's own line, and the last its code's.
 SourceFrame row_at(ObjectLines &lines, uint64_t offset, bool takes_first) {
   const LineTable *table = lines.unit ? table_of(lines, lines.unit) : nullptr;
-  uint32_t index = table ? table->lookupAddress({lines.start.offset + offset, lines.start.section}) : 0;
+  uint32_t index =
+      table ? table->lookupAddress({lines.start.offset + offset, lines.start.section}) : 0;
   if (!table || index == table->UnknownRowIndex)
     return {"", 0, 0};
   while (takes_first && index > 0 && !table->Rows[index - 1].EndSequence &&
@@ -128,11 +133,14 @@ SourceFrame row_at(ObjectLines &lines, uint64_t offset, bool takes_first) {
 SourceFrame definition(ObjectLines &lines) {
   DWARFDie entry = lines.function;
   for (unsigned hops = 0; entry && !entry.find(llvm::dwarf::DW_AT_decl_file) && hops < 3; hops++) {
-    auto origin = entry.find({llvm::dwarf::DW_AT_abstract_origin, llvm::dwarf::DW_AT_specification});
+    auto origin =
+        entry.find({llvm::dwarf::DW_AT_abstract_origin, llvm::dwarf::DW_AT_specification});
     entry = origin ? entry.getAttributeValueAsReferencedDie(*origin) : DWARFDie();
   }
-  if (auto file = entry ? llvm::dwarf::toUnsigned(entry.find(llvm::dwarf::DW_AT_decl_file)) : std::nullopt)
-    return {file_name(lines, entry.getDwarfUnit(), *file), static_cast<uint32_t>(lines.function.getDeclLine()), 0};
+  if (auto file =
+          entry ? llvm::dwarf::toUnsigned(entry.find(llvm::dwarf::DW_AT_decl_file)) : std::nullopt)
+    return {file_name(lines, entry.getDwarfUnit(), *file),
+            static_cast<uint32_t>(lines.function.getDeclLine()), 0};
   SourceFrame frames[deepest_entry];
   size_t count = object_lines_frames(&lines, 0, frames, deepest_entry);
   SourceFrame first = row_at(lines, 0, true);
@@ -145,12 +153,14 @@ ObjectLines *object_lines_open(const ObjectFile *file) {
   const auto &object = *static_cast<const llvm::object::ObjectFile *>(file->llvm);
   auto lines = std::make_unique<ObjectLines>();
   lines->has_sections = !file->is_linked && !object.isMachO();
-  lines->context = llvm::DWARFContext::create(object, llvm::DWARFContext::ProcessDebugRelocations::Process, nullptr, "", ignore, ignore);
+  lines->context = llvm::DWARFContext::create(
+      object, llvm::DWARFContext::ProcessDebugRelocations::Process, nullptr, "", ignore, ignore);
   for (const auto &unit : lines->context->compile_units())
     index_unit(*lines, unit.get());
   for (const auto &section : object.sections())
     if (llvm::expectedToOptional(section.getName()) == ".comment")
-      lines->producer = llvm::expectedToOptional(section.getContents()).value_or("").ltrim('\0').str();
+      lines->producer =
+          llvm::expectedToOptional(section.getContents()).value_or("").ltrim('\0').str();
   return lines.release();
 }
 

@@ -82,8 +82,8 @@ class Sources:
         files = {"cmake/CMakeLists.txt": "cmake_minimum_required(VERSION 3.10)\nproject(stb C)\n"}
         for name, path in self.paths.items():
             files[f"stb_{name}.h"] = "\n".join(self.lines[name])
-            files[path] = (f"{PRELUDE}{self.preludes[name]}#define STB_{name.upper()}_IMPLEMENTATION"
-                           f"\n#include \"stb_{name}.h\"\n")
+            files[path] = (f"{PRELUDE}{self.preludes[name]}"
+                           f"#define STB_{name.upper()}_IMPLEMENTATION\n#include \"stb_{name}.h\"\n")
             files["cmake/CMakeLists.txt"] += (
                 f"add_library({name} SHARED ../{path})\n"
                 f"target_compile_options({name} PRIVATE {self.flags[name]})\n")
@@ -143,7 +143,8 @@ def sites(daemon: Daemon, folder: Path) -> dict[str, list[Site]]:
         return [(found[1], row) for row in daemon.result(job, analysis)
                 if (found := re.search(r"stb_(\w+)\.h$", row["file"] or ""))]
 
-    functions = [Site(library, row["function"], row["line"]) for library, row in rows("function_size")]
+    functions = [Site(library, row["function"], row["line"])
+                 for library, row in rows("function_size")]
     compiled = {site.function for site in functions}
     defined = {row["callee"]: row["line"] for _, row in rows("inline_summary")}
     return {

@@ -51,5 +51,6 @@ def listings(file: Path) -> dict[str, Listing]:
             if 0 <= int(code[1], 16) - start < current.size:
                 current.mnemonics.append(code[2])
                 current.callees += re.findall(r"(?:callq|jmp).*<(\w+)(?:@plt)?>$", line)
-                current.has_wide_vectors |= "%ymm" in line and bool(PACKED_ARITHMETIC.match(code[2]))
+                if "%ymm" in line and PACKED_ARITHMETIC.match(code[2]):
+                    current.has_wide_vectors = True
     return found

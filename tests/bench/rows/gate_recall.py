@@ -107,7 +107,8 @@ def plant(choose: random.Random, flag_kind: str, places: dict[str, list[Site]],
           before: dict[tuple[str, str], Figures]) -> tuple[Sources, list[tuple[str, Site]]]:
     """One library gets another flag, and in the others each function gets at most one edit."""
     sources = baseline()
-    flagged = WIDE_LIBRARY if flag_kind == "no AVX" else choose.choice(["image", "truetype", "vorbis"])
+    flagged = (WIDE_LIBRARY if flag_kind == "no AVX"
+               else choose.choice(["image", "truetype", "vorbis"]))
     sources.flags[flagged] += f" {KINDS[flag_kind].sites}"
     seeds = [(flag_kind, site) for site in places["functions"] if site.library == flagged]
     taken: set[object] = set()
