@@ -83,7 +83,8 @@ class Sources:
         for name, path in self.paths.items():
             files[f"stb_{name}.h"] = "\n".join(self.lines[name])
             files[path] = (f"{PRELUDE}{self.preludes[name]}"
-                           f"#define STB_{name.upper()}_IMPLEMENTATION\n#include \"stb_{name}.h\"\n")
+                           f"#define STB_{name.upper()}_IMPLEMENTATION\n"
+                           f'#include "stb_{name}.h"\n')
             files["cmake/CMakeLists.txt"] += (
                 f"add_library({name} SHARED ../{path})\n"
                 f"target_compile_options({name} PRIVATE {self.flags[name]})\n")
