@@ -32,10 +32,10 @@ void judge_straight_code(Check *check, const Function *base, const Function *hea
   int64_t reals = head->code.scalar_reals - base->code.scalar_reals;
   bool is_unrolled = (reals > scalars ? reals : scalars) >= LEAST_SCALARS_FOR_EACH * lost;
   bool is_rolled = head->scalar > base->scalar && 2 * lost > base->code.straight;
-  // Much was lost, and the function is still there. Its callees may have taken the code, as
-  // scalars.
-  bool has_vanished = lost >= LEAST_VANISHED && head->code.arithmetic == 0 &&
-                      3 * head->instructions >= base->instructions && !lost_loop;
+  // Much straight code was packed, none is now, and the function is still there. Its callees may
+  // have taken the code, as scalars.
+  bool has_vanished = base->code.straight >= LEAST_VANISHED && head->code.arithmetic == 0 &&
+                      4 * head->instructions >= base->instructions;
   bool is_large = lost >= LEAST_LOSS || lost * LEAST_SHARE >= base->instructions;
   if (lost <= 0 || !is_large || (!is_unrolled && !is_rolled && !has_vanished) ||
       head->code.bits > base->code.bits || !scope_covers(check, SIDE_HEAD, head->location))
