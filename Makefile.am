@@ -148,6 +148,8 @@ irstat_worker_SOURCES = \
 	analysis/machine/x86.c \
 	analysis/names/demangle.c \
 	analysis/names/foreign_paths.c \
+	analysis/names/generic_name.c \
+	analysis/names/llvm_demangle.cc \
 	analysis/names/stable_name.c \
 	analysis/gate/anchors.c \
 	analysis/gate/builds.c \
@@ -163,6 +165,7 @@ irstat_worker_SOURCES = \
 	analysis/gate/column_growth.c \
 	analysis/gate/evidence.c \
 	analysis/gate/function_growth.c \
+	analysis/gate/gpu_resources.c \
 	analysis/gate/judge.c \
 	analysis/gate/lost_inlining.c \
 	analysis/gate/lost_vectorization.c \
@@ -179,7 +182,13 @@ irstat_worker_SOURCES = \
 	analysis/input/contents.c \
 	analysis/input/decoder.c \
 	analysis/input/description.c \
-	analysis/input/gunzip.c \
+	analysis/input/ar.c \
+	analysis/input/decompressor.c \
+	analysis/input/dsym.c \
+	analysis/input/offload.c \
+	analysis/input/refusal.c \
+	analysis/input/spool.c \
+	analysis/input/zip_directory.c \
 	analysis/input/language.c \
 	analysis/input/listing.c \
 	analysis/input/loading.c \
@@ -232,7 +241,7 @@ irstat_worker_SOURCES = \
 	analysis/instrument/structors.c \
 	analysis/instrument/variables.c \
 	analysis/instrument/work.c \
-	analysis/ir/child.c \
+	analysis/base/child.c \
 	analysis/ir/definitions.c \
 	analysis/ir/hashes.c \
 	analysis/ir/intrinsic_upgrade.cc \
@@ -241,6 +250,8 @@ irstat_worker_SOURCES = \
 	analysis/ir/module.c \
 	analysis/ir/optimize.c \
 	analysis/ir/pass_watch.cc \
+	analysis/ir/text_age.c \
+	analysis/ir/triple.cc \
 	analysis/query/demangler.c \
 	analysis/query/engine.c \
 	analysis/query/query.c \
@@ -271,6 +282,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/bitstream/bitstream_records.c \
 	analysis/stats/bitstream/bitstream_report.c \
 	analysis/stats/bitstream/bitstream_summary.c \
+	analysis/stats/bitstream/module_hash.c \
 	analysis/stats/bitstream/report.c \
 	analysis/stats/bitstream/statistics.c \
 	analysis/stats/ir/allocation_calls.c \
@@ -315,6 +327,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/remarks/filter.c \
 	analysis/stats/remarks/function_counts.c \
 	analysis/stats/remarks/function_size.c \
+	analysis/stats/remarks/gpu_kernels.c \
 	analysis/stats/remarks/inline_summary.c \
 	analysis/stats/remarks/inlining.c \
 	analysis/stats/remarks/instruction_count.c \
@@ -344,7 +357,9 @@ irstat_worker_SOURCES = \
 	analysis/worker/finish_task.c \
 	analysis/worker/finishing.c \
 	analysis/worker/gate_tasks.c \
+	analysis/worker/input_table.c \
 	analysis/worker/job.c \
+	analysis/worker/no_input.c \
 	analysis/worker/listing_request.c \
 	analysis/worker/main.c \
 	analysis/worker/map_task.c \
@@ -374,7 +389,7 @@ endif
 
 # LLVM's inline code must match the library's, which has no sanitizer and may have no RTTI. Debug
 # info for its headers would slow the build.
-%/pass_watch.o %/intrinsic_upgrade.o %/object_file.o %/object_lines.o: \
+%/pass_watch.o %/intrinsic_upgrade.o %/object_file.o %/object_lines.o %/llvm_demangle.o %/triple.o: \
 	override CXXFLAGS += -fno-sanitize=all -fno-rtti -g0
 
 if SENTENCEPIECE

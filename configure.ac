@@ -18,8 +18,10 @@ PKG_CHECK_MODULES([BASE], [jansson >= 2.14 libxxhash >= 0.8 libpcre2-8])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.37 gnutls zlib libzstd
   libsystemd])
 PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto libseccomp >= 2.5 sqlite3 >= 3.37
-  zlib])
+  zlib libzstd liblzma])
 
+AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [WORKER_LIBS="$WORKER_LIBS -lbz2"],
+  [AC_MSG_ERROR([libbz2 is needed])])
 AC_CHECK_LIB([iberty], [rust_demangle_callback], [WORKER_LIBS="$WORKER_LIBS -liberty"],
   [AC_MSG_ERROR([libiberty is needed, for demangling])])
 

@@ -115,8 +115,10 @@ static bool stream_table(Request *request, Error *error) {
   Arena *arena = &request->arena;
   TableSource source;
   const char *tag = entity_tag(download, request, error);
-  if (!tag || !(download->result ? result_open(job, download->result, arena, &source, error)
-                                 : result_open_errors(job, arena, &source, error)))
+  if (!tag || !(download->result
+                    ? result_open(job, download->result, arena, &source, error)
+                    : (download->is_of_inputs ? result_open_inputs
+                                              : result_open_errors)(job, arena, &source, error)))
     return false;
   bool is_known = false;
   if (!request_check_tag(request, tag, &is_known, error))
@@ -151,12 +153,13 @@ static void release(void *download) {
   download_free(download);
 }
 
-static bool download_captured(Request *request, Text type, Error *error) {
+static bool download_captured(Request *request, Text type, bool is_of_inputs, Error *error) {
   Download *download = state_new(request, sizeof *download, release, error);
   JobId id;
   if (!download || !captured_job_id(request, &id, error) ||
       !download_start(download, request, type, error))
     return false;
+  download->is_of_inputs = is_of_inputs;
   for (size_t i = 0; i < request->query.count; i++)
     if (!download_set(download, &request->arena, request->query.items[i], error))
       return false;
@@ -164,9 +167,13 @@ static bool download_captured(Request *request, Text type, Error *error) {
 }
 
 bool handle_result(Request *request, Error *error) {
-  return download_captured(request, request_capture(request, "type"), error);
+  return download_captured(request, request_capture(request, "type"), false, error);
 }
 
 bool handle_errors(Request *request, Error *error) {
-  return download_captured(request, TEXT(""), error);
+  return download_captured(request, TEXT(""), false, error);
+}
+
+bool handle_inputs(Request *request, Error *error) {
+  return download_captured(request, TEXT(""), true, error);
 }

@@ -7,7 +7,8 @@
 #include "daemon/jobs/scheduler.h"
 
 typedef struct {
-  Text type;              // Empty for the error table.
+  Text type; // Empty for the error table and the table of inputs.
+  bool is_of_inputs;
   const char *media_type; // Of the reply.
   TableFormat format;
   Shape shape;

@@ -9,6 +9,7 @@ const Route routes[] = {
     {"GET", "/v1/jobs/{id}/results/{type}", handle_result, .takes_extension = true,
      .has_tag = true},
     {"GET", "/v1/jobs/{id}/errors", handle_errors, .takes_extension = true, .has_tag = true},
+    {"GET", "/v1/jobs/{id}/inputs", handle_inputs, .takes_extension = true, .has_tag = true},
     {"GET", "/v1/jobs/{id}/sources", handle_sources, .takes_extension = true},
     {"GET", "/v1/jobs/{id}/source", .handler = handle_source},
     {"GET", "/v1/jobs", .handler = handle_job_list},

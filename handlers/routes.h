@@ -15,7 +15,7 @@ Step handle_gate;
 // job_list.c
 Step handle_job_list;
 // results.c
-Step handle_result, handle_errors;
+Step handle_result, handle_errors, handle_inputs;
 // sources.c
 Step handle_sources, handle_source;
 // compare.c

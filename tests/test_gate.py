@@ -270,9 +270,10 @@ def test_gate_under_way_is_no_baseline(start_daemon, slow_build, line, stored_he
 
 
 @pytest.mark.parametrize("end", ["kill", "stop"])
-def test_gate_leaves_no_auxiliary_job_behind(start_daemon, slow_build, end):
+def test_gate_leaves_no_auxiliary_job_behind(start_daemon, tmp_path, end):
     daemon = start_daemon("--workers", 1)
-    base = daemon.run_job("loops", corpus_dir=slow_build)["id"]
+    shutil.copy(BASE, workloads.copies(tmp_path / "build", count=300, length=4000))
+    base = daemon.run_job("function_size", corpus_dir=tmp_path / "build")["id"]
     rules = json.dumps(SLOW, separators=(",", ":"))
     with begun(daemon, f"base={base}&head={base}&cache=0&rules={rules}"):
         wait_until(lambda: daemon.status({"id": base}).get("verdict"), "the gate is stored")

@@ -209,4 +209,4 @@ def test_evidence_that_is_cut_damaged_or_unrelated(daemon, tmp_path):
                             for n in range(5))} for side, size in (("p", 1), ("q", 99))]
     reply = gate(daemon, build(tmp_path / "c", many[0], "-O0"),
                  build(tmp_path / "d", many[1], "-O0"))
-    assert reply["verdict"] == "inconclusive" and "few functions in common" in said(reply)
+    assert reply["verdict"] == "inconclusive" and "in common" in said(reply)

@@ -54,6 +54,7 @@ void judge_straight_code(Check *check, const Function *base, const Function *hea
 // A file each.
 MUST_CHECK bool check_lost_vectorization(Check *check, Error *error);
 MUST_CHECK bool check_lost_inlining(Check *check, Error *error);
+MUST_CHECK bool check_gpu_resources(Check *check, Error *error);
 MUST_CHECK bool check_must_vectorize(Check *check, Error *error);
 MUST_CHECK bool check_stack_limit(Check *check, Error *error);
 MUST_CHECK bool check_column_growth(Check *check, Error *error);

@@ -27,7 +27,9 @@ static void count_functions(Coverage *coverage, const Witnesses *witnesses, cons
           (function->twin || partner->twin))
         continue;
       coverage->functions[side] += is_counted || partner_counts;
-      coverage->compared += side == SIDE_HEAD && partner && (is_counted || partner_counts);
+      bool is_compared = side == SIDE_HEAD && partner && (is_counted || partner_counts);
+      coverage->compared += is_compared;
+      coverage->doubtful += is_compared && function->is_doubtful;
     }
 }
 
@@ -35,14 +37,16 @@ static void require_pairs(Verdict *verdict) {
   const Coverage *coverage = &verdict->coverage;
   int64_t fewer = (int64_t)smaller((uint64_t)coverage->functions[SIDE_BASE],
                                    (uint64_t)coverage->functions[SIDE_HEAD]);
-  if (2 * coverage->compared >= fewer)
+  // One such pair is likely a rename, but many may be the same lines of another project.
+  int64_t common = coverage->compared - (coverage->doubtful > 1 ? coverage->doubtful : 0);
+  if (2 * common >= fewer)
     return;
   verdict_problem(verdict, NULL,
                   "the builds have %s in common: %" PRId64 " of the base's %" PRId64
                   " and of the head's %" PRId64 ". Check that the baseline is of the same project, "
                   "and that files keep their names within the upload",
-                  coverage->compared ? "few functions" : "no function", coverage->compared,
-                  coverage->functions[SIDE_BASE], coverage->functions[SIDE_HEAD]);
+                  common ? "few functions" : "no function", common, coverage->functions[SIDE_BASE],
+                  coverage->functions[SIDE_HEAD]);
 }
 
 static void say_unseen(Verdict *verdict, const char *text) {
@@ -241,7 +245,7 @@ static void pass_on_warnings(Verdict *verdict, Side side, const JobOutcome *outc
   JSON_EACH(warning, outcome->warnings) {
     const char *text = json_string_value(warning);
     if (!text || strstr(text, "there are no vectorizer remarks") ||
-        strstr(text, "function_size is empty"))
+        strstr(text, "function_size is empty") || strstr(text, "gpu_kernels is empty"))
       continue;
     if (strstr(text, "may be cut"))
       verdict_problem(verdict, NULL, "in the %s, %s. Build it again", side_names[side], text);

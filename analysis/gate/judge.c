@@ -10,6 +10,7 @@ static bool (*const checks[RULE_KIND_COUNT])(Check *check, Error *error) = {
     [RULE_INSTRUCTION_GROWTH] = check_instruction_growth,
     [RULE_NARROWER_VECTORS] = check_narrower_vectors,
     [RULE_LOST_IDIOM] = check_lost_idiom,
+    [RULE_GPU_RESOURCES] = check_gpu_resources,
     [RULE_MUST_VECTORIZE] = check_must_vectorize,
     [RULE_STACK_LIMIT] = check_stack_limit,
     [RULE_COLUMN_GROWTH] = check_column_growth,
@@ -76,6 +77,8 @@ static void report_results(Verdict *verdict, Side side, const JobOutcome *outcom
     report_result(verdict, side, outcome, remark_table_types[i], true);
   if (rules_need_witnesses(verdict->rules))
     report_result(verdict, side, outcome, CODE_TABLE_TYPE, true);
+  if (rules_need_kernels(verdict->rules))
+    report_result(verdict, side, outcome, GPU_TABLE_TYPE, true);
   for (size_t i = 0; i < verdict->rules.count; i++) {
     const Rule *rule = &verdict->rules.items[i];
     if (rule->type && rule->level != LEVEL_OFF)

@@ -44,7 +44,18 @@ static bool add_table(json_t *needs, const Rule *rule, Error *error) {
 
 bool rules_need_witnesses(Rules rules) {
   for (size_t i = 0; i < rules.count; i++)
-    if (rules.items[i].level != LEVEL_OFF && rules.items[i].kind != RULE_COLUMN_GROWTH)
+    if (rules.items[i].level != LEVEL_OFF && rules.items[i].kind != RULE_COLUMN_GROWTH &&
+        rules.items[i].kind != RULE_GPU_RESOURCES)
+      return true;
+  return false;
+}
+
+// By default the rule goes with the others that read remarks, so that rules which turn all of those
+// off ask for no remarks.
+bool rules_need_kernels(Rules rules) {
+  for (size_t i = 0; i < rules.count; i++)
+    if (rules.items[i].kind == RULE_GPU_RESOURCES && rules.items[i].level != LEVEL_OFF &&
+        (rules.items[i].label || rules_need_witnesses(rules)))
       return true;
   return false;
 }
@@ -63,6 +74,8 @@ json_t *rules_needs(Rules rules, Error *error) {
         !add_table(needs, rule, error))
       return NULL;
   }
+  if (rules_need_kernels(rules) && !add_need(needs, GPU_TABLE_TYPE, NULL, error))
+    return NULL;
   if (json_array_size(needs) > 0)
     return json_incref(needs);
   MISTAKE(error, "rules: every rule is off, so there is nothing to judge");

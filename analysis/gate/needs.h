@@ -11,3 +11,7 @@ MUST_CHECK json_t *rules_needs(Rules rules, Error *error);
 bool rules_need_witnesses(Rules rules);
 // That the table has column_growth's column, and that it holds numbers.
 MUST_CHECK bool rule_check_column(const Rule *rule, Schema schema, Error *error);
+
+// The table that gpu_resources reads.
+#define GPU_TABLE_TYPE "gpu_kernels"
+bool rules_need_kernels(Rules rules);

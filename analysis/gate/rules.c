@@ -1,9 +1,9 @@
 #include "analysis/gate/rules.h"
 
 static const char *const rule_names[RULE_KIND_COUNT + 1] = {
-    "lost_vectorization", "stack_growth",     "lost_inlining",
-    "instruction_growth", "narrower_vectors", "lost_idiom",
-    "must_vectorize",     "stack_limit",      "column_growth"};
+    "lost_vectorization", "stack_growth", "lost_inlining", "instruction_growth",
+    "narrower_vectors",   "lost_idiom",   "gpu_resources", "must_vectorize",
+    "stack_limit",        "column_growth"};
 static const char *const level_names[] = {"fail", "warn", "off", NULL};
 
 #define SCOPE_MEMBERS "functions", "files", "except_functions", "except_files"
@@ -32,6 +32,7 @@ static const struct {
                                  {.level = LEVEL_WARN, .max_amount = 50, .max_percent = 10}},
     [RULE_NARROWER_VECTORS] = {MEMBERS(SCOPE_MEMBERS), NULL, true, {.level = LEVEL_WARN}},
     [RULE_LOST_IDIOM] = {MEMBERS(SCOPE_MEMBERS), NULL, true, {.level = LEVEL_WARN}},
+    [RULE_GPU_RESOURCES] = {MEMBERS(SCOPE_MEMBERS), NULL, true, {.level = LEVEL_WARN}},
     [RULE_MUST_VECTORIZE] = {.members = MEMBERS(SCOPE_MEMBERS)},
     [RULE_STACK_LIMIT] = {MEMBERS(SCOPE_MEMBERS, "max_bytes"), .amount = "max_bytes"},
     [RULE_COLUMN_GROWTH] = {MEMBERS(SCOPE_MEMBERS, "type", "column", "parameters", "per",

@@ -46,8 +46,7 @@ static bool path_matches(Text pattern, Text path) {
 
 typedef struct {
   Location location;
-  Text readable;
-  Text path; // The readable name without the parameters.
+  Text functions[SPELLER_COUNT];
 } Names;
 
 static bool is_of_files(ScopeList list) {
@@ -85,10 +84,9 @@ static void try_pattern(void *context, size_t index) {
 static bool list_matches(Check *check, Side side, ScopeList list, const Names *names) {
   const Location *location = &names->location;
   Text paths[] = {location->file, location->function_file, location->origin};
-  Text functions[] = {location->symbol, names->readable, names->path};
   Matching matching = {check, side, .list = list};
-  for (size_t i = 0; i < COUNT_OF(paths); i++) {
-    matching.name = is_of_files(list) ? paths[i] : functions[i];
+  for (size_t i = 0; i < (is_of_files(list) ? COUNT_OF(paths) : SPELLER_COUNT); i++) {
+    matching.name = is_of_files(list) ? paths[i] : names->functions[i];
     pattern_index_search(&check->patterns[list], matching.name, try_pattern, &matching);
   }
   return matching.matched;
@@ -116,12 +114,14 @@ bool scope_covers(Check *check, Side side, Location location) {
   const json_t *const *scope = check->rule->scope;
   Names names = {.location = location};
   if (scope[SCOPE_FUNCTIONS] || scope[SCOPE_EXCEPT_FUNCTIONS]) {
+    size_t ends[SPELLER_COUNT + 1] = {0};
     check->names.size = 0;
-    demangle_append(&check->names, location.symbol);
-    size_t middle = check->names.size;
-    demangle_append_path(&check->names, location.symbol);
-    names.readable = text_slice(buffer_text(&check->names), 0, middle);
-    names.path = text_from(buffer_text(&check->names), middle);
+    for (size_t i = 0; i < SPELLER_COUNT; i++) {
+      spellers[i](&check->names, location.symbol);
+      ends[i + 1] = check->names.size;
+    }
+    for (size_t i = 0; i < SPELLER_COUNT; i++)
+      names.functions[i] = text_slice(buffer_text(&check->names), ends[i], ends[i + 1]);
   }
   bool covers = true;
   for (ScopeList list = 0; list < SCOPE_LIST_COUNT; list++)

@@ -31,7 +31,8 @@ typedef enum { RULE_NOT_JUDGED, RULE_JUDGED, RULE_LEFT_OUT } RuleOutcome;
 typedef struct {
   int64_t functions[SIDE_COUNT];
   int64_t compared;
-  bool has_code; // Both builds have it.
+  int64_t doubtful; // Those among them that only their place has paired.
+  bool has_code;    // Both builds have it.
   bool has_remarks;
 } Coverage;
 

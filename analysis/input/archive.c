@@ -1,6 +1,7 @@
 // Lists the members of an archive, following the corpus descriptions among them.
 #include "analysis/input/contents.h"
 #include "analysis/input/description.h"
+#include "analysis/input/refusal.h"
 #include "analysis/input/unpacking.h"
 
 typedef struct {
@@ -43,12 +44,14 @@ static bool find_described(const Interner *described, Text path, Text *folder) {
 }
 
 static bool list_member(Walk *walk, const Place *place, const Member *member, Error *error) {
+  Place sized = *place;
+  sized.size = member->size;
   if (member->failure) {
     *error = *member->failure;
-    return walk_fail(walk, place->name, error);
+    return walk_fail(walk, &sized, error);
   }
   return member->kept ? list_file(walk, place, &member->source, error)
-                      : walk_refuse(walk, place, member->content, error);
+                      : refuse_file(walk, &sized, member->content, error);
 }
 
 static bool list_members(Walk *walk, const Place *archive, const Unpacked *unpacked,
@@ -84,7 +87,8 @@ bool list_archive(Walk *walk, const Place *place, const Source *source, Content 
   if (unpacked.is_one_file && unpacked.members.count == 1) {
     Place inner = *place;
     inner.depth++;
-    return list_member(walk, &inner, &unpacked.members.items[0], error);
+    return error_check(&unpacked.damage, error) &&
+           list_member(walk, &inner, &unpacked.members.items[0], error);
   }
   SCOPED(interner_free) Interner described = {0};
   for (size_t i = 0, number = 0; i < unpacked.members.count; i++) {

@@ -1,8 +1,8 @@
 #include "analysis/input/contents.h"
 
 #include "analysis/input/number_files.h"
-
-#include <inttypes.h>
+#include "analysis/input/offload.h"
+#include "analysis/input/refusal.h"
 
 bool window_content(Window *window, Content *content, Error *error) {
   Text head;
@@ -43,12 +43,21 @@ static bool list_universal(Walk *walk, const Place *place, Window *window, Error
 
 static bool list_container(Walk *walk, const Place *place, Window *window, Content content,
                            Error *error) {
-  if (place->depth >= walk->request->max_nesting)
-    return FAIL(error, ERROR_UNPACK_LIMIT,
-                "archives nest deeper than the limit of %" PRIu64 " (max-nesting) at %s",
-                walk->request->max_nesting, place->name);
+  if (content == CONTENT_OFFLOAD)
+    return offload_is_wanted(walk) ? list_offload(walk, place, &window->source, error)
+                                   : refuse_file(walk, place, content, error);
+  if (!walk_check_nesting(walk, place, error))
+    return false;
   return content == CONTENT_UNIVERSAL ? list_universal(walk, place, window, error)
                                       : list_archive(walk, place, &window->source, content, error);
+}
+
+// A corpus description says which modules there are, so its own are not searched for others.
+static bool list_bitcode(Walk *walk, const Place *place, Window *window, Error *error) {
+  bool embeds_offload = false;
+  bool may_embed = place->role != ROLE_LISTED && walk_wants(walk, KIND_TEXT_IR);
+  return list_modules(walk, place, window, may_embed ? &embeds_offload : NULL, error) &&
+         (!embeds_offload || list_embedded_offload(walk, place, &window->source, error));
 }
 
 static bool list_content(Walk *walk, const Place *place, Window *window, Content content,
@@ -66,10 +75,10 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
   InputKind kind = content_kind(content);
   if (kind != KIND_COUNT && !walk_wants(walk, kind) && walk_consults(walk, place, kind))
     return walk_add_whole(walk, place, kind, &window->source, error);
-  if (kind == KIND_COUNT || !walk_wants(walk, kind))
-    return walk_refuse(walk, place, content, error);
+  if (kind == KIND_COUNT || !walk_wants(walk, kind) || breaks_promise(walk, place, content))
+    return refuse_file(walk, place, content, error);
   if (kind == KIND_BITCODE || kind == KIND_THINLTO_INDEX)
-    return list_modules(walk, place, window, error);
+    return list_bitcode(walk, place, window, error);
   if (kind == KIND_YAML_REMARKS)
     return list_remark_pieces(walk, place, &window->source, error);
   if (kind == KIND_SITE_COUNTS)
@@ -80,18 +89,21 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
 // A module whose language cannot be read stays in, so that its damage is reported.
 static bool filter_language(const Walk *walk, const Place *place, int file, Unit *unit,
                             Error *error) {
-  if (unit->failure || !(KIND_BIT(unit->kind) & READS_IR))
+  if (unit->failure || unit->skip_reason || !(KIND_BIT(unit->kind) & READS_IR))
     return true;
   Language language = place->language;
   if (language == LANGUAGE_UNKNOWN) {
     SCOPED(arena_free) Arena scratch = {0};
     Input module = {.kind = unit->kind, .begin = unit->begin, .end = unit->end};
+    // A module that was embedded in another has been copied to the spool.
+    if (strcmp(unit->stream.path, walk->request->spool_path) == 0)
+      file = walk->spool;
     if (!source_map(&(Source){file, unit->stream}, &scratch, &module.stream, error))
       return false;
     language = language_of_module(&module);
   }
   if (language != LANGUAGE_UNKNOWN && language != walk->language)
-    unit->kind = KIND_DROPPED;
+    unit->skip_reason = OTHER_LANGUAGE;
   return true;
 }
 
@@ -114,5 +126,7 @@ static bool list_filtered(Walk *walk, const Place *place, const Source *source, 
 
 bool list_file(Walk *walk, const Place *place, const Source *source, Error *error) {
   walk_progress(walk, place->name);
-  return list_filtered(walk, place, source, error) || walk_fail(walk, place->name, error);
+  Place sized = *place;
+  sized.size = source->extent.size;
+  return list_filtered(walk, &sized, source, error) || walk_fail(walk, &sized, error);
 }

@@ -12,6 +12,8 @@ MUST_CHECK bool list_archive(Walk *walk, const Place *place, const Source *sourc
                              Error *error);
 MUST_CHECK bool list_object(Walk *walk, const Place *place, Window *window, Content content,
                             Error *error);
-MUST_CHECK bool list_modules(Walk *walk, const Place *place, Window *window, Error *error);
+// If `embeds_offload` is not NULL, it is set where a module may hold device code.
+MUST_CHECK bool list_modules(Walk *walk, const Place *place, Window *window, bool *embeds_offload,
+                             Error *error);
 MUST_CHECK bool list_remark_pieces(Walk *walk, const Place *place, const Source *source,
                                    Error *error);

@@ -1,18 +1,32 @@
 #include "analysis/input/decoder.h"
 
 #include "analysis/base/file.h"
+#include "analysis/input/zip_directory.h"
 
 #include <archive_entry.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-// Of a plain tar or ar only the headers are read.
+// Of a plain tar only the headers are read.
 enum { HEADER_READ_SIZE = 2048, DATA_READ_SIZE = 64 * 1024, TAR_BLOCK_SIZE = 512 };
+
+static void note_plain_bytes(Decoder *decoder, Text bytes) {
+  size_t size = bytes.size;
+  while (size > 0 && bytes.data[size - 1] == '\0')
+    size--;
+  if (size > 0)
+    decoder->data_end = decoder->plain_size + size;
+  decoder->plain_size += bytes.size;
+}
 
 static bool read_source(Decoder *decoder, Text *bytes, Error *error) {
   walk_progress(decoder->walk, decoder->name);
-  if (decoder->gunzip)
-    return gunzip_read(decoder->gunzip, bytes, error);
+  if (decoder->decompressor) {
+    if (!decompressor_read(decoder->decompressor, bytes, error))
+      return false;
+    note_plain_bytes(decoder, *bytes);
+    return true;
+  }
   Extent next = source_slice(&decoder->source, decoder->offset, decoder->read_size).extent;
   decoder->offset += next.size;
   *bytes = (Text){decoder->input, next.size};
@@ -54,52 +68,32 @@ static bool damaged(const Decoder *decoder, Error *error) {
               decoder->offset, cause ? cause : "it ends early");
 }
 
-// A filter that libarchive would run as an outside program gives ARCHIVE_WARN, and is refused.
 static bool enable_formats(struct archive *archive, Content content) {
-  if (content == CONTENT_TAR)
-    return archive_read_support_format_tar(archive) == ARCHIVE_OK;
-  if (content == CONTENT_AR)
-    return archive_read_support_format_ar(archive) == ARCHIVE_OK;
   if (content == CONTENT_ZIP)
-    return archive_read_support_format_zip(archive) == ARCHIVE_OK;
-  return archive_read_support_filter_zstd(archive) == ARCHIVE_OK &&
-         archive_read_support_filter_xz(archive) == ARCHIVE_OK &&
-         archive_read_support_filter_bzip2(archive) == ARCHIVE_OK &&
-         archive_read_support_format_tar(archive) == ARCHIVE_OK &&
-         archive_read_support_format_raw(archive) == ARCHIVE_OK &&
-         archive_read_support_format_empty(archive) == ARCHIVE_OK;
-}
-
-static bool open_if_gzip(Decoder *decoder, Error *error) {
-  Window window;
-  window_open(&window, &decoder->source);
-  Text magic;
-  return window_read(&window, 0, GZIP_MAGIC.size, &magic, error) &&
-         (!text_equal(magic, GZIP_MAGIC) ||
-          (decoder->gunzip = gunzip_open(&decoder->source, &decoder->arena, error)));
+    return archive_read_support_format_zip(archive) == ARCHIVE_OK &&
+           archive_read_set_seek_callback(archive, on_seek) == ARCHIVE_OK;
+  return archive_read_support_format_tar(archive) == ARCHIVE_OK &&
+         (content == CONTENT_TAR || (archive_read_support_format_raw(archive) == ARCHIVE_OK &&
+                                     archive_read_support_format_empty(archive) == ARCHIVE_OK));
 }
 
 bool decoder_open(Decoder *decoder, const Walk *walk, const char *name, const Source *source,
                   Content content, Error *error) {
-  bool is_plain = content == CONTENT_TAR || content == CONTENT_AR;
   *decoder = (Decoder){.archive = archive_read_new(),
                        .walk = walk,
                        .name = name,
                        .source = *source,
-                       .is_compressed = content == CONTENT_COMPRESSED,
-                       .read_size = is_plain ? HEADER_READ_SIZE : DATA_READ_SIZE,
+                       .read_size = content == CONTENT_TAR ? HEADER_READ_SIZE : DATA_READ_SIZE,
                        .input = malloc(DATA_READ_SIZE),
                        .output = malloc(CONTENT_HEAD_SIZE),
                        .utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
   struct archive *archive = decoder->archive;
-  if (!archive || !decoder->input || !decoder->output)
+  if (!archive || !decoder->input || !decoder->output || !enable_formats(archive, content))
     return FAIL_MEMORY(error);
-  if (!enable_formats(archive, content) ||
-      (content == CONTENT_ZIP && archive_read_set_seek_callback(archive, on_seek) != ARCHIVE_OK))
-    return FAIL(error, ERROR_INTERNAL, "libarchive was built without zstd, xz or bzip2");
-  if (decoder->is_compressed && !open_if_gzip(decoder, error))
+  if (content == CONTENT_COMPRESSED &&
+      !(decoder->decompressor = decompressor_open(source, &decoder->arena, error)))
     return false;
-  archive_skip_callback *skip = decoder->is_compressed ? NULL : on_skip;
+  archive_skip_callback *skip = decoder->decompressor ? NULL : on_skip;
   return archive_read_open2(archive, decoder, NULL, on_read, skip, NULL) == ARCHIVE_OK ||
          damaged(decoder, error);
 }
@@ -123,21 +117,23 @@ uint64_t decoder_position(const Decoder *decoder) {
 
 // Even the stored members of a zip are copied, because that is what checks their CRC.
 bool decoder_is_verbatim(const Decoder *decoder, struct archive_entry *entry) {
-  return !decoder->is_compressed && archive_entry_sparse_count(entry) == 0 &&
+  return !decoder->decompressor && archive_entry_sparse_count(entry) == 0 &&
          decoder_format(decoder) != ARCHIVE_FORMAT_ZIP;
 }
 
-// libarchive takes a tar that is cut between members, or an ar cut in a header, for a whole one.
-static bool check_end(const Decoder *decoder, Error *error) {
+// libarchive takes a tar that is cut between members for a whole one.
+static bool check_end(Decoder *decoder, Error *error) {
   uint64_t position = decoder_position(decoder);
   uint64_t last_header = (uint64_t)archive_read_header_position(decoder->archive);
-  int format = decoder_format(decoder);
   if (!error_check(&decoder->read_error, error))
     return false;
-  if ((format == ARCHIVE_FORMAT_TAR && position < last_header + TAR_BLOCK_SIZE) ||
-      (format == ARCHIVE_FORMAT_AR && position < decoder->source.extent.size))
+  if (decoder_format(decoder) == ARCHIVE_FORMAT_TAR && position < last_header + TAR_BLOCK_SIZE)
     return FAIL(error, ERROR_BAD_ARCHIVE,
                 "the archive is cut: a header should follow at byte %" PRIu64, position);
+  if (!decoder->decompressor) {
+    decoder->offset = decoder->plain_size = position;
+    decoder->read_size = DATA_READ_SIZE;
+  }
   return true;
 }
 
@@ -154,13 +150,34 @@ bool decoder_next(Decoder *decoder, struct archive_entry **entry, Error *error) 
     return damaged(decoder, error);
   decoder->member_size = (uint64_t)archive_entry_size(*entry);
   decoder->member_read = 0;
+  decoder->entries++;
   decoder->is_sparse = archive_entry_sparse_count(*entry) > 0;
   return true;
 }
 
 bool decoder_drain(Decoder *decoder, Text *chunk, Error *error) {
   *chunk = TEXT("");
-  return !decoder->gunzip || read_source(decoder, chunk, error);
+  if (decoder->decompressor)
+    return read_source(decoder, chunk, error);
+  // One byte of data past the end of a plain tar is enough to know.
+  if (decoder_format(decoder) != ARCHIVE_FORMAT_TAR || decoder->data_end > 0)
+    return true;
+  if (!read_source(decoder, chunk, error))
+    return false;
+  note_plain_bytes(decoder, *chunk);
+  return true;
+}
+
+bool decoder_check_rest(const Decoder *decoder, Error *error) {
+  if (decoder_format(decoder) == ARCHIVE_FORMAT_ZIP)
+    return zip_check_directory(&decoder->source, decoder->entries, error);
+  return decoder_format(decoder) != ARCHIVE_FORMAT_TAR ||
+         decoder->data_end <= decoder_position(decoder) ||
+         FAIL(error, ERROR_BAD_ARCHIVE,
+              "the tar ends at byte %" PRIu64
+              ", but data follows and was not read. Either a header "
+              "there is zeroed, or tars were joined by cat: join them with tar -A",
+              (uint64_t)archive_read_header_position(decoder->archive));
 }
 
 bool decoder_read(Decoder *decoder, Text *chunk, Error *error) {

@@ -1,7 +1,7 @@
-// libarchive over a Source, with the checks for a cut archive that it leaves out.
+// libarchive over a tar, a zip or a compressed file, with the checks that it leaves out.
 #pragma once
 
-#include "analysis/input/gunzip.h"
+#include "analysis/input/decompressor.h"
 #include "analysis/input/walk.h"
 
 #include <archive.h>
@@ -21,8 +21,10 @@ typedef struct {
   uint64_t member_read;
   bool is_sparse;
   bool is_lost; // No further member can be read.
-  bool is_compressed;
-  Gunzip *gunzip; // Or NULL.
+  uint64_t entries;
+  Decompressor *decompressor; // Or NULL.
+  uint64_t plain_size; // What it has given so far, or how far a plain tar's end has been read.
+  uint64_t data_end;   // Of those bytes, only zeros lie past this.
   Error read_error;
   locale_t utf8;
   Arena arena;
@@ -38,6 +40,8 @@ MUST_CHECK bool decoder_next(Decoder *decoder, struct archive_entry **entry, Err
 MUST_CHECK bool decoder_read(Decoder *decoder, Text *chunk, Error *error);
 // The next bytes after the last member; none at the end. A checksum is tested only there.
 MUST_CHECK bool decoder_drain(Decoder *decoder, Text *chunk, Error *error);
+// Once it is drained: fails if the archive holds more than the members that were read.
+MUST_CHECK bool decoder_check_rest(const Decoder *decoder, Error *error);
 
 int decoder_format(const Decoder *decoder);
 // The number of decompressed bytes behind us.

@@ -73,7 +73,7 @@ static bool list_entry(Walk *walk, const Folder *folder, const char *entry, Inte
            folder->open(folder->context, path, &scratch, &source, error))
     return list_file(walk, &place, &source, error);
   error_add_context(error, "listed in " DESCRIPTION_NAME);
-  return walk_fail(walk, place.name, error);
+  return walk_fail(walk, &place, error);
 }
 
 static bool list_entries(Walk *walk, const Folder *folder, Arena *scratch, Error *error) {
@@ -100,5 +100,6 @@ static bool list_entries(Walk *walk, const Folder *folder, Arena *scratch, Error
 bool list_described(Walk *walk, const Folder *folder, Error *error) {
   SCOPED(arena_free) Arena scratch = {0};
   const char *name = path_join(&scratch, folder->name, TEXT(DESCRIPTION_NAME), error);
-  return name && (list_entries(walk, folder, &scratch, error) || walk_fail(walk, name, error));
+  return name && (list_entries(walk, folder, &scratch, error) ||
+                  walk_fail(walk, &(Place){.name = name}, error));
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/base/file.h"
 #include "analysis/input/contents.h"
+#include "analysis/input/dsym.h"
 #include "analysis/input/number_files.h"
 #include "analysis/input/pairing.h"
 #include "analysis/input/tree.h"
@@ -92,6 +93,7 @@ static bool name_and_sort_units(Listing *listing, Error *error) {
 void listing_free(Listing *listing) {
   array_free(&listing->units);
   array_free(&listing->sources);
+  array_free(&listing->skipped);
   array_free(&listing->warnings);
   arena_free(&listing->arena);
   *listing = (Listing){0};
@@ -111,7 +113,7 @@ static bool choose_language(const char *filter, Language *language, Error *error
 
 static bool list_uploads(Walk *walk, Error *error) {
   const ListingRequest *request = walk->request;
-  if (!project_is_asked_for(request, walk->project))
+  if (!project_is_asked_for(walk, walk->project))
     return true;
   bool alone = request->upload_count == 1;
   for (size_t i = 0; i < request->upload_count; i++) {
@@ -127,21 +129,37 @@ static bool list_uploads(Walk *walk, Error *error) {
   return true;
 }
 
-static void remove_dropped(Listing *listing) {
+static int compare_skipped(const void *a, const void *b) {
+  const SkippedFile *first = a;
+  const SkippedFile *second = b;
+  int order = first->project == second->project ? 0 : strcmp(first->project, second->project);
+  order = order ? order : strcmp(first->module, second->module);
+  return order ? order : (first->size > second->size) - (first->size < second->size);
+}
+
+bool listing_drop_skipped(Listing *listing, Error *error) {
   size_t kept = 0;
-  for (size_t i = 0; i < listing->units.count; i++)
-    if (listing->units.items[i].kind != KIND_DROPPED)
-      listing->units.items[kept++] = listing->units.items[i];
-  listing->skipped += listing->units.count - kept;
+  for (size_t i = 0; i < listing->units.count; i++) {
+    const Unit *unit = &listing->units.items[i];
+    SkippedFile file = {unit->project, unit->module, unit->skip_reason, unit->end - unit->begin,
+                        kind_content(unit->kind)};
+    if (!unit->skip_reason)
+      listing->units.items[kept++] = *unit;
+    else if (!ARRAY_PUSH(&listing->skipped, file, error))
+      return false;
+  }
   listing->units.count = kept;
+  ARRAY_SORT(&listing->skipped, compare_skipped);
+  return true;
 }
 
 static bool count_unsaid_warnings(const Walk *walk, Error *error) {
   if (walk->unsaid_warnings == 0)
     return true;
-  const char *warning =
-      arena_printf(&walk->listing->arena, error, "skipped %" PRIu64 " more files for such reasons",
-                   walk->unsaid_warnings);
+  const char *warning = arena_printf(
+      &walk->listing->arena, error,
+      "skipped %" PRIu64 " more files for such reasons; the job's table of inputs names them",
+      walk->unsaid_warnings);
   return warning && ARRAY_PUSH(&walk->listing->warnings, warning, error);
 }
 
@@ -156,8 +174,7 @@ bool listing_make(const ListingRequest *request, Listing *listing, Error *error)
   if (!choose_language(request->language_filter, &walk.language, error) ||
       !(request->corpus_dir ? list_corpus(&walk, error) : list_uploads(&walk, error)) ||
       !pairing_finish(&walk, error) || !number_files_finish(&walk, error) ||
-      !name_and_sort_units(listing, error))
+      !name_and_sort_units(listing, error) || !dsym_skip_repeats(&walk, error))
     return false;
-  remove_dropped(listing);
-  return count_unsaid_warnings(&walk, error);
+  return listing_drop_skipped(listing, error) && count_unsaid_warnings(&walk, error);
 }

@@ -4,7 +4,7 @@
 #include "analysis/base/arena.h"
 #include "analysis/base/array.h"
 #include "analysis/base/interner.h"
-#include "analysis/read/input.h"
+#include "analysis/read/kind.h"
 
 // Bytes of a file on disk.
 typedef struct {
@@ -26,8 +26,22 @@ typedef struct {
   uint64_t lines_before; // As in Input.
   bool cached; // Only in a packed shard: `stream` is the cached outcome, in place of the input.
   Extent *companion;    // Or NULL.
-  const Error *failure; // If set, the input has failed, and only its names count.
+  const Error *failure; // If set, the input has failed, and only its names and `end` count.
+  // If set, the unit only holds its number among a file's modules, until it becomes a SkippedFile.
+  const char *skip_reason;
 } Unit;
+
+// Two of the reasons for skipping a file.
+#define NOT_READ "no requested analysis reads this kind of file"
+#define OTHER_LANGUAGE "language_filter leaves its language out"
+
+typedef struct {
+  const char *project;
+  const char *module;
+  const char *reason;
+  uint64_t size;
+  Content content;
+} SkippedFile;
 
 typedef struct {
   const char *name;
@@ -64,9 +78,10 @@ typedef struct {
 } ListingRequest;
 
 typedef struct {
-  ARRAY(Unit) units;   // By project, then by module name, bytewise.
-  ARRAY(Unit) sources; // In the order found. Only their names and streams count.
-  uint64_t skipped;
+  ARRAY(Unit) units;            // By project, then by module name, bytewise.
+  ARRAY(Unit) sources;          // In the order found. Only their names and streams count.
+  ARRAY(SkippedFile) skipped;   // In the order of `units`.
+  uint64_t filtered_projects;   // Those that project_filter left out.
   ARRAY(const char *) warnings; // A bounded number.
   // The project that is `corpus_dir` itself, not something in it; or NULL.
   const char *own_project;
@@ -79,3 +94,5 @@ typedef struct {
 void listing_free(Listing *listing);
 // One bad file is a Unit with a failure. This fails only where the whole job must.
 MUST_CHECK bool listing_make(const ListingRequest *request, Listing *listing, Error *error);
+// Turns the units that have a `skip_reason` into skipped files.
+MUST_CHECK bool listing_drop_skipped(Listing *listing, Error *error);

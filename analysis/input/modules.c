@@ -10,6 +10,7 @@ typedef struct {
   Window *window;
   Extent *wrapper;      // The header around the stream that is being read, or NULL.
   ARRAY(uint64_t) cuts; // Where that stream's second and later modules begin.
+  bool *embeds_offload; // NULL if nobody asks.
 } Splitter;
 
 static void splitter_free(Splitter *splitter) {
@@ -43,6 +44,18 @@ static bool settle_end(Window *window, uint64_t *end, uint64_t limit, Error *err
   return true;
 }
 
+// Looks for the name of the global that holds device code. Reads overlap, or they could split it.
+static bool scan_strings(Splitter *splitter, uint64_t start, uint64_t end, Error *error) {
+  const Text name = TEXT("llvm.embedded.object");
+  for (uint64_t at = start; at < end; at += WINDOW_SIZE - name.size) {
+    Text strings;
+    if (!window_read(splitter->window, at, smaller(end - at, WINDOW_SIZE), &strings, error))
+      return false;
+    *splitter->embeds_offload |= text_contains(strings, name);
+  }
+  return true;
+}
+
 static bool scan_blocks(Splitter *splitter, uint64_t start, uint64_t limit, uint64_t *end,
                         Error *error) {
   bool in_module = false;
@@ -60,7 +73,11 @@ static bool scan_blocks(Splitter *splitter, uint64_t start, uint64_t limit, uint
         return false;
       in_module = block == BLOCK_MODULE;
     }
-    *end = smaller(*end + BLOCK_HEADER_SIZE + 4 * number_at(header, 4, 4, false), limit);
+    uint64_t body = *end + BLOCK_HEADER_SIZE;
+    *end = smaller(body + 4 * number_at(header, 4, 4, false), limit);
+    if (block == BLOCK_STRING_TABLE && splitter->embeds_offload &&
+        !scan_strings(splitter, body, *end, error))
+      return false;
   }
   return settle_end(splitter->window, end, limit, error);
 }
@@ -77,7 +94,8 @@ static bool list_stream(Splitter *splitter, uint64_t *position, uint64_t limit, 
   if (text_starts_with(head, BITCODE_MAGIC) &&
       !scan_blocks(splitter, start, limit, position, error))
     return false;
-  Unit unit = {.kind = walk_wants(splitter->walk, kind) ? kind : KIND_DROPPED,
+  Unit unit = {.kind = kind,
+               .skip_reason = walk_wants(splitter->walk, kind) ? NULL : NOT_READ,
                .stream = source_slice(&splitter->window->source, start, *position - start).extent,
                .companion = splitter->wrapper};
   for (size_t i = 0; i <= splitter->cuts.count; i++) {
@@ -113,8 +131,10 @@ static bool list_next(Splitter *splitter, uint64_t *position, Error *error) {
   return listed;
 }
 
-bool list_modules(Walk *walk, const Place *place, Window *window, Error *error) {
-  SCOPED(splitter_free) Splitter splitter = {.walk = walk, .place = place, .window = window};
+bool list_modules(Walk *walk, const Place *place, Window *window, bool *embeds_offload,
+                  Error *error) {
+  SCOPED(splitter_free) Splitter splitter = {walk, place, .window = window};
+  splitter.embeds_offload = embeds_offload;
   uint64_t size = window->source.extent.size;
   uint64_t position = 0;
   do {

@@ -1,5 +1,6 @@
 #include "analysis/input/number_files.h"
 
+#include "analysis/input/refusal.h"
 #include "analysis/read/site_counts.h"
 
 bool list_number_file(Walk *walk, const Place *place, const Source *source, Error *error) {
@@ -12,7 +13,7 @@ bool list_number_file(Walk *walk, const Place *place, const Source *source, Erro
   bool is_sound = site_counts_read(text, &counts, &mistake);
   bool is_found = place->role == ROLE_FOUND;
   if (is_found && !text_contains(text_trim(text), TEXT("\n")))
-    return walk_refuse(walk, place, CONTENT_SITE_COUNTS, error);
+    return refuse_file(walk, place, CONTENT_SITE_COUNTS, error);
   size_t number = 0;
   if (is_sound && !interner_add(&walk->site_totals, KEY_OF(counts.stated), &number, error))
     return false;
@@ -38,9 +39,9 @@ bool number_files_finish(Walk *walk, Error *error) {
     Unit *unit = &walk->listing->units.items[doubtful->unit];
     if (interner_find(&walk->site_totals, KEY_OF(doubtful->stated), &number))
       continue;
-    unit->kind = KIND_DROPPED;
-    if (!walk_warn(walk, error, "skipped %.*s: it holds numbers, but is no valid counts file",
-                   TEXT_ARGS(text_of(unit->module))))
+    unit->skip_reason = "it holds numbers, but is no valid counts file";
+    if (!walk_warn(walk, error, "skipped %.*s: %s", TEXT_ARGS(text_of(unit->module)),
+                   unit->skip_reason))
       return false;
   }
   return true;

@@ -98,10 +98,12 @@ static bool match_pointer(Walk *walk, Pairing *pairing, const RemarkPointer *poi
     offer(candidate, pointer, fit);
   if (!pointer->is_loose)
     return true;
-  if (!candidate)
-    return walk_skip_and_warn(walk, pointer->object, content_advice(CONTENT_REMARK_OBJECT), error);
-  walk->listing->skipped++;
-  return true;
+  Place place = {.name = pointer->object, .size = pointer->object_size};
+  walk->project = pointer->project;
+  return candidate ? walk_skip(walk, &place, CONTENT_REMARK_OBJECT,
+                               "it only gives a remark file its strings", error)
+                   : walk_skip_and_warn(walk, &place, CONTENT_REMARK_OBJECT,
+                                        content_advice(CONTENT_REMARK_OBJECT), error);
 }
 
 // A file that stays without a companion is still a bitstream. Only its remarks cannot be read.

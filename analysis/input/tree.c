@@ -8,6 +8,7 @@
 
 #include <dirent.h>
 #include <sys/types.h>
+#include <xxhash.h>
 
 typedef struct {
   const char *name;
@@ -77,21 +78,24 @@ static bool list_described_directory(const Directory *directory, Error *error) {
   return list_described(directory->walk, &folder, error);
 }
 
-// Each link to a directory is followed once, or links to links could multiply without bound.
-static bool check_link(const Directory *parent, const Entry *entry, const Node *target,
-                       Arena *scratch, Error *error) {
-  const char *link =
-      path_join(scratch, parent->node.source.extent.path, text_of(entry->name), error);
-  Interner *followed = &parent->walk->followed_links;
-  size_t known = followed->keys.count;
-  size_t number = 0;
-  if (!link || !interner_add(followed, text_of(link), &number, error))
-    return false;
+static bool check_cycle(const Directory *parent, const Node *target, Error *error) {
   for (const Directory *above = parent; above; above = above->parent)
     if (path_is_within(above->node.source.extent.path, target->source.extent.path))
       return FAIL(error, ERROR_OUTSIDE_ROOTS, "it is a symlink to a directory that holds it");
-  return number == known ||
-         FAIL(error, ERROR_OUTSIDE_ROOTS, "it is a symlink that was followed by another path");
+  return true;
+}
+
+// What symlinks lead to by several ways is listed under the first, so that nothing counts twice
+// and links to links cannot multiply.
+static bool note_visit(Walk *walk, const Node *node, bool *is_first, Error *error) {
+  const char *path = node->source.extent.path;
+  XXH128_hash_t hash = XXH3_128bits(path, strlen(path));
+  size_t known = walk->visited.keys.count;
+  size_t number = 0;
+  if (!interner_add(&walk->visited, KEY_OF(hash), &number, error))
+    return false;
+  *is_first = number == known;
+  return true;
 }
 
 static bool list_entry(const Directory *parent, const Entry *entry, Error *error);
@@ -113,13 +117,18 @@ static bool list_directory(const Directory *parent, const Node *node, const char
 static bool open_and_list(const Directory *parent, const Entry *entry, const char *name,
                           Arena *scratch, Error *error) {
   Node node;
-  if (!node_open(parent->walk, &parent->node, entry->name, entry->type, scratch, &node, error))
+  bool is_first = false;
+  if (!node_open(parent->walk, &parent->node, entry->name, entry->type, scratch, &node, error) ||
+      (node.is_directory && node.is_linked && !check_cycle(parent, &node, error)) ||
+      !note_visit(parent->walk, &node, &is_first, error))
     return false;
-  if (!node.is_directory)
-    return list_file(parent->walk, &(Place){.name = name, .is_project = entry->is_project},
-                     &node.source, error);
-  return (!node.is_linked || check_link(parent, entry, &node, scratch, error)) &&
-         list_directory(parent, &node, entry->is_project ? "" : name, error);
+  Place place = {.name = name, .is_project = entry->is_project};
+  if (!is_first)
+    return walk_skip(parent->walk, &place, CONTENT_SYMLINK,
+                     "through a symlink, it is the same as one that is listed under another name",
+                     error);
+  return node.is_directory ? list_directory(parent, &node, entry->is_project ? "" : name, error)
+                           : list_file(parent->walk, &place, &node.source, error);
 }
 
 static bool list_entry(const Directory *parent, const Entry *entry, Error *error) {
@@ -129,9 +138,12 @@ static bool list_entry(const Directory *parent, const Entry *entry, Error *error
     return false;
   if (open_and_list(parent, entry, name, &scratch, error))
     return true;
+  Place place = {.name = name};
   if (error->code == ERROR_OUTSIDE_ROOTS || error->code == ERROR_WRONG_KIND)
-    return walk_skip_and_warn(parent->walk, name, error->message, error);
-  return walk_fail(parent->walk, name, error);
+    return walk_skip_and_warn(parent->walk, &place,
+                              error->code == ERROR_WRONG_KIND ? CONTENT_UNKNOWN : CONTENT_SYMLINK,
+                              error->message, error);
+  return walk_fail(parent->walk, &place, error);
 }
 
 // What cannot be opened is taken for a loose file, and is reported when those are listed.
@@ -157,8 +169,11 @@ static bool is_project(const Directory *top, const Entry *entry) {
              : is_archive;
 }
 
-bool project_is_asked_for(const ListingRequest *request, const char *project) {
-  return !request->project_filter || strstr(project, request->project_filter);
+bool project_is_asked_for(Walk *walk, const char *project) {
+  const char *filter = walk->request->project_filter;
+  bool passes = !filter || strstr(project, filter);
+  walk->listing->filtered_projects += !passes;
+  return passes;
 }
 
 static bool has_room(const ListingRequest *request, uint64_t projects) {
@@ -169,7 +184,7 @@ static bool has_room(const ListingRequest *request, uint64_t projects) {
 static bool list_loose_files(const Directory *top, uint64_t *projects, Error *error) {
   Walk *walk = top->walk;
   walk->project = walk->listing->own_project;
-  if (!project_is_asked_for(walk->request, walk->project) || !has_room(walk->request, *projects))
+  if (!project_is_asked_for(walk, walk->project) || !has_room(walk->request, *projects))
     return true;
   size_t before = walk->listing->units.count;
   bool has_namesake = false;
@@ -198,7 +213,7 @@ static bool list_projects(Directory *top, Error *error) {
       if (!list_loose_files(top, &projects, error))
         return false;
     }
-    if (!entry->is_project || !project_is_asked_for(walk->request, entry->name) ||
+    if (!entry->is_project || !project_is_asked_for(walk, entry->name) ||
         !has_room(walk->request, projects))
       continue;
     projects++;
@@ -221,7 +236,7 @@ bool list_corpus(Walk *walk, Error *error) {
     return false;
   if (top.node.is_directory && !top.is_described)
     return list_projects(&top, error);
-  if (!project_is_asked_for(walk->request, walk->project))
+  if (!project_is_asked_for(walk, walk->project))
     return true;
   if (top.is_described)
     return list_described_directory(&top, error);

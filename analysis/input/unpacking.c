@@ -1,21 +1,21 @@
 #include "analysis/input/unpacking.h"
 
-#include "analysis/base/file.h"
+#include "analysis/input/ar.h"
 #include "analysis/input/decoder.h"
 #include "analysis/input/description.h"
 #include "analysis/input/object.h"
+#include "analysis/input/offload.h"
+#include "analysis/input/spool.h"
 
 #include <archive_entry.h>
-#include <fcntl.h>
 #include <inttypes.h>
-
-enum { MOST_SPARE_ROOM = 64 * MIB };
 
 typedef struct {
   Walk *walk;
   const Place *place;
+  const Source *source;
   Unpacked *unpacked;
-  Decoder decoder;
+  Decoder decoder;       // Not for ar.
   uint64_t member_bytes; // The sizes of the members so far.
   uint64_t charged;      // What this archive has added to the walk's unpacked bytes.
 } Unpacker;
@@ -53,7 +53,7 @@ static bool charge_bytes(Unpacker *unpacker, uint64_t size, Error *error) {
   if (walk->request->corpus_dir)
     return true;
   unpacker->member_bytes += size;
-  uint64_t decoded = unpacker->decoder.is_compressed ? decoder_position(&unpacker->decoder) : 0;
+  uint64_t decoded = unpacker->decoder.decompressor ? decoder_position(&unpacker->decoder) : 0;
   uint64_t total = larger(unpacker->member_bytes, decoded);
   walk->unpacked_bytes += total - unpacker->charged;
   unpacker->charged = total;
@@ -84,7 +84,7 @@ static bool takes(const Walk *walk, InputKind kind) {
 
 static bool may_be_wanted(const Walk *walk, Content content) {
   InputKind kind = content_is_object(content) ? KIND_BITCODE : content_kind(content);
-  return content_is_container(content) ||
+  return (content == CONTENT_OFFLOAD ? offload_is_wanted(walk) : content_is_container(content)) ||
          (content == CONTENT_MACH_O && walk_wants(walk, KIND_BITSTREAM_REMARKS)) ||
          (content_is_object(content) && takes(walk, KIND_OBJECT)) ||
          (kind != KIND_COUNT && takes(walk, kind));
@@ -94,38 +94,11 @@ static bool may_be_wanted(const Walk *walk, Content content) {
 static bool lacks_sections(const Walk *walk, const Member *member) {
   Window window;
   window_open(&window, &member->source);
-  Source bitcode;
-  Source remarks = {0};
+  SCOPED(object_sections_free) ObjectSections sections = {0};
   Error damage;
-  return object_find_bitcode(&window, member->content, &bitcode, &damage) &&
-         (!walk_wants(walk, KIND_BITSTREAM_REMARKS) ||
-          object_find_remarks(&window, member->content, &remarks, &damage)) &&
-         bitcode.extent.size == 0 && remarks.extent.size == 0;
-}
-
-static bool open_spool(Walk *walk, Error *error) {
-  if (walk->spool < 0)
-    walk->spool = open(walk->request->spool_path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  return walk->spool >= 0 || FAIL_SYSTEM(error, "cannot make the file for unpacked members");
-}
-
-// Besides --min-free-disk, it spares as much again as it has unpacked, up to a limit. That room is
-// for the jobs that come meanwhile, and for workers that write between this check and the next.
-static bool write_to_spool(Walk *walk, uint64_t offset, Text chunk, Error *error) {
-  if (offset + chunk.size > walk->spool_room) {
-    uint64_t available = 0;
-    uint64_t least = walk->request->min_free_disk + CONTENT_HEAD_SIZE;
-    if (!path_free_space(walk->request->spool_path, &available, error))
-      return false;
-    // If the disk is too full even without this input, the job waits. Otherwise it fails.
-    if (available < least + smaller(offset, MOST_SPARE_ROOM))
-      return FAIL(error, available + offset < least ? ERROR_DISK_FULL : ERROR_UNPACK_LIMIT,
-                  "the disk has no room to unpack more than %" PRIu64
-                  " bytes of the input, and must keep %" PRIu64 " free (min-free-disk)",
-                  offset, walk->request->min_free_disk);
-    walk->spool_room = offset + CONTENT_HEAD_SIZE;
-  }
-  return file_write_at(walk->spool, offset, chunk, error);
+  return object_find_sections(&window, member->content, &sections, &damage) &&
+         sections.bitcode.extent.size == 0 && sections.offload.count == 0 && !sections.has_fatbin &&
+         (sections.remarks.extent.size == 0 || !walk_wants(walk, KIND_BITSTREAM_REMARKS));
 }
 
 // `stated` is the size that the header gave, which has been charged.
@@ -138,23 +111,28 @@ static bool spool_member(Unpacker *unpacker, uint64_t stated, Member *member, Er
   if (!may_be_wanted(walk, member->content) && !may_be_described(walk, member->path) &&
       !walk_wants_source(walk, member->path))
     return true;
-  if (!open_spool(walk, error))
-    return false;
   uint64_t size = 0;
-  while (chunk.size > 0) {
+  do {
     uint64_t unstated = larger(size + chunk.size, stated) - larger(size, stated);
-    if (!charge_bytes(unpacker, unstated, error) ||
-        !write_to_spool(walk, walk->spool_size + size, chunk, error))
+    if (!charge_bytes(unpacker, unstated, error) || !spool_write(walk, size, chunk, error))
       return false;
     size += chunk.size;
     if (!decoder_read(&unpacker->decoder, &chunk, error))
       return false;
-  }
-  member->source = (Source){walk->spool, {walk->request->spool_path, 0, walk->spool_size, size}};
+  } while (chunk.size > 0);
+  member->source = spool_pending(walk, size);
+  member->size = size;
   member->kept = !content_is_object(member->content) || takes(walk, KIND_OBJECT) ||
                  !lacks_sections(walk, member);
-  walk->spool_size += member->kept ? size : 0;
+  spool_keep(walk, member->kept ? size : 0);
   return true;
+}
+
+static bool keep_in_place(Member *member, const Source *archive, Error *error) {
+  member->kept = true;
+  return member->source.extent.size == member->size ||
+         FAIL(error, ERROR_BAD_ARCHIVE, "the archive is cut: it ends inside %s, at byte %" PRIu64,
+              member->path, archive->extent.size);
 }
 
 static bool locate_member(Unpacker *unpacker, struct archive_entry *entry, uint64_t size,
@@ -168,23 +146,26 @@ static bool locate_member(Unpacker *unpacker, struct archive_entry *entry, uint6
     const Member *target = unpacked_find(unpacker->unpacked, path);
     if (!target)
       return FAIL(error, ERROR_BAD_ARCHIVE, "it is a link to %s, which the archive lacks", link);
-    *member =
-        (Member){member->path, target->failure, target->kept, target->content, target->source};
+    path = member->path;
+    *member = *target;
+    member->path = path;
     return true;
   }
   if (!decoder_is_verbatim(decoder, entry))
     return spool_member(unpacker, size, member, error);
   member->source = source_slice(&decoder->source, decoder_position(decoder), size);
-  member->kept = true;
-  return member->source.extent.size == size ||
-         FAIL(error, ERROR_BAD_ARCHIVE, "the archive is cut: it ends inside %s, at byte %" PRIu64,
-              member->path, decoder->source.extent.size);
+  return keep_in_place(member, &decoder->source, error);
 }
 
-// ar keeps its symbol and name tables as members.
-static bool is_table(const Decoder *decoder, const char *path) {
-  return decoder_format(decoder) == ARCHIVE_FORMAT_AR &&
-         (path[0] == '/' || text_starts_with(text_of(path), TEXT("__.SYMDEF")));
+static bool add_ar_member(void *context, Text name, const Source *bytes, uint64_t size,
+                          Error *error) {
+  Unpacker *unpacker = context;
+  Member member = {
+      .path = path_tidy(&unpacker->unpacked->arena, name, error), .source = *bytes, .size = size};
+  walk_progress(unpacker->walk, unpacker->place->name);
+  return member.path && charge_member(unpacker->walk, error) &&
+         charge_bytes(unpacker, size, error) && keep_in_place(&member, unpacker->source, error) &&
+         add_member(unpacker->unpacked, &member, error);
 }
 
 static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Error *error) {
@@ -196,13 +177,15 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Error 
   const char *path = unpacked->is_one_file ? unpacker->place->name : archive_entry_pathname(entry);
   if (!path)
     path = "(unreadable name)";
-  if (archive_entry_filetype(entry) == AE_IFDIR || is_table(&unpacker->decoder, path))
+  if (archive_entry_filetype(entry) == AE_IFDIR)
     return true;
-  Member member = {.path = path_tidy(&unpacked->arena, text_of(path), error)};
+  Member member = {.path = path_tidy(&unpacked->arena, text_of(path), error),
+                   .content = archive_entry_filetype(entry) == AE_IFLNK ? CONTENT_SYMLINK
+                                                                        : CONTENT_UNKNOWN,
+                   .size = size};
   if (!member.path)
     return false;
-  bool has_bytes = archive_entry_filetype(entry) == AE_IFREG || archive_entry_hardlink(entry) ||
-                   decoder_format(&unpacker->decoder) == ARCHIVE_FORMAT_AR;
+  bool has_bytes = archive_entry_filetype(entry) == AE_IFREG || archive_entry_hardlink(entry);
   if (has_bytes && !locate_member(unpacker, entry, size, &member, error)) {
     // Damage that loses our place in the archive is the archive's; any other is the member's own.
     bool is_local = decoder_format(&unpacker->decoder) == ARCHIVE_FORMAT_ZIP
@@ -219,6 +202,16 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Error 
   return add_member(unpacked, &member, error);
 }
 
+static bool drain(Unpacker *unpacker, Error *error) {
+  Text chunk;
+  do {
+    if (!decoder_drain(&unpacker->decoder, &chunk, error) ||
+        (unpacker->decoder.decompressor && !charge_bytes(unpacker, chunk.size, error)))
+      return false;
+  } while (chunk.size > 0);
+  return true;
+}
+
 static bool finish(Unpacker *unpacker, Error *error) {
   Decoder *decoder = &unpacker->decoder;
   // libarchive gives no entry for an empty file that was compressed.
@@ -227,12 +220,7 @@ static bool finish(Unpacker *unpacker, Error *error) {
     Member empty = {.path = "", .kept = true, .source = source_slice(&decoder->source, 0, 0)};
     return add_member(unpacker->unpacked, &empty, error);
   }
-  Text chunk;
-  do {
-    if (!decoder_drain(decoder, &chunk, error) || !charge_bytes(unpacker, chunk.size, error))
-      return false;
-  } while (chunk.size > 0);
-  return true;
+  return drain(unpacker, error) && decoder_check_rest(decoder, error);
 }
 
 static bool unpack_entries(Unpacker *unpacker, Error *error) {
@@ -245,14 +233,36 @@ static bool unpack_entries(Unpacker *unpacker, Error *error) {
   return false;
 }
 
+// A checksum covers many members, so when it fails any of them may be wrong. Damage that the tar
+// has shown may have the same cause, which only the rest of the data can tell.
+static bool distrust_if_corrupt(Unpacker *unpacker, Error *error) {
+  Unpacked *unpacked = unpacker->unpacked;
+  const Decompressor *decompressor = unpacker->decoder.decompressor;
+  if (!decompressor || drain(unpacker, error))
+    return true;
+  if (error->code != ERROR_BAD_ARCHIVE || !decompressor_is_corrupt(decompressor))
+    return error->code == ERROR_BAD_ARCHIVE;
+  unpacked->damage = *error;
+  Error *doubt = ARENA_NEW(&unpacked->arena, Error, 1, error);
+  if (!doubt)
+    return false;
+  error_set(doubt, ERROR_BAD_ARCHIVE, "its bytes may be wrong, since %s", unpacked->damage.message);
+  for (size_t i = 0; i < unpacked->members.count; i++)
+    if (unpacked->members.items[i].kept)
+      unpacked->members.items[i].failure = doubt;
+  return true;
+}
+
 bool unpack(Walk *walk, const Place *place, const Source *source, Content content,
             Unpacked *unpacked, Error *error) {
-  SCOPED(unpacker_free) Unpacker unpacker = {.walk = walk, .place = place, .unpacked = unpacked};
-  if (decoder_open(&unpacker.decoder, walk, place->name, source, content, error) &&
-      unpack_entries(&unpacker, error))
+  SCOPED(unpacker_free) Unpacker unpacker = {walk, place, source, .unpacked = unpacked};
+  if (content == CONTENT_AR
+          ? ar_visit(source, add_ar_member, &unpacker, error)
+          : decoder_open(&unpacker.decoder, walk, place->name, source, content, error) &&
+                unpack_entries(&unpacker, error))
     return true;
   unpacked->damage = *error;
-  return error->code == ERROR_BAD_ARCHIVE;
+  return error->code == ERROR_BAD_ARCHIVE && distrust_if_corrupt(&unpacker, error);
 }
 
 bool holds_archive(Walk *walk, const Source *source, bool *is_archive, Error *error) {

@@ -9,6 +9,7 @@ typedef struct {
   bool kept;            // If so it is in `source`; if not, it is `content`, which nothing reads.
   Content content;
   Source source;
+  uint64_t size;
 } Member;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "analysis/base/file.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ enum { MAX_WARNINGS = 20 };
 
 void walk_free(Walk *walk) {
   file_close(&walk->spool);
-  interner_free(&walk->followed_links);
+  interner_free(&walk->visited);
   array_free(&walk->pointers);
   array_free(&walk->doubtful_counts);
   interner_free(&walk->site_totals);
@@ -76,7 +77,7 @@ static bool ends_job(ErrorCode code) {
          code == ERROR_UNPACK_LIMIT || code == ERROR_CORPUS_CHANGED;
 }
 
-bool walk_fail(Walk *walk, const char *name, Error *error) {
+bool walk_fail(Walk *walk, const Place *place, Error *error) {
   if (ends_job(error->code))
     return false;
   Error *cause = ARENA_NEW(&walk->listing->arena, Error, 1, error);
@@ -84,7 +85,8 @@ bool walk_fail(Walk *walk, const char *name, Error *error) {
     return false;
   *cause = *error;
   error->code = ERROR_NONE;
-  return walk_add(walk, &(Place){.name = name}, (Unit){.stream.path = "", .failure = cause}, error);
+  return walk_add(walk, place, (Unit){.stream.path = "", .end = place->size, .failure = cause},
+                  error);
 }
 
 bool walk_warn(Walk *walk, Error *error, const char *format, ...) {
@@ -104,24 +106,26 @@ bool walk_warn(Walk *walk, Error *error, const char *format, ...) {
          ARRAY_PUSH(&listing->warnings, warning, error);
 }
 
-bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error) {
-  walk->listing->skipped++;
-  return walk_warn(walk, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(name)),
+bool walk_skip(Walk *walk, const Place *place, Content content, const char *reason, Error *error) {
+  Listing *listing = walk->listing;
+  SkippedFile file = {walk->project, arena_string(&listing->arena, text_of(place->name), error),
+                      reason ? reason : NOT_READ, place->size, content};
+  return file.module && ARRAY_PUSH(&listing->skipped, file, error);
+}
+
+bool walk_skip_and_warn(Walk *walk, const Place *place, Content content, const char *reason,
+                        Error *error) {
+  return (reason = arena_string(&walk->listing->arena, text_of(reason), error)) &&
+         walk_skip(walk, place, content, reason, error) &&
+         walk_warn(walk, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(place->name)),
                    *walk->project ? " in project " : "", walk->project, reason);
 }
 
-bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error) {
-  if (place->role == ROLE_LOOSE)
-    return walk_skip_and_warn(walk, place->name, content_advice(content), error);
-  bool should_be_read =
-      place->role == ROLE_ONLY || (place->role == ROLE_LISTED && walk_wants(walk, KIND_BITCODE) &&
-                                   content_kind(content) == KIND_COUNT);
-  if (should_be_read) {
-    error_set(error, ERROR_WRONG_KIND, "%s", content_advice(content));
-    return walk_fail(walk, place->name, error);
-  }
-  walk->listing->skipped++;
-  return true;
+bool walk_check_nesting(const Walk *walk, const Place *place, Error *error) {
+  return place->depth < walk->request->max_nesting ||
+         FAIL(error, ERROR_UNPACK_LIMIT,
+              "archives nest deeper than the limit of %" PRIu64 " (max-nesting) at %s",
+              walk->request->max_nesting, place->name);
 }
 
 const char *path_join(Arena *arena, const char *directory, Text name, Error *error) {

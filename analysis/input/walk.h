@@ -11,6 +11,7 @@
 typedef struct {
   const char *project;
   const char *object;
+  uint64_t object_size;
   Extent section;
   Text path; // As the compiler recorded it.
   bool has_strings;
@@ -36,7 +37,7 @@ typedef struct {
   uint64_t unpacked_bytes;
   uint64_t members;
 
-  Interner followed_links;
+  Interner visited; // Hashes of the resolved paths of a corpus.
   ARRAY(RemarkPointer) pointers;
   ARRAY(DoubtfulCounts) doubtful_counts;
   Interner site_totals; // The numbers of sites that sound counts files state.
@@ -46,7 +47,7 @@ typedef struct {
 // How a file came into the job, which decides what becomes of it if no analysis reads it.
 typedef enum {
   ROLE_FOUND,  // In a tree or an archive: it is skipped.
-  ROLE_LOOSE,  // One of several uploads: it is skipped with a warning.
+  ROLE_LOOSE,  // One of several uploads, or a device image: it is skipped with a warning.
   ROLE_ONLY,   // All that the job was given: it fails.
   ROLE_LISTED, // A corpus description says that it is a module.
 } Role;
@@ -57,10 +58,8 @@ typedef struct {
   bool is_project;   // If it is an archive, its members' names do not start with its own.
   uint64_t depth;    // The number of archives around it.
   Language language; // If its compiler arguments tell.
+  uint64_t size;
 } Place;
-
-// A unit of this kind only holds its number among a file's modules, and is counted as skipped.
-#define KIND_DROPPED KIND_COUNT
 
 void walk_free(Walk *walk);
 void walk_progress(const Walk *walk, const char *name);
@@ -81,11 +80,16 @@ MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, c
 bool walk_wants_source(const Walk *walk, const char *path);
 MUST_CHECK bool walk_add_source(Walk *walk, const Place *place, const Source *source, Error *error);
 // Makes a failed unit of `error`. It returns false if the error is one that ends the job.
-MUST_CHECK bool walk_fail(Walk *walk, const char *name, Error *error);
+MUST_CHECK bool walk_fail(Walk *walk, const Place *place, Error *error);
 MUST_CHECK bool walk_warn(Walk *walk, Error *error, const char *format, ...) PRINTF_LIKE(3);
-MUST_CHECK bool walk_skip_and_warn(Walk *walk, const char *name, const char *reason, Error *error);
-// Deals with a file that no analysis reads, as its role asks.
-MUST_CHECK bool walk_refuse(Walk *walk, const Place *place, Content content, Error *error);
+// `reason` must outlast the listing. NULL stands for NOT_READ.
+MUST_CHECK bool walk_skip(Walk *walk, const Place *place, Content content, const char *reason,
+                          Error *error);
+// The same with a warning. It copies the reason.
+MUST_CHECK bool walk_skip_and_warn(Walk *walk, const Place *place, Content content,
+                                   const char *reason, Error *error);
+// Fails if a container in this place would lie too deep.
+MUST_CHECK bool walk_check_nesting(const Walk *walk, const Place *place, Error *error);
 
 // "DIRECTORY/NAME", or "NAME" if the directory is empty.
 MUST_CHECK const char *path_join(Arena *arena, const char *directory, Text name, Error *error);

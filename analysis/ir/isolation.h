@@ -4,7 +4,7 @@
 // left. The branches run one after the other, in the module's order.
 #pragma once
 
-#include "analysis/ir/child.h"
+#include "analysis/base/child.h"
 #include "analysis/ir/definitions.h"
 
 #include <llvm-c/TargetMachine.h>

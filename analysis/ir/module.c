@@ -1,6 +1,7 @@
 #include "analysis/ir/module.h"
 
 #include "analysis/ir/llvm.h"
+#include "analysis/ir/text_age.h"
 #include "analysis/read/bitstream.h"
 
 #include <llvm-c/Analysis.h>
@@ -165,7 +166,7 @@ static bool parse_text(const Input *input, LLVMContextRef context, LLVMModuleRef
     return FAIL_MEMORY(error);
   SCOPED(message_free) char *message = NULL;
   if (LLVMParseIRInContext(context, buffer, module, &message))
-    return fail_parsing(text_of(message), error);
+    return fail_parsing(text_of(message), error) || text_ir_blame_version(text, error);
   return check_diagnostics(context, ERROR_BAD_BITCODE, "LLVM cannot read the module", error);
 }
 

@@ -1,9 +1,10 @@
 #include "analysis/ir/optimize.h"
 
+#include "analysis/base/child.h"
 #include "analysis/base/file.h"
-#include "analysis/ir/child.h"
 #include "analysis/ir/llvm.h"
 #include "analysis/ir/module.h"
+#include "analysis/ir/triple.h"
 
 #include <llvm-c/Object.h>
 #include <llvm-c/Transforms/PassBuilder.h>
@@ -23,9 +24,19 @@ static void release_machine(void *machine) {
   LLVMDisposeTargetMachine(machine);
 }
 
+static pthread_once_t registered = PTHREAD_ONCE_INIT;
+
+bool target_lacks_back_end(LLVMModuleRef module) {
+  pthread_once(&registered, register_targets);
+  SCOPED(message_free) char *triple = LLVMNormalizeTargetTriple(LLVMGetTarget(module));
+  SCOPED(message_free) char *message = NULL;
+  LLVMTargetRef target = NULL;
+  return triple_has_known_architecture(triple) &&
+         LLVMGetTargetFromTriple(triple, &target, &message);
+}
+
 LLVMTargetMachineRef target_machine(LLVMModuleRef module, TargetUse use, Arena *arena,
                                     Error *error) {
-  static pthread_once_t registered = PTHREAD_ONCE_INIT;
   pthread_once(&registered, register_targets);
   SCOPED(message_free) char *host = LLVMGetDefaultTargetTriple();
   SCOPED(message_free)
@@ -128,7 +139,7 @@ bool optimizer_target(LLVMModuleRef module, Arena *arena, LLVMTargetMachineRef *
   Text architecture = TEXT("");
   text_next(&rest, '-', &architecture);
   *machine = NULL;
-  if (architecture.size == 0 || text_is(architecture, "unknown"))
+  if (architecture.size == 0 || text_is(architecture, "unknown") || target_lacks_back_end(module))
     return true;
   if (!(*machine = target_machine(module, TARGET_AS_OPT, arena, error)))
     return false;

@@ -20,13 +20,16 @@ typedef enum {
 
 // Gives the module the machine's data layout, unless it has one.
 void target_supply_layout(LLVMModuleRef module, LLVMTargetMachineRef machine);
+// Whether LLVM knows the module's architecture but cannot generate code for it, as for spir64.
+bool target_lacks_back_end(LLVMModuleRef module);
 // For the module's triple, or the host's if it has none. The arena owns it.
 MUST_CHECK LLVMTargetMachineRef target_machine(LLVMModuleRef module, TargetUse use, Arena *arena,
                                                Error *error);
 
 // A pipeline that does not parse is ERROR_BAD_PARAMETER.
 MUST_CHECK bool pipeline_check(const char *pipeline, Error *error);
-// The machine that opt would use: NULL, which is no failure, for a module with no triple.
+// The machine that opt would use: NULL, which is no failure, for a module with no triple or
+// no back end.
 MUST_CHECK bool optimizer_target(LLVMModuleRef module, Arena *arena, LLVMTargetMachineRef *machine,
                                  Error *error);
 // As `opt -passes=PIPELINE`. `machine` may be NULL. So may `printed`, which gets what passes print.

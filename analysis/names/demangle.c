@@ -1,6 +1,11 @@
 #include "analysis/names/demangle.h"
 
+#include "analysis/base/child.h"
+#include "analysis/names/llvm_demangle.h"
+
 #include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define HAVE_DECL_BASENAME 1 // Or libiberty.h declares its own.
 #include <libiberty/demangle.h>
@@ -39,7 +44,8 @@ static bool run(Demangler *demangler, const char *symbol, int options, Buffer *o
 // Mach-O adds an underscore, and \1 tells LLVM not to.
 static Text without_prefix(Text symbol) {
   text_consume(&symbol, TEXT("\1"));
-  bool doubled = text_starts_with(symbol, TEXT("__Z")) || text_starts_with(symbol, TEXT("__R"));
+  bool doubled = text_starts_with(symbol, TEXT("__Z")) || text_starts_with(symbol, TEXT("__R")) ||
+                 text_starts_with(symbol, TEXT("__D"));
   return text_from(symbol, doubled);
 }
 
@@ -63,132 +69,135 @@ bool is_rust_symbol(Text symbol) {
          text_starts_with(symbol, TEXT("_RI"));
 }
 
-static bool append_readable(Buffer *out, Text symbol, int options, Text *suffix) {
+bool is_d_symbol(Text symbol) {
   symbol = without_prefix(symbol);
-  if (!text_starts_with(symbol, TEXT("_Z")) && !text_starts_with(symbol, TEXT("_R")))
+  return text_is(symbol, "_Dmain") || (text_consume(&symbol, TEXT("_D")) && symbol.size > 0 &&
+                                       isdigit((unsigned char)symbol.data[0]));
+}
+
+// Takes over `name`, which is NULL if the demangler has failed.
+static bool append_made(Buffer *out, char *name) {
+  bool fits = name && strlen(name) <= LONGEST_NAME;
+  if (fits)
+    buffer_append(out, text_of(name));
+  free(name);
+  return fits;
+}
+
+static char *demangle_d(const char *symbol, UNUSED bool whole) {
+  return dlang_demangle(symbol, DMGL_DLANG);
+}
+
+// Neither Microsoft's demangler nor D's can be stopped. Each reference to an earlier part of the
+// symbol, which one of `marks` starts, at most doubles the name. So a symbol with few is safe, and
+// any other goes to a process that can be ended.
+static bool append_guarded(Buffer *out, char *(*demangle)(const char *, bool), const char *symbol,
+                           bool whole, const char *marks) {
+  enum { SAFE_REFERENCES = 14, MOST_NANOSECONDS = 50 * 1000 * 1000 };
+  size_t references = 0;
+  for (const char *at = symbol; (at = strpbrk(at, marks)); at++)
+    references++;
+  if (references <= SAFE_REFERENCES)
+    return append_made(out, demangle(symbol, whole));
+  SCOPED(child_free) Child child = {0};
+  SCOPED(buffer_free) Buffer name = {0};
+  Error error;
+  if (!child_start(&child, &error)) {
+    out->failed = true;
     return false;
+  }
+  if (child.pid == 0) {
+    append_made(&name, demangle(symbol, whole));
+    child_send(&child, buffer_text(&name), NULL);
+    _exit(0);
+  }
+  if (!child_answers_within(&child, MOST_NANOSECONDS))
+    return false;
+  out->failed |= !child_receive(&child, &name, &error);
+  buffer_append(out, buffer_text(&name));
+  return name.size > 0;
+}
+
+// Cuts "(int) const" off the end of the name that starts at `start`.
+static void cut_parameters(Buffer *out, size_t start) {
+  size_t depth = 0;
+  for (size_t i = out->size; i-- > start;) {
+    char byte = out->data[i];
+    if (depth == 0 && (byte == ':' || byte == '>' || byte == '\''))
+      return;
+    depth += byte == ')';
+    if (byte == '(' && depth > 0 && --depth == 0) {
+      out->size = i;
+      return;
+    }
+  }
+}
+
+typedef struct {
+  bool whole;     // With the return type, the parameters and the suffix.
+  bool is_former; // As libiberty spells C++.
+} Spelling;
+
+static bool append_scheme(Buffer *out, const char *symbol, Spelling spelling) {
+  int options = spelling.whole ? DMGL_PARAMS | DMGL_ANSI : DMGL_ANSI;
+  if (text_starts_with(text_of(symbol), TEXT("_R")) || is_rust_symbol(text_of(symbol)))
+    return run(rust_demangle_callback, symbol, options, out);
+  if (spelling.is_former)
+    return run(cplus_demangle_v3_callback, symbol, options, out);
+  if (symbol[0] != '?' && symbol[1] != 'D')
+    return append_made(out, llvm_demangle_itanium(symbol, spelling.whole, LONGEST_NAME));
+  size_t start = out->size;
+  bool is_read = symbol[0] == '?' ? append_guarded(out, llvm_demangle_microsoft, symbol,
+                                                   spelling.whole, "0123456789")
+                                  : append_guarded(out, demangle_d, symbol, spelling.whole, "Q");
+  if (is_read && !spelling.whole)
+    cut_parameters(out, start);
+  return is_read;
+}
+
+// Clang's blocks have two more underscores.
+static bool may_be_mangled(Text symbol) {
+  return text_starts_with(symbol, TEXT("_Z")) || text_starts_with(symbol, TEXT("_R")) ||
+         text_starts_with(symbol, TEXT("___Z")) || text_starts_with(symbol, TEXT("?")) ||
+         is_d_symbol(symbol);
+}
+
+static void append_spelled(Buffer *out, Text given, Spelling spelling) {
+  Text symbol = without_prefix(given);
   // Only legacy Rust has dots of its own.
-  const char *dot = memchr(symbol.data, '.', symbol.size);
+  const char *dot = may_be_mangled(symbol) ? memchr(symbol.data, '.', symbol.size) : NULL;
   size_t size = legacy_rust_size(symbol);
   if (size == 0)
     size = dot ? (size_t)(dot - symbol.data) : symbol.size;
-  if (size > LONGEST_SYMBOL || memchr(symbol.data, '\0', size))
-    return false;
   char terminated[LONGEST_SYMBOL + 1];
-  *(char *)mempcpy(terminated, symbol.data, size) = '\0';
-  *suffix = text_from(symbol, size);
-  return run(is_rust_symbol(symbol) ? rust_demangle_callback : cplus_demangle_v3_callback,
-             terminated, options, out);
-}
-
-void demangle_append(Buffer *out, Text symbol) {
-  Text suffix;
-  if (!append_readable(out, symbol, DMGL_PARAMS | DMGL_ANSI, &suffix)) {
-    buffer_append(out, symbol);
-  } else if (suffix.size > 0) {
+  bool is_usable =
+      may_be_mangled(symbol) && size <= LONGEST_SYMBOL && !memchr(symbol.data, '\0', size);
+  if (is_usable)
+    *(char *)mempcpy(terminated, symbol.data, size) = '\0';
+  if (!is_usable || !append_scheme(out, terminated, spelling)) {
+    buffer_append(out, given);
+  } else if (spelling.whole && size < symbol.size) {
     buffer_append(out, TEXT(" ("));
-    buffer_append(out, suffix);
+    buffer_append(out, text_from(symbol, size));
     buffer_append_byte(out, ')');
   }
 }
 
+void demangle_append(Buffer *out, Text symbol) {
+  append_spelled(out, symbol, (Spelling){.whole = true});
+}
+
 void demangle_append_path(Buffer *out, Text symbol) {
-  Text suffix;
-  if (!append_readable(out, symbol, DMGL_ANSI, &suffix))
-    buffer_append(out, symbol);
+  append_spelled(out, symbol, (Spelling){0});
 }
 
-// What follows the bracket that closes the one which `text` starts with.
-static Text after_brackets(Text text, char close) {
-  size_t depth = 0;
-  size_t parentheses = 0; // Within them, as in "<(1)>(2)>", an angle bracket is an operator.
-  for (size_t i = 0; i < text.size; i++) {
-    char c = text.data[i];
-    bool is_arrow = i > 0 && text.data[i - 1] == '-' && c == '>';
-    if (close == '>' && (c == '(' || c == ')'))
-      parentheses += c == '(' ? 1 : -(size_t)(parentheses > 0);
-    else if (parentheses == 0 && c == text.data[0])
-      depth++;
-    else if (parentheses == 0 && c == close && !is_arrow && --depth == 0)
-      return text_from(text, i + 1);
-  }
-  return TEXT("");
+void demangle_append_former(Buffer *out, Text symbol) {
+  append_spelled(out, symbol, (Spelling){.whole = true, .is_former = true});
 }
 
-static bool is_word_byte(char c) {
-  return isalnum((unsigned char)c) || c == '_' || (unsigned char)c >= 0x80;
+static void append_former_path(Buffer *out, Text symbol) {
+  append_spelled(out, symbol, (Spelling){.is_former = true});
 }
 
-// The size of a piece whose brackets are part of a name, or 0.
-static size_t literal_size(Text rest, Text before) {
-  static const char *const literals[] = {
-      "(anonymous namespace)", "operator()",       "operator[]", "operator<=>",
-      "operator<<=",           "operator<<",       "operator<=", "operator<",
-      "operator new[]",        "operator delete[]"};
-  if (before.size > 0 && is_word_byte(before.data[before.size - 1]))
-    return 0;
-  for (size_t i = 0; i < COUNT_OF(literals); i++)
-    if (text_starts_with(rest, text_of(literals[i])))
-      return strlen(literals[i]);
-  return 0;
-}
-
-static void append_cxx(Buffer *out, Text name) {
-  for (Text rest = name; rest.size > 0;) {
-    size_t size = literal_size(rest, text_slice(name, 0, name.size - rest.size));
-    if (size == 0 && text_starts_with(rest, TEXT(" <"))) {
-      rest = text_from(rest, 1);
-    } else if (size == 0 && rest.data[0] == '<') {
-      rest = after_brackets(rest, '>');
-    } else if (size == 0 && rest.data[0] == '(') {
-      rest = after_brackets(rest, ')');
-      text_consume(&rest, TEXT(" const"));
-    } else if (text_starts_with(rest, TEXT("[abi:"))) {
-      rest = after_brackets(rest, ']');
-    } else {
-      buffer_append(out, text_slice(rest, 0, larger(size, 1)));
-      rest = text_from(rest, larger(size, 1));
-    }
-  }
-}
-
-// Arguments follow a name, with or without "::". Any other "<" opens "<T as Trait>" or "<impl T>".
-static void append_rust(Buffer *out, Text name) {
-  char previous = ' ';
-  for (Text rest = name; rest.size > 0;) {
-    if (text_starts_with(rest, TEXT("::<")) && !text_starts_with(rest, TEXT("::<impl "))) {
-      rest = after_brackets(text_from(rest, 2), '>');
-    } else if (rest.data[0] == '<' && is_word_byte(previous)) {
-      rest = after_brackets(rest, '>');
-    } else {
-      previous = rest.data[0];
-      buffer_append_byte(out, previous);
-      rest = text_from(rest, 1);
-    }
-  }
-}
-
-void generic_name_append(Buffer *out, Text symbol) {
-  SCOPED(buffer_free) Buffer path = {0};
-  demangle_append_path(&path, symbol);
-  out->failed |= path.failed;
-  if (text_equal(buffer_text(&path), symbol))
-    buffer_append(out, symbol);
-  else if (is_rust_symbol(symbol))
-    append_rust(out, buffer_text(&path));
-  else
-    append_cxx(out, buffer_text(&path));
-}
-
-void last_name_append(Buffer *out, Text symbol) {
-  SCOPED(buffer_free) Buffer generic = {0};
-  generic_name_append(&generic, symbol);
-  Text name = buffer_text(&generic);
-  for (size_t i = name.size; i-- > 1;)
-    if (name.data[i] == ':' && name.data[i - 1] == ':') {
-      name = text_from(name, i + 1);
-      break;
-    }
-  append_cxx(out, name);
-  out->failed |= generic.failed;
-}
+Speller *const spellers[SPELLER_COUNT] = {buffer_append, demangle_append, demangle_append_path,
+                                          demangle_append_former, append_former_path};

@@ -61,7 +61,9 @@ void stable_family_append(Buffer *out, Text symbol) {
   size_t kept = start;
   for (size_t i = start; i < out->size; i++) {
     Text before = text_slice(buffer_text(out), start, kept);
-    bool follows_mark = text_ends_with(before, TEXT("#")) || text_ends_with(before, TEXT("$_"));
+    bool follows_mark = text_ends_with(before, TEXT("#")) || text_ends_with(before, TEXT("$_")) ||
+                        text_ends_with(before, TEXT("'lambda")) ||
+                        text_ends_with(before, TEXT("<lambda_"));
     if (!follows_mark || !is_number((Text){out->data + i, 1}))
       out->data[kept++] = out->data[i];
   }
@@ -69,7 +71,8 @@ void stable_family_append(Buffer *out, Text symbol) {
 }
 
 bool symbol_is_numbered(Text symbol) {
-  static const char *const marks[] = {"omp_outlined", "_omp_fn", "$_", "Ul", "closure", "NC"};
+  static const char *const marks[] = {"omp_outlined", "_omp_fn", "$_",      "Ul",
+                                      "closure",      "NC",      "<lambda_"};
   for (size_t i = 0; i < COUNT_OF(marks); i++)
     if (text_contains(symbol, text_of(marks[i])))
       return true;

@@ -1,7 +1,6 @@
 #include "analysis/query/demangler.h"
 
 #include "analysis/base/interner.h"
-#include "analysis/names/demangle.h"
 
 #include <ctype.h>
 
@@ -16,6 +15,7 @@ typedef struct {
 } Memo;
 
 struct Demangler {
+  Speller *spell;
   Memo memo;
   Buffer name;
   Buffer prose;
@@ -37,8 +37,10 @@ static void release(void *resource) {
   arena_free(&demangler->row_arena);
 }
 
-Demangler *demangler_new(Arena *arena, Error *error) {
+Demangler *demangler_new(Speller *spell, Arena *arena, Error *error) {
   Demangler *demangler = ARENA_NEW(arena, Demangler, 1, error);
+  if (demangler)
+    demangler->spell = spell;
   return demangler && arena_adopt(arena, demangler, release, error) ? demangler : NULL;
 }
 
@@ -49,7 +51,7 @@ static bool demangle_symbol(Demangler *demangler, Text *cell, Error *error) {
     return false;
   if (number == memo->names.count) {
     demangler->name.size = 0;
-    demangle_append(&demangler->name, *cell);
+    demangler->spell(&demangler->name, *cell);
     Text name = buffer_text(&demangler->name);
     if (!buffer_check(&demangler->name, error) || !arena_keep(&memo->arena, &name, error) ||
         !ARRAY_PUSH(&memo->names, name, error))
@@ -64,24 +66,27 @@ static bool is_symbol_byte(char byte) {
   return isalnum((unsigned char)byte) || byte == '_' || byte == '$' || byte == '.';
 }
 
-// The size of the run of symbol bytes, or of other bytes, that `text` starts with.
+// The size of the symbol, the word or the one other byte that `text` starts with. Microsoft's
+// symbols start with a question mark, and have more kinds of bytes.
 static size_t word_size(Text text) {
-  bool is_word = is_symbol_byte(text.data[0]);
+  bool is_microsoft = text.data[0] == '?';
   size_t size = 1;
-  while (size < text.size && is_symbol_byte(text.data[size]) == is_word)
+  while (size < text.size && (is_microsoft || is_symbol_byte(text.data[0])) &&
+         (is_symbol_byte(text.data[size]) ||
+          (is_microsoft && text.data[size] && strchr("?@<>", text.data[size]))))
     size++;
   // A full stop ends the sentence, and is no suffix.
-  return size - (text.data[0] == '_' && text.data[size - 1] == '.');
+  return size - ((text.data[0] == '_' || is_microsoft) && text.data[size - 1] == '.');
 }
 
 static bool demangle_prose(Demangler *demangler, Text *cell, Error *error) {
-  if (!text_contains(*cell, TEXT("_Z")) && !text_contains(*cell, TEXT("_R")))
+  if (!text_contains(*cell, TEXT("_")) && !text_contains(*cell, TEXT("?")))
     return true;
   demangler->prose.size = 0;
   for (Text rest = *cell; rest.size;) {
     Text word = text_slice(rest, 0, word_size(rest));
     rest = text_from(rest, word.size);
-    if (text_starts_with(word, TEXT("_")) && !demangle_symbol(demangler, &word, error))
+    if ((word.data[0] == '_' || word.data[0] == '?') && !demangle_symbol(demangler, &word, error))
       return false;
     buffer_append(&demangler->prose, word);
   }

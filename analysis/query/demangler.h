@@ -2,11 +2,12 @@
 #pragma once
 
 #include "analysis/base/arena.h"
+#include "analysis/names/demangle.h"
 #include "analysis/table/schema.h"
 
 typedef struct Demangler Demangler;
 
-MUST_CHECK Demangler *demangler_new(Arena *arena, Error *error);
+MUST_CHECK Demangler *demangler_new(Speller *spell, Arena *arena, Error *error);
 // The new cells are valid until the next call.
 MUST_CHECK bool demangle_row(Demangler *demangler, Schema schema, Value *row, Error *error);
 

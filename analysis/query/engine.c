@@ -209,7 +209,7 @@ typedef struct {
   QueryEngine *engine;
   Section section;
   Schema schema;
-  Demangler *demangler;
+  Demangler *demanglers[2]; // For the columns c and f, or NULL.
   const char *declaration;
 } RowSource;
 
@@ -295,10 +295,11 @@ static int is_at_end(sqlite3_vtab_cursor *base) {
 static int give_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int index) {
   const RowCursor *cursor = (RowCursor *)base;
   const RowSource *source = cursor->source;
-  const Column *column = &source->schema.columns[index];
-  Value cell = cursor->row[index];
-  if (source->demangler &&
-      !demangle_row(source->demangler, (Schema){column, 1}, &cell, &source->engine->failure))
+  size_t number = (size_t)index % source->schema.count;
+  Demangler *demangler = source->demanglers[(size_t)index / source->schema.count];
+  const Column *column = &source->schema.columns[number];
+  Value cell = cursor->row[number];
+  if (demangler && !demangle_row(demangler, (Schema){column, 1}, &cell, &source->engine->failure))
     return SQLITE_ERROR;
   return_value(context, column->type, &cell);
   return SQLITE_OK;
@@ -323,11 +324,13 @@ static const sqlite3_module row_module = {
     .xRowid = give_row_number,
 };
 
-static const char *declare(Schema schema, Arena *arena, Error *error) {
+static const char *declare(Schema schema, bool has_former, Arena *arena, Error *error) {
   SCOPED(buffer_free) Buffer sql = {0};
   buffer_append(&sql, TEXT("CREATE TABLE x("));
   for (size_t i = 0; i < schema.count; i++)
     buffer_printf(&sql, "%sc%zu", i > 0 ? "," : "", i);
+  for (size_t i = 0; has_former && i < schema.count; i++)
+    buffer_printf(&sql, ",f%zu", i);
   buffer_append_byte(&sql, ')');
   return buffer_check(&sql, error) ? arena_string(arena, buffer_text(&sql), error) : NULL;
 }
@@ -337,8 +340,11 @@ bool query_table_add(QueryEngine *engine, const char *name, Section section, Sch
   RowSource *source = ARENA_NEW(arena, RowSource, 1, error);
   if (!source)
     return false;
-  *source = (RowSource){engine, section, schema, demangler, declare(schema, arena, error)};
+  *source =
+      (RowSource){engine, section, schema, {demangler}, declare(schema, demangler, arena, error)};
   return source->declaration &&
+         (!demangler ||
+          (source->demanglers[1] = demangler_new(demangle_append_former, arena, error))) &&
          query_check(engine, sqlite3_create_module(engine->connection, name, &row_module, source),
                      error);
 }

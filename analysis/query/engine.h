@@ -27,7 +27,8 @@ MUST_CHECK QueryEngine *query_engine_open(const char *scratch_directory, Arena *
                                           Error *error);
 // Makes a table in a row file a virtual table. Its columns are c0, c1…, so that no user's text
 // enters SQL, and `rowid` numbers its rows. With a `demangler`, which is optional, SQL sees
-// readable names. The arena must be the engine's.
+// readable names, and f0, f1… have them as demangle_append_former spells them. The arena must be
+// the engine's.
 MUST_CHECK bool query_table_add(QueryEngine *engine, const char *name, Section section,
                                 Schema schema, Demangler *demangler, Arena *arena, Error *error);
 MUST_CHECK sqlite3_stmt *query_prepare(QueryEngine *engine, const char *sql, Arena *arena,

@@ -75,7 +75,7 @@ static bool plan_columns(Query *query, const TableSource *table, Error *error) {
 static bool prepare(Query *query, Section section, const char *scratch_directory, Error *error) {
   Arena *arena = &query->arena;
   Demangler *demangler = NULL;
-  if (query->shape->demangle && !(demangler = demangler_new(arena, error)))
+  if (query->shape->demangle && !(demangler = demangler_new(demangle_append, arena, error)))
     return false;
   bool demangles_first = depends_on_names(query->shape, &query->rollup);
   query->page_demangler = demangles_first ? NULL : demangler;

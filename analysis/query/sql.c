@@ -140,8 +140,18 @@ static bool write_condition(SqlWriter *writer, const Condition *condition, Schem
     return true;
   }
   const char *const *form = forms[condition->test];
-  buffer_printf(&writer->sql, " AND %st.c%zu%s", form[0], index, form[1]);
-  return bind_operand(writer, condition, &schema.columns[index], error);
+  const Column *column = &schema.columns[index];
+  buffer_printf(&writer->sql, " AND (%st.c%zu%s", form[0], index, form[1]);
+  // A program may hold a name as the first release spelled it.
+  bool is_order = condition->test > OPERATOR_NE && condition->test < OPERATOR_CONTAINS;
+  if (writer->shape->demangle && column_holds_names(column) && !is_order) {
+    buffer_printf(&writer->sql, " %s %st.f%zu%s", condition->test == OPERATOR_NE ? "AND" : "OR",
+                  form[0], index, form[1]);
+    if (!bind_operand(writer, condition, column, error))
+      return false;
+  }
+  write_sql(writer, ")");
+  return bind_operand(writer, condition, column, error);
 }
 
 static bool is_for_groups(const SqlWriter *writer, const Condition *condition) {

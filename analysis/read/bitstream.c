@@ -201,3 +201,16 @@ void bitstream_skip_block(Bitstream *cursor) {
     else if (entry == ENTRY_RECORD)
       bitstream_skip_record(cursor);
 }
+
+void bitstream_borrow_block_info(Bitstream *cursor, Text other) {
+  if (other.size == 0)
+    return;
+  bitstream_open(cursor, other, 0, other.size);
+  while (bitstream_next(cursor) == ENTRY_BLOCK) {
+    bool is_info = cursor->next_block_id == BLOCK_INFO;
+    bitstream_skip_block(cursor);
+    if (is_info)
+      return;
+  }
+  bitstream_fail(cursor, "the stream has no BLOCKINFO block at its top level");
+}

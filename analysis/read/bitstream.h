@@ -111,6 +111,9 @@ StreamType bitstream_type(Text stream);
 // Starts a zeroed cursor on the top-level blocks from byte `begin` up to `end` of a stream that
 // starts with its magic number. Zero bytes after the last block are padding.
 void bitstream_open(Bitstream *cursor, Text stream, size_t begin, size_t end);
+// Before bitstream_open: takes the first BLOCKINFO at the top level of another stream, unless that
+// is empty. It is damage if there is none.
+void bitstream_borrow_block_info(Bitstream *cursor, Text other);
 void bitstream_free(Bitstream *cursor);
 MUST_CHECK bool bitstream_check(const Bitstream *cursor, Error *error);
 // Stops the cursor with ERROR_BAD_BITSTREAM at the latest entry, unless it has failed already.

@@ -24,6 +24,18 @@ static const struct {
     MAGIC("\x28\xB5\x2F\xFD", CONTENT_COMPRESSED),
     MAGIC("\x50\x2A\x4D\x18", CONTENT_COMPRESSED), // pzstd starts with a skippable frame.
     MAGIC("\3757zXZ\0", CONTENT_COMPRESSED),
+    MAGIC("\0asm\x01\0\0\0", CONTENT_WASM),
+    MAGIC("\x50\xED\x55\xBA", CONTENT_FATBIN),
+    MAGIC("7z\xBC\xAF\x27\x1C", CONTENT_FOREIGN_ARCHIVE),
+    MAGIC("Rar!\x1A\x07", CONTENT_FOREIGN_ARCHIVE),
+    MAGIC("xar!\0", CONTENT_FOREIGN_ARCHIVE),
+    MAGIC("LZIP\x01", CONTENT_FOREIGN_ARCHIVE),
+    MAGIC("<bigaf>\n", CONTENT_FOREIGN_ARCHIVE),        // AIX's ar.
+    MAGIC("\x04\x22\x4D\x18", CONTENT_FOREIGN_ARCHIVE), // lz4.
+    MAGIC("\xED\xAB\xEE\xDB", CONTENT_FOREIGN_ARCHIVE), // rpm.
+    MAGIC("\xCA\xFE\xBA\xBF", CONTENT_FOREIGN_ARCHIVE), // A universal file past 4 GiB.
+    MAGIC("\0\x05\x16\x07", CONTENT_APPLE_DOUBLE),
+    MAGIC("version https://git-lfs.", CONTENT_LFS_POINTER),
     MAGIC("\xFF\xFE", CONTENT_UTF16),
     MAGIC("\xFE\xFF", CONTENT_UTF16),
 };
@@ -73,7 +85,8 @@ static bool is_coff(Text head) {
     return has_at(head, pointer[0] | (size_t)pointer[1] << 8, TEXT("PE\0\0"));
   }
   bool has_machine = has_at(head, 0, TEXT("\x64\x86")) || has_at(head, 0, TEXT("\x64\xAA")) ||
-                     has_at(head, 0, TEXT("\x4C\x01"));
+                     has_at(head, 0, TEXT("\x4C\x01")) || has_at(head, 0, TEXT("\xC4\x01")) ||
+                     has_at(head, 0, TEXT("\x41\xA6"));
   bool is_big =
       has_at(head, 0, TEXT("\0\0\xFF\xFF\x02\0")) && has_at(head, 12, TEXT("\xC7\xA1\xBA\xD1"));
   return is_big || (has_machine && has_at(head, OPTIONAL_HEADER_SIZE, TEXT("\0\0")));
@@ -146,12 +159,28 @@ static bool is_remark_start(Text line, Text rest) {
           text_starts_with(text_trim(rest), TEXT("Pass:")));
 }
 
+static bool is_web_page(Text line) {
+  static const char *const starts[] = {"<!doctype html", "<html", "<head", "<body"};
+  for (size_t i = 0; i < COUNT_OF(starts); i++)
+    if (text_equal_in_any_case(text_slice(line, 0, strlen(starts[i])), text_of(starts[i])))
+      return true;
+  return false;
+}
+
+static bool is_offload(Text head) {
+  // The compressed bundle's magic is letters, but its version is no text.
+  return has_at(head, 0, BUNDLE_MAGIC) || has_at(head, 0, OFFLOAD_BINARY_MAGIC) ||
+         (has_at(head, 0, COMPRESSED_BUNDLE_MAGIC) && has_at(head, 5, TEXT("\0")));
+}
+
 static Content text_content(Text head) {
   Text rest = text_without_bom(head);
   for (Text line; text_next(&rest, '\n', &line);) {
     line = text_trim(line);
     if (text_starts_with(line, TEXT("; ModuleID = ")))
       return CONTENT_TEXT_IR;
+    if (text_starts_with(line, TEXT_BUNDLE_MAGIC))
+      return CONTENT_OFFLOAD;
     if (line.size == 0 || line.data[0] == ';' || line.data[0] == '#' ||
         text_starts_with(line, TEXT("%YAML")))
       continue;
@@ -159,6 +188,8 @@ static Content text_content(Text head) {
       return CONTENT_YAML_REMARKS;
     if (is_ir_line(line))
       return CONTENT_TEXT_IR;
+    if (is_web_page(line))
+      return CONTENT_HTML;
     if (may_be_site_counts(head))
       return CONTENT_SITE_COUNTS;
     // The end of the head may have cut the line short.
@@ -201,32 +232,65 @@ Content content_of(Text head) {
     return CONTENT_UNIVERSAL;
   if (is_coff(head))
     return CONTENT_COFF;
+  if (is_offload(head))
+    return CONTENT_OFFLOAD;
+  if (has_at(head, 0, TEXT("\0\0\0\0")))
+    return CONTENT_ZEROS;
   return is_bytecode(head) ? CONTENT_BYTECODE : text_content(head);
 }
 
+static const Content content_of_kind[KIND_COUNT] = {
+    [KIND_BITCODE] = CONTENT_BITCODE,
+    [KIND_TEXT_IR] = CONTENT_TEXT_IR,
+    [KIND_THINLTO_INDEX] = CONTENT_THINLTO_INDEX,
+    [KIND_OTHER_BITSTREAM] = CONTENT_CLANG_BITSTREAM,
+    [KIND_YAML_REMARKS] = CONTENT_YAML_REMARKS,
+    [KIND_BITSTREAM_REMARKS] = CONTENT_BITSTREAM_REMARKS,
+    [KIND_EMPTY] = CONTENT_EMPTY,
+    [KIND_PROFILE] = CONTENT_PROFILE,
+    [KIND_SITE_COUNTS] = CONTENT_SITE_COUNTS,
+    [KIND_OBJECT] = CONTENT_OBJECT,
+};
+
 InputKind content_kind(Content content) {
-  switch (content) {
-  case CONTENT_EMPTY:
-    return KIND_EMPTY;
-  case CONTENT_BITCODE:
-    return KIND_BITCODE;
-  case CONTENT_THINLTO_INDEX:
-    return KIND_THINLTO_INDEX;
-  case CONTENT_TEXT_IR:
-    return KIND_TEXT_IR;
-  case CONTENT_YAML_REMARKS:
-    return KIND_YAML_REMARKS;
-  case CONTENT_BITSTREAM_REMARKS:
-    return KIND_BITSTREAM_REMARKS;
-  case CONTENT_CLANG_BITSTREAM:
-    return KIND_OTHER_BITSTREAM;
-  case CONTENT_PROFILE:
-    return KIND_PROFILE;
-  case CONTENT_SITE_COUNTS:
-    return KIND_SITE_COUNTS;
-  default:
-    return KIND_COUNT;
-  }
+  InputKind kind = 0;
+  while (kind < KIND_COUNT && content_of_kind[kind] != content)
+    kind++;
+  return kind;
+}
+
+Content kind_content(InputKind kind) {
+  return content_of_kind[kind];
+}
+
+const char *content_name(Content content) {
+  static const char *const names[CONTENT_COUNT] = {
+      [CONTENT_EMPTY] = "empty",
+      [CONTENT_BITCODE] = "bitcode",
+      [CONTENT_THINLTO_INDEX] = "thinlto_index",
+      [CONTENT_TEXT_IR] = "text_ir",
+      [CONTENT_YAML_REMARKS] = "yaml_remarks",
+      [CONTENT_BITSTREAM_REMARKS] = "bitstream_remarks",
+      [CONTENT_CLANG_BITSTREAM] = "clang_bitstream",
+      [CONTENT_PROFILE] = "profile",
+      [CONTENT_SITE_COUNTS] = "numbers",
+      [CONTENT_REMARK_OBJECT] = "object",
+      [CONTENT_OBJECT] = "object",
+      [CONTENT_OFFLOAD] = "offload",
+      [CONTENT_FATBIN] = "offload",
+      [CONTENT_THIN_ARCHIVE] = "archive",
+      [CONTENT_FOREIGN_ARCHIVE] = "archive",
+      [CONTENT_SYMLINK] = "symlink",
+  };
+  if (content_is_object(content))
+    return names[CONTENT_OBJECT];
+  return names[content] ? names[content] : "other";
+}
+
+bool content_is_meaningless(Content content) {
+  return content == CONTENT_UNKNOWN || content == CONTENT_COMMENTS || content == CONTENT_EMPTY ||
+         content == CONTENT_SITE_COUNTS || content == CONTENT_UTF16 || content == CONTENT_ZEROS ||
+         content == CONTENT_LFS_POINTER || content == CONTENT_HTML || content == CONTENT_BYTECODE;
 }
 
 const char *content_advice(Content content) {
@@ -258,12 +322,31 @@ const char *content_advice(Content content) {
            "file, ask for allocation_sites";
   case CONTENT_ELF:
   case CONTENT_MACH_O:
+  case CONTENT_COFF:
     return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
            "-fembed-bitcode=all, or for remarks with -fsave-optimization-record, or ask for "
            "machine_code";
-  case CONTENT_COFF:
-    return "the file is a Windows object or program, which no requested analysis reads; ask for "
-           "machine_code";
+  case CONTENT_WASM:
+    return "the file is WebAssembly, whose machine code is not read; for its bitcode, compile with "
+           "-emit-llvm, -flto or -fembed-bitcode=all, and ask for a type such as properties";
+  case CONTENT_OFFLOAD:
+    return "the file holds device code, which no requested analysis reads; ask for a type such as "
+           "properties";
+  case CONTENT_FATBIN:
+    return "the file is NVIDIA's fatbin, which is not read; compile with --offload-device-only "
+           "-emit-llvm";
+  case CONTENT_FOREIGN_ARCHIVE:
+    return "the file is an archive in a format that is not read; pack its members with tar or zip";
+  case CONTENT_ZEROS:
+    return "the file is zeroed, at least at its start, as a crash or a full disk leaves one; build "
+           "or copy it again";
+  case CONTENT_LFS_POINTER:
+    return "the file is a Git LFS pointer; run git lfs pull";
+  case CONTENT_HTML:
+    return "the file is an HTML page, as a failed download leaves one; fetch it again, with curl "
+           "--fail";
+  case CONTENT_SYMLINK:
+    return "it is a symlink, which an archive holds without its target; pack with tar -h";
   case CONTENT_REMARK_OBJECT:
     return "the file is an object whose remarks are in a file of their own; send it with the "
            ".opt.bitstream file that the compiler wrote, under that file's name";

@@ -39,10 +39,11 @@ json_t *job_outcome_to_json(const JobOutcome *outcome, Error *error) {
   json_t *inputs = joined(input_counts_to_json(outcome->inputs),
                           json_pack("{s:I, s:I}", "total", (json_int_t)outcome->total_inputs,
                                     "skipped", (json_int_t)outcome->skipped_inputs));
-  json_t *members = json_pack("{s:o, s:O, s:s*, s:s*, s:I, s:O*}", "inputs", inputs, "warnings",
-                              outcome->warnings, "llvm_version", outcome->llvm_version, "made_by",
-                              outcome->made_by, "newest_change", (json_int_t)outcome->newest_change,
-                              "own_project", outcome->own_project);
+  json_t *members = json_pack(
+      "{s:o, s:O, s:s*, s:s*, s:I, s:O*, s:o}", "inputs", inputs, "warnings", outcome->warnings,
+      "llvm_version", outcome->llvm_version, "made_by", outcome->made_by, "newest_change",
+      (json_int_t)outcome->newest_change, "own_project", outcome->own_project, "input_table",
+      table_to_json(outcome->input_table));
   return json_build(error, "o",
                     joined(members, outcome->error ? json_pack("{s:O}", "error", outcome->error)
                                                    : tables_to_json(outcome)));
@@ -89,12 +90,15 @@ static bool read_tables(JobOutcome *outcome, Error *error) {
 
 static bool read_outcome(JobOutcome *outcome, Error *error) {
   json_t *inputs = NULL;
+  json_t *input_table = NULL;
   InputCounts *counts = &outcome->inputs;
   outcome->llvm_version = outcome->made_by = "";
-  if (!json_read(outcome->document, error, "{s:o, s:o, s?o, s?s, s?s, s:I, s?o}", "inputs", &inputs,
-                 "warnings", &outcome->warnings, "error", &outcome->error, "llvm_version",
+  if (!json_read(outcome->document, error, "{s:o, s:o, s?o, s?s, s?s, s:I, s?o, s?o}", "inputs",
+                 &inputs, "warnings", &outcome->warnings, "error", &outcome->error, "llvm_version",
                  &outcome->llvm_version, "made_by", &outcome->made_by, "newest_change",
-                 &outcome->newest_change, "own_project", &outcome->own_project))
+                 &outcome->newest_change, "own_project", &outcome->own_project, "input_table",
+                 &input_table) ||
+      (input_table && !read_table(input_table, &outcome->input_table, error)))
     return false;
   outcome->own_project = json_is_string(outcome->own_project) ? outcome->own_project : NULL;
   // Jobs from before the direct reader have no count of its inputs.

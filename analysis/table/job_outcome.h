@@ -27,8 +27,9 @@ typedef struct {
   uint64_t total_inputs;
   uint64_t skipped_inputs;
   json_t *warnings;
-  json_t *error; // Set if the job ended before its finish task. It then has no tables at all.
+  json_t *error; // Set if the job failed as a whole. It then has no results and no error table.
   StoredTable errors;
+  StoredTable input_table; // Its size is 0 if the job did not get that far, or is too old for one.
   JobResult *results;
   size_t result_count;
 

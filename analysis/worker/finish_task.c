@@ -1,7 +1,8 @@
-// The finish task: turns the shards' outputs into the job's results and its error table.
+// The finish task: turns the shards' outputs into the job's results, errors and table of inputs.
 #include "analysis/base/file.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/finisher.h"
+#include "analysis/worker/input_table.h"
 #include "analysis/worker/tasks.h"
 
 #include <fcntl.h>
@@ -79,6 +80,16 @@ static bool settle_result(Finisher *finisher, size_t number, Error *error) {
   return true;
 }
 
+static bool write_input_table(Finisher *finisher, const json_t *task, Arena *arena, Error *error) {
+  Section planned;
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  row_writer_start(&writer, finisher->output, finisher->output_size);
+  return field_open_section(task, "input_table", arena, &planned, error) &&
+         input_table_finish(&writer, planned, finisher->inputs.failed ? &finisher->shards : NULL,
+                            &finisher->input_table.rows, error) &&
+         finisher_end_table(finisher, &writer, &finisher->input_table, error);
+}
+
 static bool write_output(Finisher *finisher, Error *error) {
   for (size_t i = 0; i < finisher->job.count; i++)
     if (!settle_result(finisher, i, error))
@@ -93,6 +104,7 @@ static json_t *make_reply(const Finisher *finisher, Arena *arena, Error *error) 
   JobOutcome outcome = {.inputs = finisher->inputs,
                         .warnings = json_adopt(arena, warnings_to_json(&finisher->warnings), error),
                         .errors = finisher->errors,
+                        .input_table = finisher->input_table,
                         .results = ARENA_NEW(arena, JobResult, finisher->job.count, error),
                         .result_count = finisher->job.count};
   if (!outcome.warnings || !outcome.results)
@@ -112,10 +124,21 @@ static json_t *make_reply(const Finisher *finisher, Arena *arena, Error *error) 
   return job_outcome_to_json(&outcome, error);
 }
 
+// The outcome is wrapped, because a reply with an "error" of its own says that the task failed.
+static json_t *make_refusal(const Finisher *finisher, json_t *cause, Error *error) {
+  SCOPED(json_release) json_t *warnings = warnings_to_json(&finisher->warnings);
+  JobOutcome outcome = {.warnings = warnings, .error = cause, .input_table = finisher->input_table};
+  return json_build(error, "{s:o}", "refused", job_outcome_to_json(&outcome, error));
+}
+
 json_t *finish_task(const json_t *task, Arena *arena, Error *error) {
   SCOPED(finisher_free) Finisher finisher = {.output = -1};
   if (!read_task(task, arena, &finisher, error) || !job_prepare(&finisher.job, arena, error) ||
-      !finisher_tally(&finisher, error) || !write_output(&finisher, error))
+      !finisher_tally(&finisher, error) || !write_input_table(&finisher, task, arena, error))
+    return NULL;
+  if (field_given(task, "refusal"))
+    return make_refusal(&finisher, json_object_get(task, "refusal"), error);
+  if (!write_output(&finisher, error))
     return NULL;
   warnings_add_all(&finisher.warnings, &finisher.input_warnings);
   return make_reply(&finisher, arena, error);

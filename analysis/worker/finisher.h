@@ -36,6 +36,7 @@ typedef struct {
   int output;
   uint64_t output_size;
   StoredTable errors;
+  StoredTable input_table;
 } Finisher;
 
 int64_t result_tally(const Result *result, const char *name);

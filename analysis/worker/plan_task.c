@@ -1,8 +1,10 @@
 // The plan task: lists a job's inputs, and cuts them into shards.
 #include "analysis/base/file.h"
 #include "analysis/worker/fields.h"
+#include "analysis/worker/input_table.h"
 #include "analysis/worker/job.h"
 #include "analysis/worker/listing_request.h"
+#include "analysis/worker/no_input.h"
 #include "analysis/worker/step.h"
 #include "analysis/worker/tasks.h"
 #include "analysis/worker/unit_rows.h"
@@ -34,6 +36,7 @@ typedef struct {
   uint64_t workers;
   uint64_t cost_per_byte[KIND_COUNT];
   ARRAY(Shard) shards;
+  Error refusal; // Set if there is nothing to read. The job then only lists its files.
 } Planner;
 
 static void planner_free(Planner *planner) {
@@ -41,21 +44,13 @@ static void planner_free(Planner *planner) {
   array_free(&planner->shards);
 }
 
-static bool fail_without_inputs(const Planner *planner, Error *error) {
-  SCOPED(buffer_free) Buffer wanted = {0};
-  for (size_t i = 0; i < planner->job.count; i++) {
-    const Analysis *analysis = planner->job.analyses[i].analysis;
-    buffer_printf(&wanted, "%s%s reads %s", i ? ", " : "", analysis->name,
-                  analysis_input_name(analysis));
-  }
-  const Listing *listing = &planner->listing;
-  if (listing->warnings.count)
-    buffer_printf(&wanted, "; %s", listing->warnings.items[0]);
-  uint64_t skipped = listing->skipped + listing->units.count;
-  const char *explanation = buffer_string(&wanted, error);
-  return explanation &&
-         FAIL(error, ERROR_NO_USABLE_INPUT, "no usable input: %" PRIu64 " %s skipped; %s", skipped,
-              skipped == 1 ? "file was" : "files were", explanation);
+// What is left would only have been consulted.
+static bool refuse(Planner *planner, Error *error) {
+  Listing *listing = &planner->listing;
+  for (size_t i = 0; i < listing->units.count; i++)
+    listing->units.items[i].skip_reason = NOT_READ;
+  return listing_drop_skipped(listing, error) &&
+         no_input_explain(&planner->job, &planner->request, listing, &planner->refusal, error);
 }
 
 static unsigned cost_per_byte(const Job *job, const Analysis *analysis, InputKind kind) {
@@ -86,7 +81,7 @@ static bool list_inputs(void *context, Error *error) {
       planner->cost_per_byte[kind] += cost_per_byte(&planner->job, analysis, kind);
   }
   return listing_make(&planner->request, &planner->listing, error) &&
-         (has_input(planner) || fail_without_inputs(planner, error));
+         (has_input(planner) || refuse(planner, error));
 }
 
 static uint64_t unit_cost(const Planner *planner, size_t index) {
@@ -152,8 +147,15 @@ static json_t *describe_shard(Section section, Error *error) {
   return json_build(error, "[I, I, s]", (json_int_t)section.offset, (json_int_t)section.size, hash);
 }
 
-static bool write_shards(const Planner *planner, int file, json_t *shards, Error *error) {
+// The table of inputs comes first in the file.
+static bool write_shards(const Planner *planner, int file, uint64_t *table_size, json_t *shards,
+                         Error *error) {
   SCOPED(row_writer_free) RowWriter writer = {0};
+  row_writer_start(&writer, file, 0);
+  input_table_plan(&writer, &planner->listing);
+  if (!row_writer_end(&writer, error))
+    return false;
+  *table_size = writer.flushed;
   for (size_t i = 0, next = 0; i < planner->shards.count; i++) {
     uint64_t offset = writer.flushed;
     row_writer_start(&writer, file, offset);
@@ -182,14 +184,18 @@ static json_t *write_plan(Planner *planner, int file, Error *error) {
       return NULL;
   SCOPED(json_release) json_t *shards = json_array();
   SCOPED(json_release) json_t *order = json_array();
-  if (!cut_shards(planner, cost, error) || !write_shards(planner, file, shards, error) ||
+  uint64_t table_size = 0;
+  if (!cut_shards(planner, cost, error) ||
+      !write_shards(planner, file, &table_size, shards, error) ||
       !order_shards(planner, order, error))
     return NULL;
-  return json_build(error, "{s:I, s:I, s:O, s:o, s:I, s:I, s:O, s:O}", "inputs", (json_int_t)inputs,
-                    "skipped", (json_int_t)listing->skipped, "warnings", warnings, "own_project",
-                    listing->own_project ? json_bytes(text_of(listing->own_project)) : json_null(),
-                    "newest_change", (json_int_t)listing->newest_change, "cost", (json_int_t)cost,
-                    "shards", shards, "order", order);
+  return json_build(
+      error, "{s:I, s:I, s:O, s:o, s:I, s:I, s:O, s:O, s:I, s:o}", "inputs", (json_int_t)inputs,
+      "skipped", (json_int_t)listing->skipped.count, "warnings", warnings, "own_project",
+      listing->own_project ? json_bytes(text_of(listing->own_project)) : json_null(),
+      "newest_change", (json_int_t)listing->newest_change, "cost", (json_int_t)cost, "shards",
+      shards, "order", order, "table_size", (json_int_t)table_size, "refusal",
+      planner->refusal.code ? json_of_error(&planner->refusal) : json_null());
 }
 
 json_t *plan_task(const json_t *task, Arena *arena, Error *error) {

@@ -84,6 +84,8 @@ static const struct {
      "Check the target's flags, such as -march, and the types in the loop."},
     {"lost_idiom", "A call of memset, memcpy or memmove has become a loop.",
      "Copy the loop's pointer and bound into locals, or call the function yourself."},
+    {"gpu_resources", "A GPU kernel has a lower occupancy, or spills more registers.",
+     "Keep fewer values live at once, or use less shared memory."},
     {"must_vectorize", "A loop that the rules require to be vectorized is not.",
      "Remove what the compiler's reason names."},
     {"stack_limit", "A function's stack frame is over the limit in the rules.",

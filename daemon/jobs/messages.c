@@ -128,10 +128,11 @@ bool job_plan_parse(json_t *reply, JobPlan *plan, Error *error) {
   json_t *order = NULL;
   if (!reply || !json_adopt(&plan->arena, reply, error))
     return false;
-  if (!json_read(reply, error, "{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o}", "inputs", &plan->inputs,
-                 "skipped", &plan->skipped, "cost", &plan->cost, "newest_change",
+  if (!json_read(reply, error, "{s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:I, s:o}", "inputs",
+                 &plan->inputs, "skipped", &plan->skipped, "cost", &plan->cost, "newest_change",
                  &plan->newest_change, "own_project", &plan->own_project, "warnings",
-                 &plan->warnings, "shards", &shards, "order", &order))
+                 &plan->warnings, "shards", &shards, "order", &order, "table_size",
+                 &plan->table_size, "refusal", &plan->refusal))
     return FAIL_WITHIN(error, "the plan");
   plan->shard_count = json_array_size(shards);
   if (!(plan->shards = ARENA_NEW(&plan->arena, PlannedShard, plan->shard_count, error)) ||
@@ -225,9 +226,11 @@ json_t *message_finish(const JobRecord *job, const JobPlan *plan, Error *error) 
     if (!json_push(shards, shard_path_value(job->id, plan, i, true), error))
       return NULL;
   json_t *members =
-      json_pack("{s:o, s:O, s:O, s:o, s:[]}", "directory", path_value(job->id, FOLDER_WORK, ""),
-                "shards", shards, "warnings", plan->warnings, "output",
-                path_value(job->id, FOLDER_RESULTS, ""), "fatal");
+      json_pack("{s:o, s:O, s:O, s:o, s:[], s:O, s:{s:o, s:i, s:I}}", "directory",
+                path_value(job->id, FOLDER_WORK, ""), "shards", shards, "warnings", plan->warnings,
+                "output", path_value(job->id, FOLDER_RESULTS, ""), "fatal", "refusal",
+                plan->refusal, "input_table", "path", path_value(job->id, FOLDER_WORK, "/plan"),
+                "offset", 0, "size", (json_int_t)plan->table_size);
   return job_message("finish", job, members, error);
 }
 

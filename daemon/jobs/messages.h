@@ -18,6 +18,8 @@ typedef struct {
   int64_t newest_change;
   json_t *own_project;
   json_t *warnings;
+  json_t *refusal;     // JSON's null, or why the job has nothing to read.
+  uint64_t table_size; // Of the table of inputs, which the plan's file starts with.
   PlannedShard *shards;
   size_t *order; // The shards' numbers, in the order in which they should start.
   size_t shard_count;

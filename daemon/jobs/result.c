@@ -110,3 +110,14 @@ bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
   return job->outcome->error ? tabulate_cause(job, arena, source, error)
                              : open_table(job, job->outcome->errors, arena, source, error);
 }
+
+bool result_open_inputs(const JobRecord *job, Arena *arena, TableSource *source, Error *error) {
+  if (!check_ended(job, error))
+    return false;
+  if (job->outcome->input_table.size)
+    return open_table(job, job->outcome->input_table, arena, source, error);
+  return check_no_error(job->outcome->error, error) &&
+         FAIL(error, ERROR_NOT_FOUND,
+              "job %s is from a release that kept no table of inputs; post a job with input=%s",
+              job->id.text, job->id.text);
+}

@@ -14,3 +14,6 @@ MUST_CHECK bool result_open(const JobRecord *job, const JobResult *result, Arena
                             TableSource *source, Error *error);
 MUST_CHECK bool result_open_errors(const JobRecord *job, Arena *arena, TableSource *source,
                                    Error *error);
+// The table of every file that the job met.
+MUST_CHECK bool result_open_inputs(const JobRecord *job, Arena *arena, TableSource *source,
+                                   Error *error);

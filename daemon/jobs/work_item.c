@@ -130,8 +130,10 @@ static JobState state_of_results(const JobOutcome *outcome) {
 
 static bool run_finish(WorkItem *item, Error *error) {
   json_t *message = message_finish(&item->job, item->plan, error);
+  SCOPED(json_release) json_t *reply = work_item_run_task(item, message, error);
+  json_t *refused = json_object_get(reply, "refused");
   SCOPED(job_outcome_release)
-  JobOutcome *outcome = job_outcome_parse(work_item_run_task(item, message, error), error);
+  JobOutcome *outcome = job_outcome_parse(json_incref(refused ? refused : reply), error);
   return outcome && store_sync(item->job.id, FOLDER_RESULTS, error) &&
          record_end(item, state_of_results(outcome), *outcome, error);
 }

@@ -12,7 +12,7 @@ tests/fuzz/%.o: tests/fuzz/%.c
 # An archive, so that only what the targets reach is linked.
 libparsers.a: $(filter-out %/sentencepiece.o, \
 		$(filter analysis/input/% analysis/read/% analysis/census/% analysis/direct/% \
-			analysis/ir/% analysis/names/% analysis/query/% \
+			analysis/base/% analysis/ir/% analysis/names/% analysis/query/% \
 			analysis/tokens/% analysis/gate/rules.o daemon/% worker_folder.o, \
 			$(irstat_worker_OBJECTS) $(irstatd_OBJECTS)))
 	$(AM_V_AR)rm -f $@ && $(AR) qcsT $@ $^

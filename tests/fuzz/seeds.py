@@ -5,6 +5,7 @@ import hashlib
 import struct
 import sys
 import tempfile
+import zlib
 from pathlib import Path
 
 from harness.inputs import tar, zip_archive
@@ -44,6 +45,17 @@ def cases(*patterns: str) -> list[bytes]:
     return [path.read_bytes() for pattern in patterns for path in sorted(CASES.rglob(pattern))]
 
 
+def offload_containers(module: bytes) -> list[bytes]:
+    bundle = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<4Q", 1, 62, len(module), 6) + b"gfx906"
+    packed = zlib.compress(bundle + module)
+    binary = struct.pack("<4sI3Q8x6Q16s", b"\x10\xff\x10\xad", 1, 104 + len(module), 32, 40,
+                         72, 1, 104, len(module), 88, 93, b"arch\0gfx906")
+    text = b"; __CLANG_OFFLOAD_BUNDLE____%b__ hip-gfx906\n"
+    return [bundle + module, binary + module,
+            struct.pack("<4s2H2Q8x", b"CCOB", 3, 0, 32 + len(packed), 62 + len(module)) + packed,
+            text % b"START" + b"; ModuleID = 'a'\n" + text % b"END"]
+
+
 def containers() -> list[bytes]:
     module, = cases("wrapped.bc")
     described = {"p/corpus_description.json": '{"modules": ["a", "./a", "../b", "gone"]}',
@@ -51,6 +63,9 @@ def containers() -> list[bytes]:
     separate = {path.name: path for path in (CASES / "bitstream-versions").glob("v19.*")}
     return [*cases("*.bc", "*.o", "*.a", "*.so", "*.prof"), tar(described), tar(separate),
             tar(described, "gz"), zip_archive(described), gzip.compress(module),
+            tar(described, "xz"), tar(described, "bz2"), *offload_containers(module),
+            b"\0asm\1\0\0\0\0\x0c\x07.llvmbcBC\xc0\xde",
+            struct.pack("<2H16x8s8x2I16x", 0x8664, 1, b".llvmbc", len(module), 60) + module,
             b"; ModuleID = 'a'\ndefine void @f() {\n  ret void\n}\n", FREE_YAML]
 
 
@@ -71,6 +86,9 @@ def generated() -> dict[str, list[bytes]]:
         "messages": [message(b'{"rows": [1]}')
                      + message(rb'{"error": {"code": "io_error", "message": "a\\xff"}}')],
         "multipart": [FORM],
+        "names": [b"_ZZ1gvENKUliE_clEi.llvm.7", b"_Z1fITk5SmalliEiT_", b"_RNvCs1_1a1b",
+                  b"?sum@?$Box@H@geo@@QEBAHXZ", b"_D3vec__T5twiceTiZQjFNaNbNiNfiZi",
+                  b"_ZN1a1b17h0123456789abcdefE"],
         "profiles": [*cases("*.prof"), b"2\n1\n16\n\n3\r\n48\n"],
         "references": [b"latest:project=app,branch=main", b"0123456789abcdef0123"],
         "row_files": [bytes(size) for size in (64, 200, 400)],

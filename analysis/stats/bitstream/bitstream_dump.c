@@ -1,5 +1,6 @@
 // What llvm-bcanalyzer --dump prints.
 #include "analysis/read/bitstream_info.h"
+#include "analysis/stats/bitstream/module_hash.h"
 #include "analysis/stats/bitstream/report.h"
 #include "analysis/stats/bitstream/statistics.h"
 
@@ -9,7 +10,7 @@ static const Parameter parameters[] = {
     {.name = "non_symbolic", .kind = PARAMETER_FLAG, .help = "Give ids and codes beside the names"},
     {.name = "dump_blockinfo", .kind = PARAMETER_FLAG, .help = "Show what BLOCKINFO blocks hold"},
     {.name = "show_binary_blobs", .kind = PARAMETER_FLAG, .help = "Show binary blobs, escaped"},
-    HISTOGRAM_PARAMETER};
+    REPORT_PARAMETERS};
 
 enum {
   BLOCK_METADATA = 15,
@@ -23,6 +24,7 @@ typedef struct {
   Bitstream cursor;
   Buffer out;
   uint64_t index_position; // Where the metadata block said that its index is.
+  size_t top_block_start;
 } Dump;
 
 static void dump_free(Dump *dump) {
@@ -71,6 +73,8 @@ static void begin_block(Dump *dump) {
     return;
   }
   bitstream_enter_block(cursor);
+  if (cursor->depth == 1)
+    dump->top_block_start = cursor->bits.position / 8;
   Text name = bitstream_block_name(cursor, id);
   buffer_append_byte(&dump->out, '<');
   print_name(&dump->out, name, TEXT("UnknownBlock"), id);
@@ -99,6 +103,15 @@ static void check_metadata_index(Dump *dump, const BitstreamRecord *record) {
   else if (record->code == METADATA_INDEX)
     buffer_printf(&dump->out, " (offset mismatch: %" PRIu64 " vs %" PRIu64 ")",
                   dump->index_position, start);
+}
+
+static void check_hash(Dump *dump, const BitstreamRecord *record) {
+  static const char *const words[] = {
+      [HASH_MATCHES] = " (match)", [HASH_DIFFERS] = " (!mismatch!)", [HASH_INVALID] = " (invalid)"};
+  HashVerdict verdict = HASH_INVALID;
+  if (module_hash_check(&dump->cursor, record, dump->top_block_start, dump->options->check_hash,
+                        &verdict, &dump->cursor.error))
+    buffer_append(&dump->out, text_of(words[verdict]));
 }
 
 static void print_array_as_string(Buffer *out, const BitstreamRecord *record) {
@@ -169,6 +182,8 @@ static void print_record(Dump *dump) {
   }
   if (cursor->block.id == BLOCK_METADATA)
     check_metadata_index(dump, &record);
+  if (dump->options->check_hash.size && is_module_hash(cursor, &record))
+    check_hash(dump, &record);
   buffer_append(out, TEXT("/>"));
   if (record.has_array && cursor->abbreviation_id != ID_UNABBREVIATED)
     print_array_as_string(out, &record);
@@ -197,6 +212,7 @@ static bool map(Mapping *mapping, Error *error) {
   SCOPED(dump_free) Dump dump = {.options = mapping->settings};
   if (input->kind == KIND_BITCODE)
     print_wrapper(&dump.out, input->companion);
+  bitstream_borrow_block_info(&dump.cursor, dump.options->block_info);
   bitstream_open(&dump.cursor, input->stream, 0, input->stream.size);
   uint32_t block = 0;
   for (BitstreamEntry entry; (entry = bitstream_next(&dump.cursor)) != ENTRY_STOP;

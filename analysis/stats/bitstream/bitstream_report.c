@@ -2,7 +2,7 @@
 #include "analysis/stats/bitstream/report.h"
 #include "analysis/stats/bitstream/statistics.h"
 
-static const Parameter parameters[] = {HISTOGRAM_PARAMETER};
+static const Parameter parameters[] = {REPORT_PARAMETERS};
 
 ANALYSIS(bitstream_report) = {
     .name = "bitstream_report",

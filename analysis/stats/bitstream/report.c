@@ -1,9 +1,15 @@
 #include "analysis/stats/bitstream/report.h"
 
 #include "analysis/base/escape.h"
+#include "analysis/stats/bitstream/module_hash.h"
 #include "analysis/stats/bitstream/statistics.h"
 
 #include <inttypes.h>
+
+static Text optional_text(const Arguments *arguments, const char *name) {
+  Argument argument = argument_named(arguments, name);
+  return argument.count ? argument.values[0] : TEXT("");
+}
 
 bool prepare_text_options(const Arguments *arguments, Arena *arena, const void **settings,
                           Error *error) {
@@ -12,9 +18,15 @@ bool prepare_text_options(const Arguments *arguments, Arena *arena, const void *
     return false;
   *options = (TextOptions){
       argument_flag(arguments, "disable_histogram"), argument_flag(arguments, "non_symbolic"),
-      argument_flag(arguments, "dump_blockinfo"), argument_flag(arguments, "show_binary_blobs")};
+      argument_flag(arguments, "dump_blockinfo"),    argument_flag(arguments, "show_binary_blobs"),
+      optional_text(arguments, "check_hash"),        optional_text(arguments, "block_info")};
   *settings = options;
-  return true;
+  SCOPED(bitstream_free) Bitstream cursor = {0};
+  bitstream_borrow_block_info(&cursor, options->block_info);
+  if (bitstream_check(&cursor, error))
+    return true;
+  error->code = ERROR_BAD_PARAMETER;
+  return FAIL_WITHIN(error, "block_info");
 }
 
 static double percent(uint64_t part, uint64_t whole) {
@@ -107,12 +119,43 @@ static void print_summary(Buffer *out, const Input *input, const BitstreamStatis
                 statistics->top_level_blocks);
 }
 
+// llvm-bcanalyzer's report says nothing of the hash, but a check that was asked for must be heard.
+static bool warn_of_hashes(Mapping *mapping, Error *error) {
+  const TextOptions *options = mapping->settings;
+  SCOPED(bitstream_free) Bitstream cursor = {0};
+  bitstream_borrow_block_info(&cursor, options->block_info);
+  bitstream_open(&cursor, mapping->input->stream, 0, mapping->input->stream.size);
+  bool has_hash = false;
+  size_t block_start = 0;
+  for (BitstreamEntry entry; (entry = bitstream_next(&cursor)) != ENTRY_STOP;) {
+    if (entry == ENTRY_BLOCK && cursor.depth == 0 && cursor.next_block_id == BLOCK_MODULE) {
+      bitstream_enter_block(&cursor);
+      block_start = cursor.bits.position / 8;
+    } else if (entry == ENTRY_BLOCK) {
+      bitstream_skip_block(&cursor);
+    } else if (entry == ENTRY_RECORD) {
+      BitstreamRecord record = bitstream_read_record(&cursor);
+      HashVerdict verdict = HASH_MATCHES;
+      has_hash |= is_module_hash(&cursor, &record);
+      if (is_module_hash(&cursor, &record) &&
+          !module_hash_check(&cursor, &record, block_start, options->check_hash, &verdict, error))
+        return false;
+      if (verdict != HASH_MATCHES)
+        map_warning(mapping, "check_hash: the module's hash does not match");
+    }
+  }
+  if (!has_hash)
+    map_warning(mapping, "check_hash: there is no hash to check; -flto=thin writes one");
+  return bitstream_check(&cursor, error);
+}
+
 bool map_report(Mapping *mapping, Error *error) {
   const TextOptions *options = mapping->settings;
   if (mapping->input->begin > 0)
     return true;
-  const BitstreamStatistics *statistics = whole_stream_statistics(mapping, error);
-  if (!statistics)
+  const BitstreamStatistics *statistics =
+      whole_stream_statistics(mapping, options->block_info, error);
+  if (!statistics || (options->check_hash.size && !warn_of_hashes(mapping, error)))
     return false;
   SCOPED(buffer_free) Buffer out = {0};
   print_summary(&out, mapping->input, statistics);

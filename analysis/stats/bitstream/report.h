@@ -4,14 +4,23 @@
 #include "analysis/stats/analysis.h"
 
 #define TEXT_MEDIA_TYPE "text/plain; charset=utf-8"
-#define HISTOGRAM_PARAMETER                                                                        \
-  {.name = "disable_histogram", .kind = PARAMETER_FLAG, .help = "Leave out the record histograms"}
+// clang-format off
+#define REPORT_PARAMETERS                                                                          \
+  {.name = "disable_histogram", .kind = PARAMETER_FLAG, .help = "Leave out the record histograms"}, \
+  {.name = "check_hash", .kind = PARAMETER_TEXT,                                                   \
+   .help = "Check each module's hash, with this text as its string table: the names of its "       \
+           "globals, joined. The dump marks the hash, and the job warns unless it matches"},       \
+  {.name = "block_info", .kind = PARAMETER_FILE,                                                   \
+   .help = "A bitstream whose BLOCKINFO block serves streams that have none of their own"}
+// clang-format on
 
 typedef struct {
   bool disable_histogram;
   bool non_symbolic;
   bool dump_blockinfo;
   bool show_binary_blobs;
+  Text check_hash; // Empty for no check.
+  Text block_info; // Or empty.
 } TextOptions;
 
 // The settings are TextOptions.

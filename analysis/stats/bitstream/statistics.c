@@ -179,10 +179,10 @@ static bool sum_up_block(const Bitstream *cursor, Tally *tally, Arena *arena,
   return true;
 }
 
-static void *gather(Mapping *mapping, const char *variant, Arena *arena, Error *error) {
-  const Input *input = mapping->input;
-  size_t end = strcmp(variant, WHOLE_STREAM) == 0 ? input->stream.size : input->end;
+static BitstreamStatistics *gather_up_to(const Input *input, size_t end, Text block_info,
+                                         Arena *arena, Error *error) {
   SCOPED(gathering_free) Gathering gathering = {0};
+  bitstream_borrow_block_info(&gathering.cursor, block_info);
   bitstream_open(&gathering.cursor, input->stream, input->begin, end);
   bool is_last = end == input->stream.size;
   if (!walk(&gathering, error) ||
@@ -206,13 +206,23 @@ static void *gather(Mapping *mapping, const char *variant, Arena *arena, Error *
   return statistics;
 }
 
+static void *gather(Mapping *mapping, const char *variant, Arena *arena, Error *error) {
+  const Input *input = mapping->input;
+  size_t end = strcmp(variant, WHOLE_STREAM) == 0 ? input->stream.size : input->end;
+  return gather_up_to(input, end, TEXT(""), arena, error);
+}
+
 static const Shared gathered = {"reading the bitstream", gather};
 
 const BitstreamStatistics *bitstream_statistics(Mapping *mapping, Error *error) {
   return map_shared(mapping, &gathered, "", error);
 }
 
-const BitstreamStatistics *whole_stream_statistics(Mapping *mapping, Error *error) {
+const BitstreamStatistics *whole_stream_statistics(Mapping *mapping, Text block_info,
+                                                   Error *error) {
+  if (block_info.size)
+    return gather_up_to(mapping->input, mapping->input->stream.size, block_info, mapping->arena,
+                        error);
   bool is_whole = mapping->input->end == mapping->input->stream.size;
   return map_shared(mapping, &gathered, is_whole ? "" : WHOLE_STREAM, error);
 }

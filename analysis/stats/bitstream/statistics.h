@@ -37,8 +37,9 @@ typedef struct {
 } BitstreamStatistics;
 
 MUST_CHECK const BitstreamStatistics *bitstream_statistics(Mapping *mapping, Error *error);
-// For the first unit of a stream.
-MUST_CHECK const BitstreamStatistics *whole_stream_statistics(Mapping *mapping, Error *error);
+// For the first unit of a stream. `block_info` is for bitstream_borrow_block_info.
+MUST_CHECK const BitstreamStatistics *whole_stream_statistics(Mapping *mapping, Text block_info,
+                                                              Error *error);
 const char *stream_type_name(StreamType type);
 
 // The name for a table: without one, "UnknownBlock27" or "UnknownCode70", as llvm-bcanalyzer has

@@ -73,10 +73,10 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(instantiations) = {
     .name = "instantiations",
-    .version = 1,
-    .help =
-        "The instructions that each C++ template, Rust generic or plain function adds up to over "
-        "all the inputs, largest first",
+    .version = 2,
+    .help = "The instructions that each C++ or D template, Rust generic or plain function adds up "
+            "to over "
+            "all the inputs, largest first",
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(mapped_columns),
     .plan = CENSUS_PLAN,

@@ -23,7 +23,7 @@ static TallyName tally_name(size_t number) {
 }
 
 // Sets `key` to what `spell` makes of the name, less the spaces.
-static bool make_key(Buffer *key, void (*spell)(Buffer *, Text), Text name, Error *error) {
+static bool make_key(Buffer *key, Speller *spell, Text name, Error *error) {
   key->size = 0;
   spell(key, name);
   size_t kept = 0;
@@ -87,14 +87,12 @@ bool prepare_selection(const Arguments *arguments, Arena *arena, const void **se
 
 bool selection_takes(const Selection *selection, Mapping *mapping, const Text *symbols,
                      size_t count, bool *taken, Error *error) {
-  static void (*const spellings[])(Buffer *, Text) = {buffer_append, demangle_append,
-                                                      demangle_append_path};
   SCOPED(buffer_free) Buffer key = {0};
   bool listed = false;
   for (size_t i = 0; selection->names.keys.count > 0 && i < count; i++) {
-    for (size_t j = 0; j < COUNT_OF(spellings); j++) {
+    for (size_t j = 0; j < SPELLER_COUNT; j++) {
       size_t number = 0;
-      if (!make_key(&key, spellings[j], symbols[i], error))
+      if (!make_key(&key, spellers[j], symbols[i], error))
         return false;
       if (interner_find(&selection->names, buffer_text(&key), &number)) {
         listed = true;

@@ -5,6 +5,8 @@
 #include "analysis/ir/module.h"
 #include "analysis/ir/optimize.h"
 
+#include <llvm-c/Core.h>
+
 static void *read_module(Mapping *mapping, UNUSED const char *variant, Arena *arena, Error *error) {
   return module_load(mapping->input, arena, error);
 }
@@ -19,10 +21,21 @@ static void *optimize_module(Mapping *mapping, const char *pipeline, Arena *aren
   return optimized ? module : NULL;
 }
 
+void warn_if_no_back_end(Mapping *mapping, LLVMModuleRef module) {
+  if (target_lacks_back_end(module))
+    map_warning(mapping,
+                "LLVM has no back end for the target '%.100s', so the module is optimized with no "
+                "model of its costs, as opt does it",
+                LLVMGetTarget(module));
+}
+
 LLVMModuleRef shared_module(Mapping *mapping, const char *pipeline, Error *error) {
   static const Shared as_given = {"reading the module", read_module};
   static const Shared optimized = {"optimizing the module", optimize_module};
-  return map_shared(mapping, *pipeline ? &optimized : &as_given, pipeline, error);
+  LLVMModuleRef module = map_shared(mapping, *pipeline ? &optimized : &as_given, pipeline, error);
+  if (module && *pipeline)
+    warn_if_no_back_end(mapping, module);
+  return module;
 }
 
 // The module comes first, so that neither step runs within the other's time limit.

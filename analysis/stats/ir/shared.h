@@ -26,3 +26,6 @@ MUST_CHECK const Text *shared_text(Mapping *mapping, Error *error);
 static inline const char *pipeline_of(const Mapping *mapping) {
   return mapping->settings ? mapping->settings : AS_GIVEN;
 }
+
+// For an analysis that optimizes the module by itself.
+void warn_if_no_back_end(Mapping *mapping, LLVMModuleRef module);

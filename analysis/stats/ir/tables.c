@@ -84,6 +84,7 @@ bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle, E
   if (!module || !definitions_list(module, mapping->arena, &map.definitions, error) ||
       !isolation_start(&map.isolation, module, map.definitions, work, mapping->settings, error))
     return false;
+  warn_if_no_back_end(mapping, module);
   for (; map.index < map.definitions.count; map.index++)
     map_function(mapping, map.definitions.items[map.index].name, map_one, &map);
   return true;

@@ -15,9 +15,18 @@ Value remark_hotness(const Remark *remark) {
 }
 
 bool remark_message(const Remark *remark, Buffer *message, Error *error) {
+  // LLVM's arguments are pieces of a sentence, with a String between any two others. MLIR's are
+  // separate facts.
+  bool are_separate = remark->argument_count > 1 && !figure_find(remark, "String");
   message->size = 0;
-  for (size_t i = 0; i < remark->argument_count; i++)
-    buffer_append(message, remark->arguments[i].value);
+  for (size_t i = 0; i < remark->argument_count; i++) {
+    const RemarkArgument *argument = &remark->arguments[i];
+    if (are_separate && i > 0)
+      buffer_append(message, TEXT("; "));
+    if (are_separate && !text_is(argument->key, "Remark"))
+      buffer_printf(message, "%.*s: ", TEXT_ARGS(argument->key));
+    buffer_append(message, argument->value);
+  }
   return buffer_check(message, error);
 }
 

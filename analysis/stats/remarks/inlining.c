@@ -31,9 +31,11 @@ static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
 };
 
 // The message reads "'f' not inlined into 'g' because too costly to inline (cost=…)".
+// Swift's names no caller, and all of it is the reason.
 static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buffer *buffer) {
   buffer->size = 0;
-  for (size_t i = (size_t)(caller - remark->arguments) + 1; i < remark->argument_count; i++)
+  for (size_t i = caller ? (size_t)(caller - remark->arguments) + 1 : 0; i < remark->argument_count;
+       i++)
     buffer_append(buffer, remark->arguments[i].value);
   Text reason = buffer_text(buffer);
   text_consume(&reason, TEXT("'"));
@@ -43,23 +45,32 @@ static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buf
   return reason.size ? reason : remark->name;
 }
 
+// Swift gives a callee's readable name, in quotes.
+static Text unquoted(Text name) {
+  bool is_quoted = name.size > 1 && name.data[0] == '"' && name.data[name.size - 1] == '"';
+  return is_quoted ? text_slice(name, 1, name.size - 1) : name;
+}
+
 static bool visit(void *context, const Remark *remark, Error *error) {
   Mapping *mapping = context;
   bool inlined = remark->type == REMARK_PASSED;
-  if (!text_equal(remark->pass, TEXT("inline")) || (!inlined && remark->type != REMARK_MISSED))
+  bool is_swift = text_equal(remark->pass, TEXT("sil-inliner"));
+  if ((!is_swift && !text_equal(remark->pass, TEXT("inline"))) ||
+      (!inlined && remark->type != REMARK_MISSED))
     return true;
   const RemarkArgument *callee = figure_find(remark, "Callee");
   const RemarkArgument *caller = figure_find(remark, "Caller");
-  if (!callee || !caller)
+  if (!callee || (!caller && !is_swift))
     return true;
   Value row[MAPPED_SIZE] = {
       [CALLER] = value_text(remark->function),
-      [CALLEE] = value_text(callee->value),
+      [CALLEE] = value_text(is_swift ? unquoted(callee->value) : callee->value),
       [INLINED] = value_integer(inlined),
       [REFUSED] = value_integer(!inlined),
       [REASON] =
           inlined ? value_null() : value_text(reason_after(remark, caller, &mapping->scratch)),
-      [CALLER_FILE] = caller->location.present ? value_text(caller->location.file) : value_null()};
+      [CALLER_FILE] =
+          caller && caller->location.present ? value_text(caller->location.file) : value_null()};
   location_cells(&remark->location, row + CALL_FILE);
   map_row(mapping, row);
   return buffer_check(&mapping->scratch, error);
@@ -76,7 +87,7 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(inlining) = {
     .name = "inlining",
-    .version = 1,
+    .version = 2,
     .help =
         "A row for each call site that the inliner judged: whether it was inlined, and why not.",
     .parameters = PARAMETERS_OF(parameters),

@@ -3,12 +3,15 @@
 #include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/named_columns.h"
 
-const Column key_cell_columns[CELL_SIZE] = {
+const Column key_cell_columns[ORIGIN_COLUMN_COUNT + CELL_SIZE] = {
+    ORIGIN_COLUMNS,
     COLUMN("group", TEXT, KEY, "The row"),
     COLUMN("key", TEXT, KEY, "The column"),
     COLUMN("high", INTEGER, SUM, "The sum of the values' upper halves"),
     COLUMN("low", INTEGER, SUM, "The sum of the values' lower halves"),
 };
+
+static const Schema cell_schema = {key_cell_columns + ORIGIN_COLUMN_COUNT, CELL_SIZE};
 
 typedef struct {
   int64_t high;
@@ -149,7 +152,7 @@ static bool add_remark(void *context, const Remark *remark, Error *error) {
 
 bool key_sums_map(Mapping *mapping, Error *error) {
   const KeySettings *settings = mapping->settings;
-  SCOPED(key_sums_free) KeySums sums = {mapping, .cells.schema = SCHEMA_OF(key_cell_columns)};
+  SCOPED(key_sums_free) KeySums sums = {mapping, .cells.schema = cell_schema};
   if (!remarks_walk(mapping, &settings->filter, add_remark, &sums, error) ||
       !buffer_check(&mapping->scratch, error))
     return false;
@@ -169,6 +172,7 @@ typedef struct {
   Interner found_keys;
   Interner keys; // The columns from `key_start` on.
   size_t key_start;
+  Column fixed[ORIGIN_COLUMN_COUNT + 1]; // Those before it.
   Column *columns;
   Interner groups;
   ARRAY(PlacedCell) placed; // Those that have a row, in the order of the rows.
@@ -199,13 +203,13 @@ static bool list_keys(Table *table, Error *error) {
       return false;
   }
   // A table needs a column. With no other, it is a zero under the name of what was asked for.
-  return table->layout.group_column || table->keys.keys.count > 0 ||
+  return table->key_start > 0 || table->keys.keys.count > 0 ||
          interner_add(&table->keys, choice->count ? choice->matchers[0].source : TEXT("all"),
                       &number, error);
 }
 
 static bool make_columns(Finishing *finishing, Table *table, Error *error) {
-  NamedColumns named = {.fixed = {table->layout.group_column, table->key_start},
+  NamedColumns named = {.fixed = {table->fixed, table->key_start},
                         .position = table->key_start,
                         .names = &table->keys,
                         .help = "The sum of this key"};
@@ -297,12 +301,15 @@ static bool write_rows(Finishing *finishing, const Table *table, Error *error) {
                   table->columns[column].name);
     if (i + 1 < count && placed[i + 1].row == placed[i].row)
       continue;
+    Text group = cell[CELL_GROUP].text;
+    for (size_t origin = 0; table->layout.per_module && origin < ORIGIN_COLUMN_COUNT; origin++)
+      text_next(&group, '\0', &row[origin].text);
     if (table->layout.group_column)
-      row[0] = cell[CELL_GROUP];
+      row[table->key_start - 1] = value_text(group);
     finish_row(finishing, row);
     memset(row, 0, width * sizeof *row);
   }
-  if (count == 0 && !table->layout.group_column)
+  if (count == 0 && table->key_start == 0)
     finish_row(finishing, row);
   return true;
 }
@@ -323,11 +330,34 @@ static bool warn_of_unused_keys(Finishing *finishing, const Table *table, Error 
   return true;
 }
 
+// For `per_module`, a group's text starts with its project and its module, each ended by a NUL.
+static bool gather_cells(Finishing *finishing, Table *table, Error *error) {
+  SCOPED(buffer_free) Buffer group = {0};
+  for (const Value *mapped; (mapped = finish_next(finishing));) {
+    Value cell[CELL_SIZE];
+    memcpy(cell, mapped + ORIGIN_COLUMN_COUNT, sizeof cell);
+    if (table->layout.per_module && !cell[CELL_GROUP].is_null) {
+      group.size = 0;
+      for (size_t i = 0; i < ORIGIN_COLUMN_COUNT; i++) {
+        buffer_append(&group, mapped[i].text);
+        buffer_append_byte(&group, '\0');
+      }
+      buffer_append(&group, cell[CELL_GROUP].text);
+      cell[CELL_GROUP].text = buffer_text(&group);
+    }
+    if (!groups_add(&table->cells, cell, error))
+      return false;
+  }
+  return buffer_check(&group, error);
+}
+
 bool finish_key_table(Finishing *finishing, KeyLayout layout, Error *error) {
-  SCOPED(table_free)
-  Table table = {layout, .cells.schema = SCHEMA_OF(key_cell_columns),
-                 .key_start = layout.group_column ? 1 : 0};
-  if (!finish_group(finishing, &table.cells, error) || !list_keys(&table, error) ||
+  SCOPED(table_free) Table table = {layout, .cells.schema = cell_schema};
+  for (size_t i = 0; layout.per_module && i < ORIGIN_COLUMN_COUNT; i++)
+    table.fixed[table.key_start++] = key_cell_columns[i];
+  if (layout.group_column)
+    table.fixed[table.key_start++] = *layout.group_column;
+  if (!gather_cells(finishing, &table, error) || !list_keys(&table, error) ||
       !make_columns(finishing, &table, error) || !place_cells(&table, error))
     return false;
   widen_columns(&table);

@@ -26,7 +26,7 @@ MUST_CHECK bool key_choice_prepare(const Arguments *arguments, Arena *arena, Key
 // null key only its row. Values span both the signed and the unsigned 64-bit range, so each is
 // summed as high * 2^32 + low: whether a sum fits then does not depend on the order of the inputs.
 enum { CELL_GROUP, CELL_KEY, CELL_HIGH, CELL_LOW, CELL_SIZE };
-extern const Column key_cell_columns[CELL_SIZE];
+extern const Column key_cell_columns[ORIGIN_COLUMN_COUNT + CELL_SIZE];
 
 // What a row of the result stands for.
 typedef enum { BY_SOURCE, BY_FUNCTION, BY_FUNCTION_WITH_LOCATION, BY_TOTAL } Grouping;
@@ -36,6 +36,7 @@ typedef struct {
   RemarkFilter filter;
   KeyChoice keys;
   Grouping grouping;
+  bool per_module;
   Text total_name;     // The one group of BY_TOTAL.
   bool counts_remarks; // The one key is then COUNT_KEY, and `keys` is not used.
 } KeySettings;
@@ -53,6 +54,7 @@ typedef struct {
   bool sorts_rows;       // By their groups, and not in order of first appearance.
   const char *first_key; // Optional: a key that has a column even if there are no cells.
   const KeyChoice *choice;
+  bool per_module; // Each input has rows of its own, which start with ORIGIN_COLUMNS.
 } KeyLayout;
 
 // The keys are in order of first appearance, after the given ones if those are sure of a column.

@@ -159,7 +159,9 @@ Obstacles obstacle_of(Text name, Text message) {
 }
 
 static Language language_of(Text function, Text file) {
-  static const char *const cpp[] = {"cpp", "cc", "cxx", "c++", "C", "hpp", "hh", "cppm", NULL};
+  static const char *const cpp[] = {"cpp", "cc",   "cxx", "c++", "C",  "hpp",
+                                    "hh",  "cppm", "cu",  "hip", "mm", NULL};
+  static const char *const c[] = {"c", "h", "i", "inc", "inl", "def", "m", "cl", "y", "l", NULL};
   static const char *const fortran[] = {"f", "for", "f90", "f95", "f03", "f08",
                                         "F", "F90", "F95", "F03", "F08", NULL};
   Text extension = TEXT("");
@@ -170,10 +172,12 @@ static Language language_of(Text function, Text file) {
   if (text_starts_with(function, TEXT("_Q")) || text_is_among(extension, fortran))
     return IN_FORTRAN;
   bool is_mangled = text_starts_with(function, TEXT("_Z")) || text_starts_with(function, TEXT("?"));
-  if (is_mangled || text_is_among(extension, cpp))
+  if ((is_mangled && !text_is(extension, "d")) || text_is_among(extension, cpp))
     return IN_CPP;
-  // Swift has none of these languages' remedies.
-  return text_is(extension, "swift") ? IN_OTHER : IN_C;
+  // Any other language gets advice with no syntax in it.
+  bool is_foreign = is_d_symbol(function) || text_starts_with(function, TEXT("$s")) ||
+                    text_starts_with(function, TEXT("julia_"));
+  return !is_foreign && (file.size == 0 || text_is_among(extension, c)) ? IN_C : IN_OTHER;
 }
 
 static void append_sentence(Buffer *out, const char *sentence) {

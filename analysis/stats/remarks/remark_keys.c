@@ -16,6 +16,10 @@ static const Parameter parameters[] = {
      .kind = PARAMETER_FLAG,
      .help = "A row for each source file, leaving out remarks with no location"},
     {.name = "collect_per_function", .kind = PARAMETER_FLAG, .help = "A row for each function"},
+    {.name = "collect_per_module",
+     .kind = PARAMETER_FLAG,
+     .help = "Keep the inputs apart, alone or with either of the two above. The columns project "
+             "and module then come first"},
     REMARK_FILTER_PARAMETERS,
 };
 
@@ -41,6 +45,7 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   settings->total_name = TEXT("");
   settings->keys = (KeyChoice){"keys", "rkeys", .keeps_empty_columns = true};
   settings->grouping = per_source ? BY_SOURCE : per_function ? BY_FUNCTION : BY_TOTAL;
+  settings->per_module = argument_flag(arguments, "collect_per_module");
   *prepared = settings;
   return key_choice_prepare(arguments, arena, &settings->keys, error) &&
          remark_filter_prepare(arguments, arena, &settings->filter, error);
@@ -51,13 +56,14 @@ static bool finish(Finishing *finishing, Error *error) {
   remarks_warn(finishing, &settings->filter);
   KeyLayout layout = {.group_column =
                           settings->grouping == BY_TOTAL ? NULL : &columns[settings->grouping],
-                      .choice = &settings->keys};
+                      .choice = &settings->keys,
+                      .per_module = settings->per_module};
   return finish_key_table(finishing, layout, error);
 }
 
 ANALYSIS(remark_keys) = {
     .name = "remark_keys",
-    .version = 1,
+    .version = 2,
     .help =
         "The sums of chosen arguments of remarks, over all the inputs: one row, or one for each "
         "source file or function in order of first appearance.",

@@ -156,7 +156,7 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(remarks) = {
     .name = "remarks",
-    .version = 1,
+    .version = 2,
     .help = "A row for each optimization remark, with its message. sort=-hotness puts first what "
             "ran most, and rollup=pass,name replaces opt-stats.py.",
     .parameters = PARAMETERS_OF(parameters),

@@ -24,3 +24,6 @@ bool child_branch(void);
 // In a child: its output, or `failure` if that is set.
 void child_send(const Child *self, Text output, const Error *failure);
 MUST_CHECK bool child_receive(Child *child, Buffer *output, Error *error);
+// Waits until there is something to receive. False if the child dies first, or uses that much of
+// the processor's time, which does not depend on how busy the machine is.
+bool child_answers_within(const Child *child, int64_t nanoseconds);

@@ -1,15 +1,17 @@
-#include "analysis/ir/child.h"
+#include "analysis/base/child.h"
 
 #include "analysis/base/file.h"
 #include "analysis/base/protocol.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -95,4 +97,17 @@ bool child_receive(Child *child, Buffer *output, Error *error) {
   output->size = header.size;
   return header.code == ERROR_NONE ||
          FAIL(error, (ErrorCode)header.code, "%.*s", (int)header.size, bytes);
+}
+
+bool child_answers_within(const Child *child, int64_t nanoseconds) {
+  enum { POLL_MILLISECONDS = 10 };
+  clockid_t clock = 0;
+  struct timespec used = {0};
+  struct pollfd answer = {child->socket, .events = POLLIN};
+  while (poll(&answer, 1, POLL_MILLISECONDS) <= 0)
+    if (clock_getcpuclockid(child->pid, &clock) != 0 || clock_gettime(clock, &used) != 0 ||
+        used.tv_sec * 1000000000 + used.tv_nsec > nanoseconds)
+      return false;
+  char byte = 0;
+  return recv(child->socket, &byte, 1, MSG_PEEK) == 1;
 }
