@@ -86,7 +86,7 @@ def defining(*symbols: str) -> bytes:
 
 
 def names_of(daemon, source, **query) -> list[str]:
-    return [row["function"] for row in daemon.analyze("properties", source, **query)]
+    return [row["function"] for row in daemon.analyze("static_counts", source, **query)]
 
 
 def copies_of(daemon, source) -> dict[str, int]:

@@ -115,7 +115,8 @@ def has_rows_of_fewer_faults(daemon, scratch, original, content, rows):
     return rows in Answers(daemon, scratch, modules, verify=1).rows.values()
 
 
-def test_damaged_modules_give_no_rows_of_their_own(start_daemon, originals, tmp_path):
+def test_damaged_modules_give_no_rows_of_their_own(start_daemon, originals, tmp_path, monkeypatch):
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # LLVM's reader leaks on some damage.
     daemon = start_daemon("--workers", 2, "--memory-limit", "512M", "--time-limit", 5,
                           "--min-free-disk", "1M")
     scratch, kept = tmp_path / "job", tmp_path / "kept"

@@ -117,7 +117,7 @@ def test_wrong_checksums_are_noticed(daemon):
     files = {"f": text_ir("aaaa"), "g": text_ir("g")}
     stored = gzip.compress(tar(files) + bytes(1 << 20), compresslevel=0)
     job = daemon.run_job(IR, stored.replace(b"aaaa", b"abba"), filename="a.tgz")
-    assert failures(daemon, job) == {"a.tgz": "bad_archive"}
+    assert failures(daemon, job) == dict.fromkeys(["a.tgz", "f", "g"], "bad_archive")
 
     zipped = bytearray(zip_archive(files))
     zipped[35] ^= 1  # Within the first member's data.

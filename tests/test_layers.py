@@ -58,7 +58,8 @@ LIBRARIES: dict[str, tuple[str, set[str]]] = {
     "libnats": (r"<nats|\b(nats|js)_?[A-Z]", {"daemon/cluster", "daemon/cluster/runner"}),
     "LLVM": (r"<llvm|\bLLVM[A-Z][a-z]",
              {"analysis/ir", "analysis/direct", "analysis/instrument", "analysis/stats/ir",
-              "analysis/stats/profile", "analysis/machine", "analysis/stats/remarks"}),
+              "analysis/stats/profile", "analysis/machine", "analysis/stats/remarks",
+              "analysis/names"}),
 }
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.inputs import assemble, compile_c, compile_object, tar, yaml_remark
+from harness.inputs import assemble, compile_c, compile_object, compile_remarks, tar, yaml_remark
 from harness.tools import llvm
 
 IR = "module_properties"
@@ -133,12 +133,11 @@ def test_mlir_arguments_stay_apart(daemon):
 
 
 @pytest.mark.parametrize("file, has_pragma", [("a.c", True), ("a.d", False), ("a.zig", False)])
-def test_advice_has_only_the_languages_own_syntax(daemon, file, has_pragma):
-    remarks = "".join(yaml_remark(kind, "loop-vectorize", name, "f", [f"String: {text}"],
-                                  at=(file, 3, 1)) for kind, name, text in [
-        ("AnalysisFPCommute", "CantReorderFPOps", "cannot reorder"),
-        ("Missed", "MissedDetails", "loop not vectorized")])
-    advice = daemon.analyze("loops", remarks.encode())[0]["advice"]
+def test_advice_has_only_the_languages_own_syntax(daemon, tmp_path, file, has_pragma):
+    source = (f'#line 1 "{file}"\n'
+              "float f(float *a, int n) { float s = 0; while (n--) s += a[n]; return s; }\n")
+    remarks = compile_remarks(tmp_path / "a.opt.yaml", source)
+    advice = daemon.analyze("loops", remarks)[0]["advice"]
     assert "rounding" in advice and ("#pragma" in advice) == has_pragma
 
 

@@ -17,8 +17,8 @@ static uint64_t clang_version(Text text) {
 // As in "i8* %p". LLVM has written only "ptr" since version 17.
 static bool has_typed_pointers(Text text) {
   for (Text line; text_next(&text, '\n', &line);)
-    if (text_starts_with(line, TEXT("define ")) &&
-        (text_contains(line, TEXT("* %")) || text_contains(line, TEXT("* no"))))
+    if ((text_starts_with(line, TEXT("define ")) || text_starts_with(line, TEXT("declare "))) &&
+        text_contains(line, TEXT("* ")) && !text_contains(line, TEXT("ptr ")))
       return true;
   return false;
 }

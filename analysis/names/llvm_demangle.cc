@@ -13,6 +13,11 @@ namespace itanium = llvm::itanium_demangle;
 // whole before anything is printed.
 class MeasuringAllocator {
 public:
+  // The parser keeps that of the function around a lambda even where it leaves out all others.
+  void omit_return_types() {
+    omits_return_types = true;
+  }
+
   void reset() {
     memory.Reset();
   }
@@ -20,7 +25,10 @@ public:
   template <typename Type, typename... Parts> Type *makeNode(Parts &&...parts) {
     auto *size = static_cast<double *>(memory.Allocate(sizeof(double) + sizeof(Type), 8));
     *size = (1 + ... + size_of(parts));
-    return new (size + 1) Type(std::forward<Parts>(parts)...);
+    if constexpr (std::is_same_v<Type, itanium::FunctionEncoding>)
+      return make_function(size + 1, std::forward<Parts>(parts)...);
+    else
+      return new (size + 1) Type(std::forward<Parts>(parts)...);
   }
 
   void *allocateNodeArray(size_t count) {
@@ -44,6 +52,14 @@ public:
   }
 
 private:
+  template <typename... Parts>
+  itanium::FunctionEncoding *make_function(void *place, const itanium::Node *return_type,
+                                           Parts &&...parts) {
+    return new (place) itanium::FunctionEncoding(omits_return_types ? nullptr : return_type,
+                                                 std::forward<Parts>(parts)...);
+  }
+
+  bool omits_return_types = false;
   llvm::BumpPtrAllocator memory;
 };
 
@@ -51,6 +67,8 @@ private:
 
 char *llvm_demangle_itanium(const char *symbol, bool whole, size_t most) {
   itanium::ManglingParser<MeasuringAllocator> parser(symbol, symbol + strlen(symbol));
+  if (!whole)
+    parser.ASTAllocator.omit_return_types();
   const itanium::Node *name = parser.parse(whole);
   if (!name || MeasuringAllocator::size_of(name) > static_cast<double>(most))
     return nullptr;

@@ -239,12 +239,15 @@ static bool send_progress(const Slot *slot, const char *inbox, Error *error) {
          link_publish(link_subject("progress").text, reply, bytes, error);
 }
 
+// It takes the link before the slot's lock, in the order in which slot_drop is called.
 bool slot_beat(Slot *slot, const char *inbox) {
+  Error error;
+  SCOPED(link_put) const Link *link = link_get(&error);
   pthread_mutex_lock(&slot->lock);
   bool busy = slot->queue_message != NULL;
-  Error error;
-  if (busy && (!acknowledge(slot->queue_message, TEXT("+WPI"), &error) ||
-               (*slot->attempt.text && !send_progress(slot, inbox, &error))))
+  if (link && busy &&
+      (!acknowledge(slot->queue_message, TEXT("+WPI"), &error) ||
+       (*slot->attempt.text && !send_progress(slot, inbox, &error))))
     log_debug("%s", error.message);
   pthread_mutex_unlock(&slot->lock);
   return busy;
