@@ -40,18 +40,20 @@ bench: all
 	@$(run_python) -m bench --corpus '$(IRSTATD_CORPUS)' $(BENCH_FLAGS)
 
 find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers' \
-	'$(top_srcdir)/tests/bench' '$(top_srcdir)/tests/fuzz' '$(top_srcdir)/tests/programs'
+	'$(top_srcdir)/tests/bench' '$(top_srcdir)/tests/fuzz' '$(top_srcdir)/tests/programs' \
+	'$(top_srcdir)/tests/direct'
 
 check-format:
 	@$(find_code) -regex '.*\.\(c\|cc\|cpp\|h\)' \
 		-exec clang-format-22 --dry-run --Werror {} +
 
+# libstdc++ 12's own stable_sort uses a function that it deprecates, which only clang warns of.
 check-tidy: all
 	@$(find_code) -name '*.c' -print0 | xargs -0 -P "$$(nproc)" -I {} \
 		clang-tidy-22 --quiet {} -- -std=c11 $(DEFS) $(DEFAULT_INCLUDES) $(AM_CPPFLAGS) $(CPPFLAGS) \
 		-isystem /usr/include/stb
-	@$(find_code) -name '*.cc' -print0 | xargs -0 -I {} \
-		clang-tidy-22 --quiet {} -- -std=c++17 $(AM_CPPFLAGS) $(CPPFLAGS)
+	@$(find_code) -name '*.cc' -print0 | xargs -0 -P "$$(nproc)" -I {} \
+		clang-tidy-22 --quiet {} -- -std=c++17 -Wno-deprecated-declarations $(AM_CPPFLAGS) $(CPPFLAGS)
 	@$(find_code) -name '*.cpp' -print0 | xargs -0 -P "$$(nproc)" -I {} \
 		clang-tidy-22 --quiet {} -- -std=c++20
 

@@ -88,7 +88,7 @@ def test_openapi_describes_a_reply_of_every_route(api):
     api.call(200, "GET", "/v1/jobs/{id}", id=job, wait=60)
     assert api.call(200, "GET", "/v1/jobs", **{"label.from": "openapi"}).json()["jobs"]
     for path, values in [("/v1/jobs/{id}/results/{type}", {"type": "properties"}),
-                         ("/v1/jobs/{id}/errors", {})]:
+                         ("/v1/jobs/{id}/inputs", {}), ("/v1/jobs/{id}/errors", {})]:
         tag = api.call(200, "GET", path, id=job, **values).headers["ETag"]
         api.call(304, "GET", path, headers={"If-None-Match": tag}, id=job, **values)
         for extension in ("csv", "json", "ndjson"):

@@ -85,12 +85,12 @@ static bool writes_remarks(const Module *module) {
 static void warn_of_silent_objects(Verdict *verdict, const Witnesses *witnesses, Side side) {
   const Build *code = &witnesses->code.of[side];
   enum { SILENT = 1, HEARD = 2 };
-  char *states = ARENA_NEW(&verdict->arena, char, code->modules.count, &verdict->failure);
+  uint8_t *states = ARENA_NEW(&verdict->arena, uint8_t, code->modules.count, &verdict->failure);
   if (!states || witnesses->remarks.of[side].modules.count == 0)
     return;
   for (size_t i = 0; i < code->functions.count; i++) {
     const Function *function = &code->functions.items[i];
-    states[function->module] |= (char)(function->twin || function->is_copy ? HEARD : SILENT);
+    states[function->module] |= function->twin || function->is_copy ? HEARD : SILENT;
   }
   const Module *first = NULL;
   size_t count = 0;
@@ -127,7 +127,7 @@ static ThinFiles count_thin_files(const Table *passes) {
     Text digits = TEXT("");
     Text rest = mark ? text_from(name, (size_t)(mark - name.data) + strlen(".thin.")) : TEXT("");
     uint64_t number = 0;
-    if (!text_next(&rest, '.', &digits) || !text_to_unsigned(digits, &number) ||
+    if (!mark || !text_next(&rest, '.', &digits) || !text_to_unsigned(digits, &number) ||
         number > INT32_MAX) {
       files.others++;
       continue;

@@ -159,7 +159,7 @@ static bool report_in_code(Search *search, const Function *function, const Sourc
                            FindingKind kind) {
   const SourceLoop *remarked = twin_loop(search->remarks, SIDE_HEAD, function, head, false);
   // A remark at this line has had its say.
-  if (remarked && kind == FINDING_POSSIBLE &&
+  if (remarked && function->twin && kind == FINDING_POSSIBLE &&
       lost_copies(search->remarks, function->twin, remarked) > 0)
     return true;
   return report(search->check, head, 1, kind, remarked ? remarked->reasons : TEXT(""));

@@ -48,7 +48,7 @@ static bool find_twins(Build *from, const Build *to, Error *error) {
       if (!twin_key(to, function, way, &key))
         continue;
       if (!interner_add(&keys, buffer_text(&key), &number, error) ||
-          (number == found.count && !ARRAY_PUSH(&found, function, error)))
+          (number >= found.count && !ARRAY_PUSH(&found, function, error)))
         return false;
       if (found.items[number]->is_copy || !(found.items[number]->evidence & HAS_MACHINE_CODE))
         found.items[number] = function;

@@ -38,6 +38,7 @@ public:
   template <typename Part> static double size_of(const Part &part) {
     if constexpr (std::is_convertible_v<Part, const itanium::Node *>) {
       const itanium::Node *node = part;
+      // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): makeNode has put it there.
       return node ? reinterpret_cast<const double *>(node)[-1] : 0;
     } else if constexpr (std::is_same_v<Part, itanium::NodeArray>) {
       double sum = 0;

@@ -293,72 +293,72 @@ bool content_is_meaningless(Content content) {
          content == CONTENT_LFS_POINTER || content == CONTENT_HTML || content == CONTENT_BYTECODE;
 }
 
+static const char *const advice[CONTENT_COUNT] = {
+    [CONTENT_UNKNOWN] =
+        "the file is not LLVM bitcode, textual IR, optimization remarks, a profile, an "
+        "object or an archive; send what clang -emit-llvm, -fsave-optimization-record or an "
+        "instrumented program writes",
+    [CONTENT_EMPTY] = "the file is empty; check the step that wrote it",
+    [CONTENT_BITCODE] =
+        "the file is LLVM bitcode, which no requested analysis reads; ask for a type such as "
+        "properties, or send the remarks that -fsave-optimization-record writes, or the profile "
+        "of an instrumented run",
+    [CONTENT_THINLTO_INDEX] =
+        "the file is a ThinLTO index, which holds no IR; send the modules that it lists, or ask "
+        "for bitstream_blocks",
+    [CONTENT_TEXT_IR] =
+        "the file is textual IR, which no requested analysis reads; ask for a type such as "
+        "properties, or make bitcode of it with llvm-as",
+    [CONTENT_YAML_REMARKS] =
+        "the file holds optimization remarks, which no requested analysis reads; ask for a type "
+        "such as remark_count",
+    [CONTENT_CLANG_BITSTREAM] =
+        "the file is a precompiled header or diagnostics from Clang, and holds no IR; ask for "
+        "bitstream_blocks or bitstream_records",
+    [CONTENT_PROFILE] =
+        "the file is the profile of a run, which no requested analysis reads; ask for a type "
+        "such as bytes_flops",
+    [CONTENT_SITE_COUNTS] =
+        "the file holds lines of numbers, which no requested analysis reads; if it is a counts "
+        "file, ask for allocation_sites",
+    [CONTENT_OBJECT] =
+        "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
+        "-fembed-bitcode=all, or for remarks with -fsave-optimization-record, or ask for "
+        "machine_code",
+    [CONTENT_WASM] =
+        "the file is WebAssembly, whose machine code is not read; for its bitcode, compile with "
+        "-emit-llvm, -flto or -fembed-bitcode=all, and ask for a type such as properties",
+    [CONTENT_OFFLOAD] =
+        "the file holds device code, which no requested analysis reads; ask for a type such as "
+        "properties",
+    [CONTENT_FATBIN] =
+        "the file is NVIDIA's fatbin, which is not read; compile with --offload-device-only "
+        "-emit-llvm",
+    [CONTENT_FOREIGN_ARCHIVE] =
+        "the file is an archive in a format that is not read; pack its members with tar or zip",
+    [CONTENT_ZEROS] =
+        "the file is zeroed, at least at its start, as a crash or a full disk leaves one; build "
+        "or copy it again",
+    [CONTENT_LFS_POINTER] = "the file is a Git LFS pointer; run git lfs pull",
+    [CONTENT_HTML] =
+        "the file is an HTML page, as a failed download leaves one; fetch it again, with curl "
+        "--fail",
+    [CONTENT_SYMLINK] =
+        "it is a symlink, which an archive holds without its target; pack with tar -h",
+    [CONTENT_REMARK_OBJECT] =
+        "the file is an object whose remarks are in a file of their own; send it with the "
+        ".opt.bitstream file that the compiler wrote, under that file's name",
+    [CONTENT_THIN_ARCHIVE] =
+        "the file is a thin archive, which only names its members; send the members",
+    [CONTENT_BYTECODE] =
+        "the file is LLVM 1.x bytecode, which no LLVM since 2.0 reads; compile its source again",
+    [CONTENT_UTF16] = "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8",
+};
+
 const char *content_advice(Content content) {
-  switch (content) {
-  case CONTENT_EMPTY:
-    return "the file is empty; check the step that wrote it";
-  case CONTENT_BITCODE:
-    return "the file is LLVM bitcode, which no requested analysis reads; ask for a type such as "
-           "properties, or send the remarks that -fsave-optimization-record writes, or the profile "
-           "of an instrumented run";
-  case CONTENT_THINLTO_INDEX:
-    return "the file is a ThinLTO index, which holds no IR; send the modules that it lists, or ask "
-           "for bitstream_blocks";
-  case CONTENT_TEXT_IR:
-    return "the file is textual IR, which no requested analysis reads; ask for a type such as "
-           "properties, or make bitcode of it with llvm-as";
-  case CONTENT_YAML_REMARKS:
-  case CONTENT_BITSTREAM_REMARKS:
-    return "the file holds optimization remarks, which no requested analysis reads; ask for a type "
-           "such as remark_count";
-  case CONTENT_CLANG_BITSTREAM:
-    return "the file is a precompiled header or diagnostics from Clang, and holds no IR; ask for "
-           "bitstream_blocks or bitstream_records";
-  case CONTENT_PROFILE:
-    return "the file is the profile of a run, which no requested analysis reads; ask for a type "
-           "such as bytes_flops";
-  case CONTENT_SITE_COUNTS:
-    return "the file holds lines of numbers, which no requested analysis reads; if it is a counts "
-           "file, ask for allocation_sites";
-  case CONTENT_ELF:
-  case CONTENT_MACH_O:
-  case CONTENT_COFF:
-    return "the file is an object with no bitcode; compile with -emit-llvm, -flto or "
-           "-fembed-bitcode=all, or for remarks with -fsave-optimization-record, or ask for "
-           "machine_code";
-  case CONTENT_WASM:
-    return "the file is WebAssembly, whose machine code is not read; for its bitcode, compile with "
-           "-emit-llvm, -flto or -fembed-bitcode=all, and ask for a type such as properties";
-  case CONTENT_OFFLOAD:
-    return "the file holds device code, which no requested analysis reads; ask for a type such as "
-           "properties";
-  case CONTENT_FATBIN:
-    return "the file is NVIDIA's fatbin, which is not read; compile with --offload-device-only "
-           "-emit-llvm";
-  case CONTENT_FOREIGN_ARCHIVE:
-    return "the file is an archive in a format that is not read; pack its members with tar or zip";
-  case CONTENT_ZEROS:
-    return "the file is zeroed, at least at its start, as a crash or a full disk leaves one; build "
-           "or copy it again";
-  case CONTENT_LFS_POINTER:
-    return "the file is a Git LFS pointer; run git lfs pull";
-  case CONTENT_HTML:
-    return "the file is an HTML page, as a failed download leaves one; fetch it again, with curl "
-           "--fail";
-  case CONTENT_SYMLINK:
-    return "it is a symlink, which an archive holds without its target; pack with tar -h";
-  case CONTENT_REMARK_OBJECT:
-    return "the file is an object whose remarks are in a file of their own; send it with the "
-           ".opt.bitstream file that the compiler wrote, under that file's name";
-  case CONTENT_THIN_ARCHIVE:
-    return "the file is a thin archive, which only names its members; send the members";
-  case CONTENT_BYTECODE:
-    return "the file is LLVM 1.x bytecode, which no LLVM since 2.0 reads; compile its source again";
-  case CONTENT_UTF16:
-    return "the file is UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8";
-  default:
-    return "the file is not LLVM bitcode, textual IR, optimization remarks, a profile, an "
-           "object or an archive; send what clang -emit-llvm, -fsave-optimization-record or an "
-           "instrumented program writes";
-  }
+  if (content == CONTENT_BITSTREAM_REMARKS)
+    return advice[CONTENT_YAML_REMARKS];
+  if (advice[content])
+    return advice[content];
+  return advice[content_is_object(content) ? CONTENT_OBJECT : CONTENT_UNKNOWN];
 }

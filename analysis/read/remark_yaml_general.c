@@ -226,7 +226,7 @@ static bool read_argument(YamlScanner *scanner, const YamlCollection *parent,
                           RemarkArgument *argument, Error *error) {
   const char *start = scanner->at;
   YamlCollection mapping = yaml_open_mapping(scanner, parent);
-  Text key;
+  Text key = TEXT("");
   YamlFound found;
   while ((found = yaml_next_key(scanner, &mapping, &key, error)) == YAML_ENTRY)
     if (!read_argument_entry(scanner, &mapping, key, argument, error))

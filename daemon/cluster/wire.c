@@ -6,6 +6,7 @@ enum { WIRE_VERSION = 1 };
 #define NAMED(Type, name, field) {#name, offsetof(Type, field), _Generic(((Type *)0)->field,       \
     const char *: MEMBER_STRING, uint64_t: MEMBER_NUMBER, bool: MEMBER_FLAG, json_t *: MEMBER_OBJECT)}
 #define MEMBER(Type, field) NAMED(Type, field, field)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): offsetof takes none around a member.
 #define INNER(Type, part, field) NAMED(Type, field, part.field)
 
 const WireMember wire_versions[] = {

@@ -47,7 +47,7 @@ static void bundler_free(Bundler *bundler) {
 
 static Text without_extension(Text name) {
   if (text_ends_with(name, TEXT(".bc")) || text_ends_with(name, TEXT(".ll")))
-    name.size -= strlen(".bc");
+    name = text_slice(name, 0, name.size - strlen(".bc"));
   return text_ends_with(name, TEXT(".o")) ? text_slice(name, 0, name.size - strlen(".o")) : name;
 }
 
@@ -55,6 +55,7 @@ static Text without_extension(Text name) {
 // compiler's options would take for syntax.
 static void append_safely(Buffer *name, Text text) {
   for (size_t i = 0; i < text.size; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it loses the size of an empty Text.
     char byte = text.data[i];
     bool safe = isalnum((unsigned char)byte) || (name->size > 0 && byte && strchr(".-+", byte));
     buffer_append_byte(name, (char)(safe ? byte : '_'));

@@ -1,19 +1,8 @@
 // The parts of each function's machine code, with their lines. This is what the gate judges by.
 #include "analysis/stats/machine/shared.h"
 
-enum {
-  FUNCTION,
-  KIND,
-  NAME,
-  SITE_FILE,
-  SITE_LINE,
-  SITE_COLUMN,
-  CONTEXT,
-  COUNT,
-  STACK_BYTES,
-  MIX,
-  WIDTH = MIX + 9
-};
+enum { FUNCTION, KIND, NAME, SITE_FILE, SITE_LINE, SITE_COLUMN, CONTEXT, COUNT, STACK_BYTES, MIX };
+enum { WIDTH = MIX + 9 };
 static const Column columns[ORIGIN_COLUMN_COUNT + WIDTH] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME, "The function that holds it"),

@@ -79,6 +79,8 @@ static size_t count_before(const NotedLines *lines, const NotedLine *line) {
 // `starts` has a line for each loop, with the loop's number as its `user_line`. The code belongs to
 // the last loop that starts before it, and if that was unrolled, to the loop around that too.
 static void credit_slp(Loops *all, const NotedLines *starts, NotedLine code) {
+  if (!starts->items)
+    return;
   code.user_line = UINT64_MAX;
   const NotedLine *inner = NULL;
   for (size_t i = count_before(starts, &code); i-- > 0 && starts->items[i].group == code.group;) {

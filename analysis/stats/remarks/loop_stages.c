@@ -209,7 +209,7 @@ static bool ring_namesakes(const Loops *all, size_t *namesakes, Error *error) {
   for (size_t i = 0, name = 0; i < all->module_facts.count; i++) {
     namesakes[i] = i;
     if (!interner_add(&names, text_basename(all->module_facts.items[i].name), &name, error) ||
-        (name == firsts.count && !ARRAY_PUSH(&firsts, i, error)))
+        (name >= firsts.count && !ARRAY_PUSH(&firsts, i, error)))
       return false;
     namesakes[i] = namesakes[firsts.items[name]];
     namesakes[firsts.items[name]] = i;

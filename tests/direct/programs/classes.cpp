@@ -9,29 +9,43 @@ struct Guard {
 struct Shape {
   virtual ~Shape() {}
   virtual double area() const = 0;
-  virtual Shape *clone() const { return nullptr; }
+  virtual Shape *clone() const {
+    return nullptr;
+  }
 };
 
 struct Named {
-  virtual const char *name() const { return "unnamed"; }
+  virtual const char *name() const {
+    return "unnamed";
+  }
 };
 
 struct Square : Named, virtual Shape {
   double side = 1;
   ~Square() override;
-  double area() const override { return side * side; }
-  Square *clone() const override { return new Square(*this); }
-  void grow() { side++; }
+  double area() const override {
+    return side * side;
+  }
+  Square *clone() const override {
+    return new Square(*this);
+  }
+  void grow() {
+    side++;
+  }
 };
 
-Square::~Square() { risky(0); }
+Square::~Square() {
+  risky(0);
+}
 
 template <typename T> class List {
   T *items = nullptr;
   int size = 0;
 
 public:
-  ~List() { delete[] items; }
+  ~List() {
+    delete[] items;
+  }
   void add(const T &item) {
     T *more = new T[size + 1];
     for (int i = 0; i < size; i++)
@@ -85,4 +99,6 @@ int catches(Shape *shape, int x) {
   return total<short>(1, x);
 }
 
-void never_throws() noexcept { risky(1); }
+void never_throws() noexcept {
+  risky(1);
+}

@@ -15,12 +15,22 @@ extern void consume(void *);
 static _Thread_local int depth;
 static _Atomic int counter;
 
-static int twice(int x) { return 2 * x; }
-static int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-__attribute__((weak)) int negate(int x) { return -x; }
+static int twice(int x) {
+  return 2 * x;
+}
+static int fibonacci(int n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+__attribute__((weak)) int negate(int x) {
+  return -x;
+}
 int (*const operations[])(int) = {twice, fibonacci, negate, twice};
-__attribute__((constructor)) static void start(void) { depth = report("start %p", twice); }
-__attribute__((used)) static void kept(void) { depth++; }
+__attribute__((constructor)) static void start(void) {
+  depth = report("start %p", twice);
+}
+__attribute__((used)) static void kept(void) {
+  depth++;
+}
 
 int dispatch(unsigned which, int x) {
   switch (which) {

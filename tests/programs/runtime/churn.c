@@ -31,7 +31,7 @@ int main(int argc, char **argv) {
   }
   char line[256];
   long peak = 0;
-  for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, sizeof line, status);)
+  for (FILE *status = fopen("/proc/self/status", "r"); status && fgets(line, sizeof line, status);)
     sscanf(line, "VmHWM: %ld", &peak);
   printf("%ld %ld %ld\n", peak, stored[0], stored[1]);
 }
