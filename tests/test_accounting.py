@@ -142,6 +142,15 @@ def test_data_past_the_end_of_a_tar_is_reported(daemon, module, compress):
         assert outcomes(daemon, job) == {"a.bc": "succeeded", "all": "failed"}
         assert "data follows" in files(daemon, job)["all"]["reason"]
     assert daemon.run_job(IR, one + bytes(4096))["state"] == "succeeded"
+    junk = daemon.run_job(IR, one + b"junk after the end, " * 3, filename="all")
+    assert outcomes(daemon, junk) == {"a.bc": "succeeded", "all": "failed"}
+
+
+@pytest.mark.parametrize("name", [b"", b"/junk", b"/99", b"#1/x"])
+def test_an_ar_member_whose_name_is_damaged(daemon, module, name):
+    members = (each.ljust(48) + b"%-10d`\n" % len(module) + module for each in (b"a.bc/", name))
+    job = daemon.run_job(IR, b"!<arch>\n" + b"".join(members), filename="all")
+    assert outcomes(daemon, job) == {"a.bc": "succeeded", "all": "failed"}
 
 
 def test_a_zip_that_hides_a_member_is_reported(daemon, module):
@@ -185,3 +194,12 @@ def test_remarks_that_a_dsym_repeats_count_once(daemon, tmp_path):
     assert read(".")[0] == read("app.dSYM")[0] == ["a", "b"]
     functions, job = read("app.dSYM", "a.opt.bitstream")
     assert functions == ["a", "a", "b"] and "count twice" in job["warnings"][0]
+
+
+def test_a_source_is_found_under_the_second_of_its_names(daemon, tmp_path):
+    remark = yaml_remark("Passed", "inline", "Inlined", "f", at=("src/real.c", 1, 1))
+    write_tree(tmp_path, {"p/a.opt.yaml": remark, "p/src/real.c": "int f;\n"})
+    (tmp_path / "p/alias.c").symlink_to("src/real.c")
+    job = daemon.run_job("remarks", corpus_dir=tmp_path)
+    reply = daemon.get(f"/v1/jobs/{job['id']}/source", path="p/src/real.c")
+    assert reply.expect(200).text == "int f;\n"

@@ -117,6 +117,14 @@ def test_the_gate_warns_of_gpu_resources(daemon, tmp_path):
     assert said(heavy, lean) == said(lean, lean) == []
 
 
+def test_the_gate_says_when_it_cannot_see_gpu_kernels(daemon, tmp_path):
+    compile_hip(tmp_path, "-c", "-o", "k.o")
+    job = daemon.run_job("machine_code", tar({"k.o": tmp_path / "k.o"}))
+    assert job["warnings"] == []
+    report = daemon.post("/v1/gate", base=job["id"], head=job["id"]).json()
+    assert "GPU kernels, such as those in k.o/gfx906, were not judged" in str(report["warnings"])
+
+
 def test_swift_inlining(daemon):
     remarks = (yaml_remark("Passed", "sil-inliner", "sil.Inlined", "'$s1a1fyyF'", [
         "Callee: '\"A.g()\"'", "String: ' inlined into '", "Caller: '\"A.f()\"'"])

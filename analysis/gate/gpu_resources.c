@@ -4,6 +4,10 @@
 
 #include <inttypes.h>
 
+#define ADVICE                                                                                     \
+  "compile with -Rpass-analysis=kernel-resource-usage and -fsave-optimization-record, and not "    \
+  "through ccache"
+
 typedef struct {
   Check *check;
   Table tables[SIDE_COUNT];
@@ -111,6 +115,20 @@ static bool judge(Kernels *kernels, Error *error) {
   return buffer_check(&kernels->key, error);
 }
 
+// Device code is named for its architecture.
+static void warn_of_unseen_kernels(Check *check) {
+  const Build *head = &check->witnesses->code.of[SIDE_HEAD];
+  for (size_t i = 0; i < head->modules.count; i++)
+    if (text_starts_with(text_basename(head->modules.items[i].name), TEXT("gfx")) &&
+        !text_contains(text_basename(head->modules.items[i].name), TEXT("."))) {
+      verdict_warning(check->verdict,
+                      "GPU kernels, such as those in %.*s, were not judged, since neither build "
+                      "has remarks on them; " ADVICE,
+                      TEXT_ARGS(head->modules.items[i].name));
+      return;
+    }
+}
+
 bool check_gpu_resources(Check *check, Error *error) {
   SCOPED(kernels_free) Kernels kernels = {.check = check};
   Error *failure = &check->verdict->failure;
@@ -122,11 +140,10 @@ bool check_gpu_resources(Check *check, Error *error) {
       return false;
     scope_report(check, "kernel");
   } else if (check->rule->label || kernels.tables[SIDE_BASE].rows.count > 0) {
-    verdict_problem(check->verdict, check->rule,
-                    "the head has no remarks on GPU kernels; compile with "
-                    "-Rpass-analysis=kernel-resource-usage and -fsave-optimization-record");
+    verdict_problem(check->verdict, check->rule, "the head has no remarks on GPU kernels; " ADVICE);
   } else {
     check->outcome = RULE_LEFT_OUT;
+    warn_of_unseen_kernels(check);
   }
   return true;
 }

@@ -50,29 +50,33 @@ static bool read_header(ArReader *reader, ArMember *member, Error *error) {
   return true;
 }
 
-// Leaves the name empty for a table.
+// Symbols, long names, and in Microsoft's form others such as "/<ECSYMBOLS>/".
+static bool is_table(Text name) {
+  return text_is_among(name, (const char *const[]){"/", "//", "/SYM64/", NULL}) ||
+         text_starts_with(name, TEXT("/<")) || text_starts_with(name, TEXT("__.SYMDEF"));
+}
+
+// BSD puts a long name before the member's bytes, and the others put it in the table "//".
 static bool resolve_name(ArReader *reader, ArMember *member, Error *error) {
-  Text name = member->name;
+  Text digits = member->name;
   uint64_t number = 0;
-  if (text_consume(&name, TEXT("#1/")) && text_to_unsigned(name, &number)) {
-    if (number > member->bytes.extent.size)
+  if (text_is(member->name, "//") && !reader->long_names.size)
+    return source_map(&member->bytes, &reader->arena, &reader->long_names, error);
+  if (is_table(member->name))
+    return true;
+  if (text_consume(&digits, TEXT("#1/"))) {
+    if (!text_to_unsigned(digits, &number) || number > member->bytes.extent.size)
       return damaged(reader, error);
-    if (!window_read(&reader->window, reader->position + HEADER_SIZE, number, &name, error))
+    if (!window_read(&reader->window, reader->position + HEADER_SIZE, number, &member->name, error))
       return false;
     member->bytes = source_slice(&member->bytes, number, member->size);
     member->size -= number;
-  } else if (text_consume(&name, TEXT("/"))) {
-    bool is_long = text_to_unsigned(name, &number);
-    if (is_long && number >= reader->long_names.size)
-      return damaged(reader, error);
-    if (text_is(name, "/") && !reader->long_names.size &&
-        !source_map(&member->bytes, &reader->arena, &reader->long_names, error))
-      return false;
-    member->name = is_long ? first_name(text_from(reader->long_names, number)) : TEXT("");
-    return true;
+  } else if (text_consume(&digits, TEXT("/"))) {
+    member->name =
+        text_to_unsigned(digits, &number) ? text_from(reader->long_names, number) : TEXT("");
   }
-  member->name = text_starts_with(name, TEXT("__.SYMDEF")) ? TEXT("") : first_name(name);
-  return true;
+  member->name = first_name(member->name);
+  return member->name.size > 0 || damaged(reader, error);
 }
 
 bool ar_visit(const Source *archive, ArVisitor *visit, void *context, Error *error) {
@@ -84,7 +88,7 @@ bool ar_visit(const Source *archive, ArVisitor *visit, void *context, Error *err
       return false;
     uint64_t end = reader.position + HEADER_SIZE + member.size;
     if (!resolve_name(&reader, &member, error) ||
-        (member.name.size && !visit(context, member.name, &member.bytes, member.size, error)))
+        (!is_table(member.name) && !visit(context, member.name, &member.bytes, member.size, error)))
       return false;
     reader.position = end + end % 2;
     if (end > archive->extent.size)

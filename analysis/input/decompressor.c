@@ -28,7 +28,8 @@ struct Decompressor {
   Source source;
   uint64_t offset;
   State state;
-  const char *cause; // Of CORRUPT, if the library gives one.
+  bool has_unchecked_output; // The current frame has given some.
+  const char *cause;         // Of CORRUPT, if the library gives one.
   union {
     lzma_stream xz;
     z_stream zlib;
@@ -205,6 +206,8 @@ bool decompressor_read(Decompressor *self, Text *bytes, Error *error) {
     if (self->state == BETWEEN_FRAMES && !self->codec->begin_frame(self))
       return FAIL_MEMORY(error);
     self->state = self->codec->step(self);
+    self->has_unchecked_output =
+        self->state != BETWEEN_FRAMES && (self->has_unchecked_output || self->output_size > 0);
     if (self->state == IN_FRAME && is_at_end && self->output_size == 0)
       return damaged(self, "it ends early", error);
   }
@@ -213,5 +216,5 @@ bool decompressor_read(Decompressor *self, Text *bytes, Error *error) {
 }
 
 bool decompressor_is_corrupt(const Decompressor *self) {
-  return self->state == CORRUPT;
+  return self->state == CORRUPT && self->has_unchecked_output;
 }

@@ -12,5 +12,6 @@ MUST_CHECK Decompressor *decompressor_open(const Source *source, Arena *arena, E
 // The next bytes, until the next call; none at the end. Damage is ERROR_BAD_ARCHIVE, and comes
 // after all the bytes that were before it.
 MUST_CHECK bool decompressor_read(Decompressor *self, Text *bytes, Error *error);
-// Whether the damage is more than a cut, so that the bytes already given may be wrong too.
+// Whether bytes already given may be wrong too, which a cut or junk after the last frame do not
+// show.
 bool decompressor_is_corrupt(const Decompressor *self);

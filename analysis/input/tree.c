@@ -86,9 +86,18 @@ static bool check_cycle(const Directory *parent, const Node *target, Error *erro
 }
 
 // What symlinks lead to by several ways is listed under the first, so that nothing counts twice
-// and links to links cannot multiply.
-static bool note_visit(Walk *walk, const Node *node, bool *is_first, Error *error) {
+// and links to links cannot multiply. A source file may be asked for by any of its names, so in a
+// search for those it is the links to directories that are each followed once.
+static bool note_visit(const Directory *parent, const Entry *entry, const Node *node,
+                       Arena *scratch, bool *is_first, Error *error) {
+  Walk *walk = parent->walk;
   const char *path = node->source.extent.path;
+  *is_first = walk->request->source_names && !(node->is_directory && node->is_linked);
+  if (*is_first)
+    return true;
+  if (walk->request->source_names &&
+      !(path = path_join(scratch, parent->node.source.extent.path, text_of(entry->name), error)))
+    return false;
   XXH128_hash_t hash = XXH3_128bits(path, strlen(path));
   size_t known = walk->visited.keys.count;
   size_t number = 0;
@@ -120,7 +129,7 @@ static bool open_and_list(const Directory *parent, const Entry *entry, const cha
   bool is_first = false;
   if (!node_open(parent->walk, &parent->node, entry->name, entry->type, scratch, &node, error) ||
       (node.is_directory && node.is_linked && !check_cycle(parent, &node, error)) ||
-      !note_visit(parent->walk, &node, &is_first, error))
+      !note_visit(parent, entry, &node, scratch, &is_first, error))
     return false;
   Place place = {.name = name, .is_project = entry->is_project};
   if (!is_first)

@@ -266,6 +266,7 @@ void describe_target(File &file) {
     file.machine = MACHINE_X86_64;
   else if (triple.getArch() == llvm::Triple::aarch64)
     file.machine = MACHINE_AARCH64;
+  file.is_amd_gpu = triple.isAMDGPU();
   file.triple_text = triple.str();
   if (auto features = llvm::expectedToOptional(file.object->getFeatures()))
     file.features_text = features->getString();

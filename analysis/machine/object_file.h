@@ -37,6 +37,7 @@ typedef struct {
   Machine machine;
   bool is_linked;
   bool is_windows;
+  bool is_amd_gpu;
   const char *triple; // NULL if instructions cannot be told from data, as on 32-bit Arm.
   const char *features;
   const ObjectFunction

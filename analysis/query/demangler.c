@@ -80,7 +80,8 @@ static size_t word_size(Text text) {
 }
 
 static bool demangle_prose(Demangler *demangler, Text *cell, Error *error) {
-  if (!text_contains(*cell, TEXT("_")) && !text_contains(*cell, TEXT("?")))
+  if (!text_contains(*cell, TEXT("_Z")) && !text_contains(*cell, TEXT("_R")) &&
+      !text_contains(*cell, TEXT("_D")) && !text_contains(*cell, TEXT("?")))
     return true;
   demangler->prose.size = 0;
   for (Text rest = *cell; rest.size;) {

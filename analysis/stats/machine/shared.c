@@ -23,12 +23,14 @@ const ObjectSummary *shared_summary(Mapping *mapping, bool with_sites, Error *er
 
 void warn_of_unread_code(Mapping *mapping, const ObjectSummary *summary) {
   // Aligning a function takes fewer bytes than this. Start-up code has a few more with no symbol.
-  enum { MOST_PADDING = 64, MOST_STRAY_BYTES = 512 };
+  // AMD's GPUs align kernels widely, and pad their code for the prefetcher.
   const ObjectFile *file = summary->file;
+  uint64_t most_padding = file->is_amd_gpu ? 256 : 64;
+  uint64_t most_stray_bytes = file->is_amd_gpu ? 2048 : 512;
   uint64_t claimed = 0;
   for (size_t i = 0; i < file->function_count; i++)
     claimed += file->functions[i].size;
-  if (claimed + file->function_count * MOST_PADDING + (claimed ? MOST_STRAY_BYTES : 0) <
+  if (claimed + file->function_count * most_padding + (claimed ? most_stray_bytes : 0) <
       file->code_bytes)
     map_warning(
         mapping,
