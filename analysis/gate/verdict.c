@@ -38,7 +38,9 @@ void verdict_find(Verdict *verdict, Finding finding, const char *format, ...) {
   finding.message = print(verdict, format, arguments);
   va_end(arguments);
   if (arena_keep(&verdict->arena, &finding.location.symbol, &verdict->failure) &&
-      arena_keep(&verdict->arena, &finding.location.file, &verdict->failure))
+      arena_keep(&verdict->arena, &finding.location.file, &verdict->failure) &&
+      arena_keep(&verdict->arena, &finding.location.function_file, &verdict->failure) &&
+      arena_keep(&verdict->arena, &finding.location.origin, &verdict->failure))
     (void)ARRAY_PUSH(&verdict->findings, finding, &verdict->failure);
 }
 

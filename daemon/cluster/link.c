@@ -307,6 +307,13 @@ bool link_open(const Options *options, Error *error) {
   return FAIL(error, ERROR_INTERNAL, "cannot start the thread that reconnects to NATS");
 }
 
+// A message that one of libnats' threads destroys while the library closes is queued for a
+// collector that has already ended. LeakSanitizer calls this, if it is linked in.
+const char *leaks_to_ignore(void) __asm__("__lsan_default_suppressions");
+const char *leaks_to_ignore(void) {
+  return "leak:natsMsg_create\n";
+}
+
 void link_close(void) {
   if (!nats.settings)
     return;

@@ -19,8 +19,6 @@ SANITIZER_OPTIONS = ("handle_segv=0:handle_sigbus=0:handle_sigfpe=0:handle_sigil
 SANITIZER_FINDING = re.compile(
     r"runtime error: |WARNING: ThreadSanitizer: |ERROR: \w+Sanitizer: "
     r"(?!out of memory|allocator is out of memory|requested allocation size)")
-# A message that libnats destroys while it closes is queued for a collector that has already ended.
-LAST_NATS_MESSAGE = re.compile(r"in natsMsg_create .*\n\s*SUMMARY: .* leaked in 1 allocation")
 
 
 def check_config(*flags: object) -> subprocess.CompletedProcess[bytes]:
@@ -146,7 +144,7 @@ class Daemon(Client):
         findings = []
         for path in self.folder.glob("sanitizer.*"):
             report = path.read_text(errors="replace")
-            if SANITIZER_FINDING.search(report) and not LAST_NATS_MESSAGE.search(report):
+            if SANITIZER_FINDING.search(report):
                 findings.append(report)
                 path.unlink()
         assert not findings, "\n".join(findings)
