@@ -147,3 +147,8 @@ void nearest_offer(Nearest *nearest, const char *candidate) {
     nearest->distance = distance;
   }
 }
+
+Text text_from_part(Text text, Text part) {
+  const char *found = text.size ? memmem(text.data, text.size, part.data, part.size) : NULL;
+  return found ? text_from(text, (size_t)(found - text.data)) : TEXT("");
+}

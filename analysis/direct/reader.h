@@ -9,12 +9,7 @@
 #include "analysis/read/bitstream.h"
 
 // The blocks that only this reader looks into.
-enum {
-  BLOCK_ATTRIBUTE_LISTS = 9,
-  BLOCK_ATTRIBUTE_GROUPS = 10,
-  BLOCK_CONSTANTS = 11,
-  BLOCK_TYPES = 17
-};
+enum { BLOCK_ATTRIBUTE_LISTS = 9, BLOCK_ATTRIBUTE_GROUPS = 10, BLOCK_TYPES = 17 };
 
 typedef enum {
   IR_INVALID,

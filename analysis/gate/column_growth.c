@@ -17,7 +17,7 @@ typedef struct {
   Check *check;
   Table tables[SIDE_COUNT];
   Identities identities;
-  ARRAY(size_t) subjects[SIDE_COUNT]; // Each row's number in `identities`.
+  RowSubjects subjects[SIDE_COUNT];
   Interner keys;
   ARRAY(Figure) figures;
   Buffer key;
@@ -109,15 +109,7 @@ static bool add_row(Growth *growth, Side side, size_t index, size_t column, Erro
 }
 
 static bool gather(Growth *growth, Error *error) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Table *table = &growth->tables[side];
-    for (size_t i = 0, number = 0; i < table->rows.count; i++)
-      if (!identities_add(&growth->identities, side, table_identity(table, table->rows.items[i]), 0,
-                          &number, error) ||
-          !ARRAY_PUSH(&growth->subjects[side], number, error))
-        return false;
-  }
-  if (!identities_pair(&growth->identities, error))
+  if (!tables_pair(growth->tables, &growth->identities, growth->subjects, error))
     return false;
   for (Side side = 0; side < SIDE_COUNT; side++) {
     size_t column = table_column(&growth->tables[side], growth->check->rule->column);

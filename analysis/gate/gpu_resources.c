@@ -12,16 +12,16 @@ typedef struct {
   Check *check;
   Table tables[SIDE_COUNT];
   Identities identities;
-  Interner keys;                     // A kernel, as both builds know it, and its architecture.
-  ARRAY(const Value *) base_rows;    // For each of the keys; NULL once it has been compared.
-  ARRAY(size_t) kernels[SIDE_COUNT]; // Each row's number in `identities`.
+  Interner keys;                  // A kernel, as both builds know it, and its architecture.
+  ARRAY(const Value *) base_rows; // For each of the keys; NULL once it has been compared.
+  RowSubjects subjects[SIDE_COUNT];
   Buffer key;
 } Kernels;
 
 static void kernels_free(Kernels *kernels) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
     table_free(&kernels->tables[side]);
-    array_free(&kernels->kernels[side]);
+    array_free(&kernels->subjects[side]);
   }
   identities_free(&kernels->identities);
   interner_free(&kernels->keys);
@@ -29,23 +29,11 @@ static void kernels_free(Kernels *kernels) {
   buffer_free(&kernels->key);
 }
 
-static bool pair_kernels(Kernels *kernels, Error *error) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Table *table = &kernels->tables[side];
-    for (size_t i = 0, number = 0; i < table->rows.count; i++)
-      if (!identities_add(&kernels->identities, side, table_identity(table, table->rows.items[i]),
-                          0, &number, error) ||
-          !ARRAY_PUSH(&kernels->kernels[side], number, error))
-        return false;
-  }
-  return identities_pair(&kernels->identities, error);
-}
-
 static Text key_of(Kernels *kernels, Side side, size_t index) {
   const Table *table = &kernels->tables[side];
   kernels->key.size = 0;
   key_append_number(&kernels->key, pairs_shared_number(&kernels->identities.pairs, side,
-                                                       kernels->kernels[side].items[index]));
+                                                       kernels->subjects[side].items[index]));
   buffer_append(&kernels->key, table_text(table, table->rows.items[index], "architecture"));
   return buffer_text(&kernels->key);
 }
@@ -136,7 +124,8 @@ bool check_gpu_resources(Check *check, Error *error) {
     if (!table_load(check->sides[side], GPU_TABLE_TYPE, &kernels.tables[side], failure))
       return error_check(failure, error);
   if (kernels.tables[SIDE_HEAD].rows.count > 0) {
-    if (!pair_kernels(&kernels, error) || !judge(&kernels, error))
+    if (!tables_pair(kernels.tables, &kernels.identities, kernels.subjects, error) ||
+        !judge(&kernels, error))
       return false;
     scope_report(check, "kernel");
   } else if (check->rule->label || kernels.tables[SIDE_BASE].rows.count > 0) {

@@ -50,3 +50,9 @@ size_t table_column(const Table *table, const char *name);
 Value table_cell(const Table *table, const Value *row, const char *name);
 Text table_text(const Table *table, const Value *row, const char *name);
 int64_t table_integer(const Table *table, const Value *row, const char *name);
+
+// For each row of a table, its number among the identities.
+typedef ARRAY(size_t) RowSubjects;
+// Adds what each row of the two tables is about to `identities`, and pairs those.
+MUST_CHECK bool tables_pair(const Table tables[SIDE_COUNT], Identities *identities,
+                            RowSubjects subjects[SIDE_COUNT], Error *error);

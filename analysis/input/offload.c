@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { LONGEST_TARGET = 200, BLOCK_CONSTANTS = 11, CONSTANT_STRING = 8 };
+enum { LONGEST_TARGET = 200, CONSTANT_STRING = 8 };
 
 // What is left of a row of containers. Each list_ function below moves past the first.
 typedef struct {
@@ -30,15 +30,10 @@ static Text rest_of(const Containers *row) {
   return text_from(row->bytes, row->position);
 }
 
-static Text from_part(Text text, Text part) {
-  const char *found = memmem(text.data, text.size, part.data, part.size);
-  return found ? text_from(text, (size_t)(found - text.data)) : TEXT("");
-}
-
 // A bundle's id is such as "hip-amdgcn-amd-amdhsa--gfx90a:xnack-" or "host-x86_64-pc-linux-gnu-".
 static Text architecture_of(Text target) {
-  Text architecture = from_part(target, TEXT("-gfx"));
-  architecture = architecture.size ? architecture : from_part(target, TEXT("-sm_"));
+  Text architecture = text_from_part(target, TEXT("-gfx"));
+  architecture = architecture.size ? architecture : text_from_part(target, TEXT("-sm_"));
   if (architecture.size)
     return text_from(architecture, 1);
   return text_starts_with(target, TEXT("host-")) ? TEXT("host") : target;
@@ -99,7 +94,7 @@ static bool list_text_bundle(Containers *row, Error *error) {
   Text image = text_from(rest_of(row), TEXT_BUNDLE_MAGIC.size);
   Text target = TEXT("");
   text_next(&image, '\n', &target);
-  Text after = from_part(image, TEXT("; __CLANG_OFFLOAD_BUNDLE____END__"));
+  Text after = text_from_part(image, TEXT("; __CLANG_OFFLOAD_BUNDLE____END__"));
   if (after.size == 0)
     return damaged(row, error);
   image.size -= after.size;

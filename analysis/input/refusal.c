@@ -28,9 +28,9 @@ static Text plain_name(Text name) {
   for (size_t i = 0; i < COUNT_OF(compressors); i++)
     if (text_ends_with(name, text_of(compressors[i])))
       name.size -= strlen(compressors[i]);
-  const char *thin = memmem(name.data, name.size, ".thin.", strlen(".thin."));
+  Text thin = text_from_part(name, TEXT(".thin."));
   bool is_remarks = text_ends_with(name, TEXT(".yaml")) || text_ends_with(name, TEXT(".bitstream"));
-  return thin && is_remarks ? text_slice(name, 0, (size_t)(thin - name.data)) : name;
+  return is_remarks ? text_slice(name, 0, name.size - thin.size) : name;
 }
 
 static const Promise *promise_of(const Walk *walk, const Place *place) {

@@ -56,8 +56,7 @@ static void search_free(Search *search) {
 
 // What follows the first `marker`, or nothing.
 static Text after(Text text, Text marker) {
-  const char *found = text.size ? memmem(text.data, text.size, marker.data, marker.size) : NULL;
-  return found ? text_from(text, (size_t)(found - text.data) + marker.size) : TEXT("");
+  return text_from(text_from_part(text, marker), marker.size);
 }
 
 // The number after `marker` in the next line that has both it and `sign`.

@@ -5,10 +5,9 @@
 // The major version in the module's llvm.ident, or 0. Apple's clang has numbers of its own.
 static uint64_t clang_version(Text text) {
   const Text mark = TEXT("clang version ");
-  const char *found = memmem(text.data, text.size, mark.data, mark.size);
-  if (!found || text_contains(text, TEXT("Apple clang version")))
+  Text rest = text_from_part(text, mark);
+  if (!text_consume(&rest, mark) || text_contains(text, TEXT("Apple clang version")))
     return 0;
-  Text rest = text_from(text, (size_t)(found - text.data) + mark.size);
   Text major = TEXT("");
   uint64_t number = 0;
   return text_next(&rest, '.', &major) && text_to_unsigned(major, &number) ? number : 0;
