@@ -20,8 +20,8 @@ test('two jobs are picked and their differences listed', async (scene) => {
   const {page, open, api} = scene;
   const [base, head] = [await post(scene, build('base')), await post(scene, build('pr'))];
   await open('/compare');
-  await page.getByLabel('Base').selectOption(base);
-  await page.getByLabel('Head').selectOption(head);
+  await page.getByLabel(/^Base, before/).selectOption(base);
+  await page.getByLabel(/^Head, after/).selectOption(head);
   await page.getByRole('button', {name: 'Compare'}).click();
   /** @type {(type: string, more?: string) => Promise<string[]>} */
   const functions = async (type, more = '') => (await (await api(`v1/compare/${type}?base=${base}&head=${head}&demangle=1${more}`)).json())
