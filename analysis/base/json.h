@@ -3,6 +3,14 @@
 
 #include "analysis/base/arena.h"
 
+#ifdef __SANITIZE_THREAD__
+// jansson counts references atomically, but first looks at the count with a plain read. A line in
+// the suppressions would miss the reports in which ThreadSanitizer has lost that read's stack.
+struct json_t;
+__attribute__((no_sanitize("thread"))) static inline struct json_t *json_incref(struct json_t *);
+__attribute__((no_sanitize("thread"))) static inline void json_decref(struct json_t *);
+#endif
+
 #include <jansson.h>
 
 // For SCOPED(json_release) json_t *value.
