@@ -1,5 +1,5 @@
 AM_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(top_srcdir) \
-	$(BASE_CFLAGS) $(DAEMON_CFLAGS) $(NATS_CFLAGS) $(WORKER_CFLAGS) $(LLVM_CFLAGS)
+	$(BASE_CFLAGS) $(CLIENT_CFLAGS) $(DAEMON_CFLAGS) $(NATS_CFLAGS) $(WORKER_CFLAGS) $(LLVM_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wvla -pthread $(WERROR) $(SANITIZE)
 
@@ -12,7 +12,7 @@ noinst_LIBRARIES = libbase.a
 irstatd_LDADD = libbase.a $(BASE_LIBS) $(DAEMON_LIBS) -lm
 irstat_worker_LDADD = libbase.a $(BASE_LIBS) $(WORKER_LIBS) $(LLVM_LIBS)
 
-# What the daemon and the worker share.
+# What the programs share. Each takes only the members that it uses.
 libbase_a_SOURCES = \
 	analysis/base/arena.c \
 	analysis/base/array.c \
@@ -27,6 +27,22 @@ libbase_a_SOURCES = \
 	analysis/base/pattern.c \
 	analysis/base/protocol.c \
 	analysis/base/text.c \
+	analysis/read/bitstream.c \
+	analysis/read/bitstream_abbreviation.c \
+	analysis/read/bitstream_info.c \
+	analysis/read/bitstream_record.c \
+	analysis/read/kind.c \
+	analysis/read/profile.c \
+	analysis/read/promise.c \
+	analysis/read/remark.c \
+	analysis/read/remark_bitstream.c \
+	analysis/read/remark_bitstream_quick.c \
+	analysis/read/remark_container.c \
+	analysis/read/remark_yaml.c \
+	analysis/read/remark_yaml_general.c \
+	analysis/read/remark_yaml_quick.c \
+	analysis/read/site_counts.c \
+	analysis/read/yaml_scanner.c \
 	analysis/table/encoding.c \
 	analysis/table/error_table.c \
 	analysis/table/format.c \
@@ -257,23 +273,8 @@ irstat_worker_SOURCES = \
 	analysis/query/query.c \
 	analysis/query/sql.c \
 	analysis/query/trend.c \
-	analysis/read/bitstream.c \
-	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_functions.c \
-	analysis/read/bitstream_info.c \
 	analysis/read/bitstream_outline.c \
-	analysis/read/bitstream_record.c \
-	analysis/read/kind.c \
-	analysis/read/profile.c \
-	analysis/read/remark.c \
-	analysis/read/remark_bitstream.c \
-	analysis/read/remark_bitstream_quick.c \
-	analysis/read/remark_container.c \
-	analysis/read/remark_yaml.c \
-	analysis/read/remark_yaml_general.c \
-	analysis/read/remark_yaml_quick.c \
-	analysis/read/site_counts.c \
-	analysis/read/yaml_scanner.c \
 	analysis/tokens/bpe.c \
 	analysis/stats/arguments.c \
 	analysis/stats/bitstream/bitstream_blocks.c \
@@ -405,6 +406,7 @@ EXTRA_DIST = handlers/embed handlers/openapi.json
 CLEANFILES = handlers/page/chart.js embedded_files.c worker_folder.c
 
 include analysis/runtime/Makefile.am
+include client/Makefile.am
 include systemd/Makefile.am
 include tests/Makefile.am
 
@@ -424,8 +426,8 @@ worker_folder.c: Makefile
 
 # Whole folders are distributed, less what a build in the source tree leaves in them.
 distributed = README.md bootstrap .ci .clang-format .clang-tidy .flake8 .gitignore \
-	analysis daemon debian docs etc handlers systemd tests
-left_by_builds = 'analysis/*.o' 'daemon/*.o' 'handlers/*.o' 'tests/fuzz/*.[od]' \
+	analysis client daemon debian docs etc handlers systemd tests
+left_by_builds = 'analysis/*.o' 'client/*.o' 'daemon/*.o' 'handlers/*.o' 'tests/fuzz/*.[od]' \
 	.deps .dirstamp '*.pc' '*~' handlers/page/chart.js __pycache__ .pytest_cache node_modules
 
 dist-hook:

@@ -17,6 +17,7 @@ PKG_PROG_PKG_CONFIG
 PKG_CHECK_MODULES([BASE], [jansson >= 2.14 libxxhash >= 0.8 libpcre2-8])
 PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.37 gnutls zlib libzstd
   libsystemd])
+PKG_CHECK_MODULES([CLIENT], [libcurl >= 7.85 libarchive >= 3.4])
 PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto libseccomp >= 2.5 sqlite3 >= 3.37
   zlib libzstd liblzma])
 

@@ -6,6 +6,7 @@
 #include "daemon/exec/process.h"
 #include "daemon/exec/protections.h"
 #include "daemon/gate/gate.h"
+#include "daemon/http/listener.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/retention.h"
 #include "daemon/jobs/scheduler.h"
@@ -98,7 +99,7 @@ static bool start_workers(Daemon *daemon, const Options *options, unsigned place
 }
 
 static bool open_state(Daemon *daemon, const Options *options, Error *error) {
-  return store_open_directory(options->state_dir, error) && store_recover(error) &&
+  return store_open_directory(options, error) && store_recover(error) &&
          start_workers(daemon, options, local_executor_slots(options), error);
 }
 
@@ -107,12 +108,14 @@ static bool serve(Daemon *daemon, Options *options, Error *error) {
       !scheduler_start(&daemon->loop, options, daemon->remote, error) ||
       !gates_start(options, error) || !retention_start(&daemon->loop, options, error))
     return false;
-  log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s://%s",
+  const char *address = server_address(daemon->server);
+  const char *scheme = options->tls_cert ? "https://" : "http://";
+  log_info("irstatd " PACKAGE_VERSION " with LLVM %s and %u workers is listening on %s%s",
            catalogue_llvm_version(), (unsigned)options->workers,
-           options->tls_cert ? "https" : "http", server_address(daemon->server));
+           listener_socket_path(address) ? "" : scheme, address);
   if (!daemon->access->on_loopback && options->token_file && !options->tls_cert)
     log_warning("without --tls-cert, tokens cross the network in the clear");
-  return systemd_report_ready(&daemon->loop, "Listening on", server_address(daemon->server), error);
+  return systemd_report_ready(&daemon->loop, "Listening on", address, error);
 }
 
 static bool start_serving(Daemon *daemon, Options *options, Error *error) {
@@ -146,7 +149,7 @@ static const Role coordinator_role = {
     .start = start_coordinating, .stop = stop_coordinating, .close = coordinator_close};
 
 static bool start_running(Daemon *daemon, Options *options, Error *error) {
-  if (!store_open_scratch(options->state_dir, error) ||
+  if (!store_open_scratch(options, error) ||
       !start_workers(daemon, options, (unsigned)options->workers + 1, error) ||
       !retention_start(&daemon->loop, options, error) ||
       !runner_start(options, retention_stop, error))

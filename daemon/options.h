@@ -18,7 +18,8 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
 
 // X(member, name, kind, placeholder, default or NULL, help)
 #define OPTION_TABLE(X)                                                                            \
-  X(listen, "listen", Text, "HOST:PORT", "127.0.0.1:8734", "Where to serve the API")               \
+  X(listen, "listen", Text, "HOST:PORT", "127.0.0.1:8734",                                         \
+    "Where to serve the API; unix:PATH is a Unix socket, whose mode follows the umask")            \
   X(token_file, "token-file", Text, "FILE", NULL,                                                  \
     "Bearer tokens, as lines of TOKEN read or TOKEN write; SIGHUP reads it again")                 \
   X(allow_anonymous, "allow-anonymous", Flag, NULL, NULL,                                          \
@@ -29,6 +30,11 @@ typedef uint64_t OptionDuration; // Milliseconds, written as 0.5, 90s, 10m, 12h 
   X(tls_key, "tls-key", Text, "FILE", NULL, "The certificate's PEM key")                           \
   X(state_dir, "state-dir", Text, "DIR", NULL,                                                     \
     "All stored data; by default $STATE_DIRECTORY, else irstatd in the XDG state home")            \
+  X(cache_home, "cache-home", Text, "DIR", NULL,                                                   \
+    "Keep the cache in DIR/irstatd-cache, on the state's file system, for daemons to share")       \
+  X(no_sync, "no-sync", Flag, NULL, NULL,                                                          \
+    "Do not wait for the disk, so a power cut may damage the state; for state that is thrown "     \
+    "away")                                                                                        \
   X(corpus_roots, "corpus-root", Texts, "DIR", NULL,                                               \
     "A directory that jobs may read from; repeatable. With none, corpus jobs are refused")         \
   X(workers, "workers", Count, "N", NULL,                                                          \

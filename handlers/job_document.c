@@ -32,12 +32,21 @@ static json_t *eta(const JobStatus *status) {
   return seconds < 0 ? json_null() : json_real(ceil(seconds * 10) / 10);
 }
 
+// Whether a group brought the analysis, and it found nothing to say.
+static bool was_idle(const JobRecord *job, const RequestedAnalysis *analysis) {
+  const JobResult *result = job_outcome_result(job->outcome, text_of(analysis->type));
+  return analysis->is_optional && !job->request->gate.base && result &&
+         result->state == RESULT_SUCCEEDED && result->table.rows == 0;
+}
+
 json_t *job_document(const JobStatus *status) {
   const JobRecord *job = &status->record;
   SCOPED(json_release) json_t *types = json_array();
   SCOPED(json_release) json_t *results = json_object();
   for (size_t i = 0; i < job->request->analysis_count; i++) {
     const char *type = job->request->analyses[i].type;
+    if (was_idle(job, &job->request->analyses[i]))
+      continue;
     if (json_array_append_new(types, json_string(type)) != 0 ||
         json_object_set_new(results, type, result_document(job, type)) != 0)
       return NULL;

@@ -70,11 +70,19 @@ static bool add_analyses(json_t *schemas, json_t *groups, Error *error) {
         return false;
     }
   }
+  SCOPED(json_release) json_t *types = json_copy(names);
+  const char *group = NULL;
+  const json_t *members = NULL;
+  json_object_foreach(catalogue_groups(), group, members) {
+    if (!json_push(types, json_string(group), error))
+      return false;
+  }
   return json_put(schemas, "AnalysisName", json_pack("{s:O}", "enum", names), error) &&
+         json_put(schemas, "TypeName", json_pack("{s:O}", "enum", types), error) &&
          json_put(groups, "analyses", json_incref(entries), error);
 }
 
-// Adds the schemas AnalysisName and ErrorCode, and the group of parameters "analyses".
+// Adds the schemas AnalysisName, TypeName and ErrorCode, and the group of parameters "analyses".
 static bool openapi_add_catalogues(json_t *schemas, json_t *groups, Error *error) {
   SCOPED(json_release) json_t *codes = json_array();
   for (ErrorCode code = ERROR_NONE + 1; code < ERROR_CODE_COUNT; code++)

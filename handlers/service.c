@@ -8,8 +8,8 @@
 bool handle_analyses(Request *request, Error *error) {
   return query_allow_none(request, error) &&
          reply_json(request, 200,
-                    json_pack("{s:s, s:O}", "llvm_version", catalogue_llvm_version(), "analyses",
-                              catalogue_analyses()),
+                    json_pack("{s:s, s:O, s:O}", "llvm_version", catalogue_llvm_version(), "groups",
+                              catalogue_groups(), "analyses", catalogue_analyses()),
                     error);
 }
 

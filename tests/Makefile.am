@@ -41,7 +41,7 @@ bench: all
 
 find_code = find '$(top_srcdir)/analysis' '$(top_srcdir)/daemon' '$(top_srcdir)/handlers' \
 	'$(top_srcdir)/tests/bench' '$(top_srcdir)/tests/fuzz' '$(top_srcdir)/tests/programs' \
-	'$(top_srcdir)/tests/direct'
+	'$(top_srcdir)/tests/direct' '$(top_srcdir)/client'
 
 check-format:
 	@$(find_code) -regex '.*\.\(c\|cc\|cpp\|h\)' \

@@ -38,6 +38,8 @@ BUILT_ON: dict[str, list[str]] = {
     "analysis/stats/profile": ["analysis/stats/ir"],
     "analysis/gate": ["analysis/compare", "analysis/stats"],
     "analysis/worker": ["analysis/gate", "analysis/input", "analysis/ir", "analysis/query"],
+    "client": ["analysis/read", "analysis/table"],
+    "client/launcher": ["client"],
     "services": ["analysis/base"],
     "daemon/exec": ["services"],
     "daemon/http": ["daemon/exec"],
@@ -54,6 +56,7 @@ BUILT_ON: dict[str, list[str]] = {
 # Headers and names both count, as a library's header can arrive by way of one of ours.
 LIBRARIES: dict[str, tuple[str, set[str]]] = {
     "libmicrohttpd": (r"<microhttpd|\bMHD_", {"daemon/http"}),
+    "libcurl": (r"<curl|\bcurl_|\bCURL", {"client"}),
     "SQLite": (r"<sqlite3|\bsqlite3_|\bSQLITE_", {"daemon/store", "analysis/query"}),
     "libnats": (r"<nats|\b(nats|js)_?[A-Z]", {"daemon/cluster", "daemon/cluster/runner"}),
     "LLVM": (r"<llvm|\bLLVM[A-Z][a-z]",
@@ -72,7 +75,7 @@ def folder_of(path: Path) -> str:
 def sources() -> dict[Path, str]:
     """The product's C and C++, without comments."""
     return {path.relative_to(TOP): re.sub(r"(^|\s)//.*", "", path.read_text())
-            for top in ("analysis", "daemon", "handlers") for path in (TOP / top).rglob("*")
+            for top in ("analysis", "client", "daemon", "handlers") for path in (TOP / top).rglob("*")
             if path.suffix in (".c", ".cc", ".h")}
 
 
@@ -83,7 +86,7 @@ def test_folders_include_only_those_below_them(sources):
         reach[folder] = {folder}.union(*(reach[below] for below in BUILT_ON[folder]))
     assert not [f"{path} includes {header}" for path, text in sources.items()
                 for header in re.findall(
-                    r'#\s*include\s*(?:"|<(?=analysis/|daemon/|handlers/))([^">]+)', text)
+                    r'#\s*include\s*(?:"|<(?=analysis/|client/|daemon/|handlers/))([^">]+)', text)
                 if header != "config.h" and folder_of(Path(header)) not in reach[folder_of(path)]]
 
 
@@ -102,5 +105,5 @@ def test_the_daemon_names_no_analysis(sources):
     assert {"properties", "loops", "module_properties_O3"} <= names
     foreign = {("report_sarif.c", "properties")}  # A member of SARIF.
     assert not [f"{path} names {name}" for path, text in sources.items()
-                if path.parts[0] != "analysis" for name in re.findall(r'"(\w+)"', text)
+                if path.parts[0] in ("daemon", "handlers") for name in re.findall(r'"(\w+)"', text)
                 if name in names and (path.name, name) not in foreign]

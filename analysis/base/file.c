@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -102,4 +103,28 @@ bool file_adopt(Arena *arena, int file, Error *error) {
   }
   *kept = file;
   return arena_adopt(arena, kept, close_adopted, error);
+}
+
+bool path_make_directories(const char *path, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  for (size_t size = 1; size <= strlen(path); size++) {
+    if (path[size] != '/' && path[size] != '\0')
+      continue;
+    const char *prefix = arena_string(&arena, (Text){path, size}, error);
+    if (!prefix)
+      return false;
+    if (mkdir(prefix, S_IRWXU) != 0 && errno != EEXIST)
+      return FAIL_SYSTEM(error, "cannot make the directory %s", prefix);
+  }
+  return true;
+}
+
+static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
+                        UNUSED struct FTW *position) {
+  return remove(path);
+}
+
+bool path_remove_tree(const char *path, Error *error) {
+  return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
+         FAIL_SYSTEM(error, "cannot remove %s", path);
 }

@@ -42,3 +42,7 @@ static inline uint64_t file_disk_usage(const struct stat *status) {
 MUST_CHECK bool path_free_space(const char *path, uint64_t *bytes, Error *error);
 // Both paths are absolute and resolved.
 bool path_is_within(const char *path, const char *directory);
+// Makes a folder and those above it, for their owner alone.
+MUST_CHECK bool path_make_directories(const char *path, Error *error);
+// Removes a file or a whole folder, if it is there. It follows no link.
+MUST_CHECK bool path_remove_tree(const char *path, Error *error);

@@ -1,55 +1,12 @@
 #include "analysis/input/refusal.h"
 
-#define ANY_KIND (KIND_BIT(KIND_COUNT) - 1)
-#define IN_OBJECTS (KIND_BIT(KIND_BITCODE) | KIND_BIT(KIND_OBJECT))
-
-typedef struct {
-  const char *endings; // Separated by spaces.
-  const char *meaning;
-  InputKinds kinds;
-  bool is_shared; // Other tools use the ending too, so it proves no damage.
-} Promise;
-
-static const Promise promises[] = {
-    {".bc", "bitcode", KIND_BIT(KIND_BITCODE), false},
-    {".opt.yaml .opt.ld.yaml", "remarks", KIND_BIT(KIND_YAML_REMARKS), false},
-    {".opt.bitstream .opt.ld.bitstream", "remarks", KIND_BIT(KIND_BITSTREAM_REMARKS), false},
-    {".ll", "textual IR", KIND_BIT(KIND_TEXT_IR), true},
-    {".prof", "a profile", KIND_BIT(KIND_PROFILE), true},
-    {".o .obj", "an object", IN_OBJECTS, true},
-    {".a .lib .rlib", "a library", IN_OBJECTS, true},
-    {".tar .tgz .txz .tzst .zip", "an archive", ANY_KIND, true},
-};
-
-// Without the ending of a compressor, and without the ".thin.3.yaml" of a ThinLTO backend's
-// remarks.
-static Text plain_name(Text name) {
-  static const char *const compressors[] = {".gz", ".zst", ".xz", ".bz2"};
-  for (size_t i = 0; i < COUNT_OF(compressors); i++)
-    if (text_ends_with(name, text_of(compressors[i])))
-      name.size -= strlen(compressors[i]);
-  Text thin = text_from_part(name, TEXT(".thin."));
-  bool is_remarks = text_ends_with(name, TEXT(".yaml")) || text_ends_with(name, TEXT(".bitstream"));
-  return is_remarks ? text_slice(name, 0, name.size - thin.size) : name;
-}
-
-static const Promise *promise_of(const Walk *walk, const Place *place) {
-  Text name = plain_name(text_basename(text_of(place->name)));
-  for (size_t i = 0; i < COUNT_OF(promises); i++) {
-    Text rest = text_of(promises[i].endings);
-    for (Text ending;
-         (walk->request->wanted & promises[i].kinds) && text_next(&rest, ' ', &ending);)
-      if (text_ends_with(name, ending))
-        return &promises[i];
-  }
-  return NULL;
-}
+#include "analysis/read/promise.h"
 
 // An empty file holds no remarks, which is valid, but it is no module or archive.
 static const Promise *broken_promise(const Walk *walk, const Place *place, Content content) {
   if (!content_is_meaningless(content) && content != CONTENT_SYMLINK)
     return NULL;
-  const Promise *promise = promise_of(walk, place);
+  const Promise *promise = promise_of(text_of(place->name), walk->request->wanted);
   bool is_remarks = promise && (promise->kinds & ~READS_REMARKS) == 0;
   return content == CONTENT_EMPTY && is_remarks ? NULL : promise;
 }

@@ -38,6 +38,8 @@ typedef struct {
   Parameters parameters;
   // Set in the one analysis that a job runs if it names none.
   bool is_default;
+  // Set in those that `type=auto` runs: the few that give a first look at their kind of input.
+  bool is_automatic;
   // Set where a job's sources are the files that this table's rows name. It must have the columns
   // file, line and hotness.
   bool marks_sources;

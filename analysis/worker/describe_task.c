@@ -1,5 +1,6 @@
 // The describe task: the descriptors as JSON, from which the daemon makes its catalogue.
 #include "analysis/base/protocol.h"
+#include "analysis/gate/needs.h"
 #include "analysis/ir/module.h"
 #include "analysis/stats/registry.h"
 #include "analysis/worker/tasks.h"
@@ -58,13 +59,33 @@ static json_t *describe_analysis(const Analysis *analysis) {
                    describe_columns(analysis->columns));
 }
 
-json_t *describe_task(const json_t *task UNUSED, Arena *arena UNUSED, Error *error) {
+// The names that `type` takes for several analyses.
+static json_t *describe_groups(const AnalysisList *sorted, Arena *arena, Error *error) {
+  Rules defaults = {0};
+  if (!rules_parse(NULL, arena, &defaults, error))
+    return NULL;
+  SCOPED(json_release) json_t *needs = rules_needs(defaults, error);
+  if (!needs)
+    return NULL;
+  json_t *automatic = json_array();
+  json_t *gate = json_array();
+  for (size_t i = 0; i < sorted->count; i++)
+    if (sorted->items[i]->is_automatic)
+      automatic = appended(automatic, json_string(sorted->items[i]->name));
+  JSON_EACH(need, needs) {
+    gate = appended(gate, json_string(json_string_at(need, "type")));
+  }
+  return json_build(error, "{s:o, s:o}", "auto", automatic, "gate", gate);
+}
+
+json_t *describe_task(const json_t *task UNUSED, Arena *arena, Error *error) {
   SCOPED(array_free) AnalysisList sorted = {0};
-  if (!analyses_list(&sorted, error))
+  json_t *groups = analyses_list(&sorted, error) ? describe_groups(&sorted, arena, error) : NULL;
+  if (!groups)
     return NULL;
   json_t *list = json_array();
   for (size_t i = 0; i < sorted.count; i++)
     list = appended(list, describe_analysis(sorted.items[i]));
-  return json_build(error, "{s:i, s:s, s:o, s:s}", "protocol", PROTOCOL_VERSION, "llvm_version",
-                    linked_llvm_version(), "analyses", list, "baseline_type", "loops");
+  return json_build(error, "{s:i, s:s, s:o, s:o}", "protocol", PROTOCOL_VERSION, "llvm_version",
+                    linked_llvm_version(), "analyses", list, "groups", groups);
 }

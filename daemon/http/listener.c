@@ -3,11 +3,14 @@
 #include "analysis/base/arena.h"
 #include "analysis/base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
+#include <sys/un.h>
 #include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 static bool resolve(const char *wanted, struct addrinfo **addresses, Error *error) {
   const char *colon = strrchr(wanted, ':');
@@ -57,7 +60,44 @@ static bool describe(int listener, ListenerAddress *bound, Error *error) {
   return true;
 }
 
-static int open_own(const char *wanted, ListenerAddress *bound, Error *error) {
+const char *listener_socket_path(const char *address) {
+  Text path = text_of(address);
+  // "unix:8734" is a host and a port.
+  uint64_t port = 0;
+  return text_consume(&path, TEXT("unix:")) && !text_to_unsigned(path, &port) ? path.data : NULL;
+}
+
+// A daemon that was killed leaves its socket's name behind.
+static void remove_if_stale(const struct sockaddr_un *address) {
+  struct stat status;
+  SCOPED(file_close) int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+      connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 &&
+      errno == ECONNREFUSED)
+    (void)unlink(address->sun_path); // If it stays, bind says so.
+}
+
+static int open_unix(const char *wanted, ListenerAddress *bound, Error *error) {
+  const char *path = listener_socket_path(wanted);
+  struct sockaddr_un address = {.sun_family = AF_UNIX};
+  if (!*path || strlen(path) >= sizeof address.sun_path) {
+    FAIL(error, ERROR_BAD_PARAMETER, "cannot listen on %s: a socket's path has 1 to %zu bytes",
+         wanted, sizeof address.sun_path - 1);
+    return -1;
+  }
+  memcpy(address.sun_path, path, strlen(path) + 1);
+  remove_if_stale(&address);
+  SCOPED(file_close) int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+  if (listener < 0 || bind(listener, (const struct sockaddr *)&address, sizeof address) != 0 ||
+      listen(listener, SOMAXCONN) != 0) {
+    FAIL_SYSTEM(error, "cannot listen on %s", wanted);
+    return -1;
+  }
+  (void)snprintf(bound->text, sizeof bound->text, "%s", wanted);
+  return file_take(&listener);
+}
+
+static int open_tcp(const char *wanted, ListenerAddress *bound, Error *error) {
   SCOPED(file_close) int listener = -1;
   struct addrinfo *addresses = NULL;
   if (resolve(wanted, &addresses, error)) {
@@ -88,7 +128,7 @@ static bool adopt(int count, Error *error) {
 int listener_open(const char *wanted, ListenerAddress *bound, Error *error) {
   int passed = sd_listen_fds(false);
   if (passed == 0)
-    return open_own(wanted, bound, error);
+    return (listener_socket_path(wanted) ? open_unix : open_tcp)(wanted, bound, error);
   if (adopt(passed, error) && describe(SD_LISTEN_FDS_START, bound, error))
     return SD_LISTEN_FDS_START;
   error_add_context(error, "cannot use the socket from systemd");
@@ -104,10 +144,12 @@ static bool is_loopback_address(const struct addrinfo *address) {
 }
 
 bool listener_is_loopback(const char *wanted, bool *is_loopback, Error *error) {
+  *is_loopback = true;
+  if (listener_socket_path(wanted))
+    return true;
   struct addrinfo *addresses = NULL;
   if (!resolve(wanted, &addresses, error))
     return FAIL_WITHIN(error, "cannot listen on %s", wanted);
-  *is_loopback = true;
   for (const struct addrinfo *each = addresses; each; each = each->ai_next)
     *is_loopback &= is_loopback_address(each);
   freeaddrinfo(addresses);

@@ -11,6 +11,7 @@ enum { SWEEP_MS = 250, CROWDED_PERIOD_MS = 2000, LEAST_BYTES_PER_SECOND = 1000 }
 typedef struct Peer {
   LIST_ENTRY(Peer) among_all;
   int socket;
+  bool is_local;
   Exchange *exchange;    // NULL while a head is awaited.
   uint64_t period_start; // By uv_now.
   uint64_t moved;        // Bytes in both directions, when they were last counted.
@@ -46,7 +47,8 @@ static void judge(Peer *peer, uint64_t now, uint64_t period_ms, bool crowded) {
   if (now - peer->period_start < period_ms)
     return;
   peer->period_start = now;
-  if (peer->exchange && has_kept_up(peer, period_ms))
+  // A Unix socket counts no bytes, so there only libmicrohttpd's timeout ends a request.
+  if (peer->exchange && (peer->is_local || has_kept_up(peer, period_ms)))
     return;
   log_debug("dropping a client that is idle or too slow");
   (void)shutdown(peer->socket, SHUT_RDWR); // libmicrohttpd takes it for a hang-up.
@@ -79,7 +81,11 @@ void pace_connect(Pace *pace, struct MHD_Connection *connection, void **slot) {
     (void)shutdown(socket, SHUT_RDWR);
     return;
   }
-  *peer = (Peer){.socket = socket, .period_start = uv_now(pace->sweep.loop)};
+  const struct sockaddr *address =
+      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+  *peer = (Peer){.socket = socket,
+                 .is_local = !address || address->sa_family == AF_UNIX,
+                 .period_start = uv_now(pace->sweep.loop)};
   LIST_INSERT_HEAD(&pace->peers, peer, among_all);
   pace->count++;
   if (!uv_is_active((uv_handle_t *)&pace->sweep))

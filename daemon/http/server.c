@@ -10,6 +10,7 @@
 #include "daemon/log.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 // It bounds the request line with the headers, and one read from the socket. libmicrohttpd clears
 // all of it after each request, which at twice the size is a fifth of a status request's time.
@@ -222,6 +223,9 @@ const char *server_address(const Server *server) {
 
 void server_stop(Server *server) {
   int listener = MHD_quiesce_daemon(server->daemon);
+  const char *socket_path = listener_socket_path(server->address.text);
+  if (socket_path)
+    (void)unlink(socket_path); // The next daemon clears away one that stays.
   file_close(&listener);
   exchanges_stop(&server->exchanges);
   run_soon(server);

@@ -51,8 +51,12 @@ const char *catalogue_llvm_version(void) {
   return json_string_at(description, "llvm_version");
 }
 
-const char *catalogue_baseline_type(void) {
-  return json_string_at(description, "baseline_type");
+json_t *catalogue_groups(void) {
+  return json_object_get(description, "groups");
+}
+
+json_t *catalogue_group(Text name) {
+  return json_object_getn(catalogue_groups(), name.data, name.size);
 }
 
 uint64_t catalogue_fingerprint(void) {

@@ -11,9 +11,11 @@ void catalogue_free(void);
 
 json_t *catalogue_analyses(void);
 const char *catalogue_llvm_version(void);
-// The type of a job that names none, and one to suggest for a job that is to be a gate's baseline.
+// The type of a job that names none.
 const char *catalogue_default_type(void);
-const char *catalogue_baseline_type(void);
+// The names that `type` takes for several analyses, each with an array of theirs.
+json_t *catalogue_groups(void);
+json_t *catalogue_group(Text name); // NULL if there is none.
 // Differs between workers that might answer differently.
 uint64_t catalogue_fingerprint(void);
 // The release and that fingerprint. Results with the same maker can stand in for each other.

@@ -90,7 +90,8 @@ static bool add_value(JobParameters *parameters, Text name, Text value, Error *e
   buffer_append(&key, value);
   size_t known = parameters->seen.keys.count;
   size_t number = 0;
-  return (!text_is(name, "type") || catalogue_find(value, error)) && buffer_check(&key, error) &&
+  return (!text_is(name, "type") || catalogue_group(value) || catalogue_find(value, error)) &&
+         buffer_check(&key, error) &&
          interner_add(&parameters->seen, buffer_text(&key), &number, error) &&
          (number < known || append(parameters, name, json_stringn(value.data, value.size), error));
 }
@@ -155,21 +156,41 @@ const char *job_parameters_value(const JobParameters *parameters, const char *na
   return json_string_value(json_array_get(json_object_get(parameters->given, name), 0));
 }
 
+// An analysis that a group brings is optional, unless it is named by itself too.
+static bool bind_analysis(const JobParameters *parameters, const char *type, bool is_optional,
+                          Arena *arena, JobRequest *request, Error *error) {
+  for (size_t i = 0; i < request->analysis_count; i++) {
+    if (strcmp(request->analyses[i].type, type) == 0) {
+      request->analyses[i].is_optional &= is_optional;
+      return true;
+    }
+  }
+  const json_t *analysis = catalogue_find(text_of(type), error);
+  json_t *arguments = analysis ? arguments_bind(analysis, parameters->given, error) : NULL;
+  if (!arguments || !json_adopt(arena, arguments, error))
+    return false;
+  request->analyses[request->analysis_count++] =
+      (RequestedAnalysis){json_string_at(analysis, "name"), arguments, is_optional};
+  return true;
+}
+
 static bool bind_analyses(const JobParameters *parameters, Arena *arena, JobRequest *request,
                           Error *error) {
   const json_t *types = json_object_get(parameters->given, "type");
-  request->analysis_count = types ? json_array_size(types) : !parameters->no_default_type;
-  if (!(request->analyses = ARENA_NEW(arena, RequestedAnalysis, request->analysis_count, error)))
+  size_t most = json_array_size(catalogue_analyses());
+  if (!(request->analyses = ARENA_NEW(arena, RequestedAnalysis, most, error)))
     return false;
-  for (size_t i = 0; i < request->analysis_count; i++) {
-    const char *type =
-        types ? json_string_value(json_array_get(types, i)) : catalogue_default_type();
-    const json_t *analysis = catalogue_find(text_of(type), error);
-    json_t *arguments = analysis ? arguments_bind(analysis, parameters->given, error) : NULL;
-    if (!arguments || !json_adopt(arena, arguments, error))
+  if (!types && !parameters->no_default_type)
+    return bind_analysis(parameters, catalogue_default_type(), false, arena, request, error);
+  JSON_EACH(type, types) {
+    const char *name = json_string_value(type);
+    const json_t *group = catalogue_group(text_of(name));
+    if (!group && !bind_analysis(parameters, name, false, arena, request, error))
       return false;
-    request->analyses[i] =
-        (RequestedAnalysis){json_string_at(analysis, "name"), .arguments = arguments};
+    JSON_EACH(member, group) {
+      if (!bind_analysis(parameters, json_string_value(member), true, arena, request, error))
+        return false;
+    }
   }
   return true;
 }

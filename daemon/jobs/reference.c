@@ -1,7 +1,6 @@
 #include "daemon/jobs/reference.h"
 
 #include "analysis/base/buffer.h"
-#include "daemon/jobs/catalogue.h"
 #include "daemon/store/records.h"
 
 #include <ctype.h>
@@ -57,8 +56,8 @@ static bool fail_none_found(Text list, json_t *labels, Error *error) {
   return parameters &&
          FAIL(error, ERROR_NOT_FOUND,
               "no succeeded job has the labels '%.*s', not counting any whose gate has not passed; "
-              "post one to /v1/jobs?type=%s%s (any type that reads the build will do)",
-              TEXT_ARGS(list), catalogue_baseline_type(), parameters);
+              "post one to /v1/jobs?type=gate%s",
+              TEXT_ARGS(list), parameters);
 }
 
 static bool find_latest(Text list, JobRecord *record, Error *error) {

@@ -68,6 +68,8 @@ struct Connection {
   ARRAY(Prepared) prepared;
 };
 
+static bool never_syncs;
+
 static Connection connections[CONNECTION_COUNT] = {{.lock = PTHREAD_MUTEX_INITIALIZER},
                                                    {.lock = PTHREAD_MUTEX_INITIALIZER}};
 
@@ -149,7 +151,8 @@ static void reserve_room_for_commits(sqlite3 *database) {
     (void)fallocate(log_file, FALLOC_FL_KEEP_SIZE, 0, LOG_ROOM);
 }
 
-bool database_open(const char *path, Error *error) {
+bool database_open(const char *path, bool syncs, Error *error) {
+  never_syncs = !syncs;
   Connection *writer = &connections[CONNECTION_MAIN];
   if (!connect_to(writer, path, error) || !migrate(writer, error))
     return FAIL_WITHIN(error, "%s", path);
@@ -189,6 +192,8 @@ uint64_t connection_handovers(ConnectionKind kind) {
 }
 
 bool connection_sync_commits(Connection *connection, bool sync, Error *error) {
+  if (never_syncs)
+    return run_script(connection->database, "PRAGMA synchronous = OFF", error);
   return run_script(connection->database,
                     sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL", error);
 }

@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct Connection Connection;
 
-MUST_CHECK bool database_open(const char *path, Error *error);
+MUST_CHECK bool database_open(const char *path, bool syncs, Error *error);
 void database_close(void);
 
 // SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);

@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
@@ -14,7 +13,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { PRIVATE_DIRECTORY = 0700, LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
+enum { LOCK_TRIES = 20, LOCK_PAUSE_US = 50000 };
 
 static const char *const folder_names[FOLDER_COUNT] = {"inputs", "parameters", "results", "work"};
 
@@ -22,6 +21,7 @@ static struct {
   int directory; // It holds the lock.
   const char *folders[FOLDER_COUNT];
   const char *cache;
+  bool syncs;
   Arena arena;
 } store = {.directory = -1};
 
@@ -51,29 +51,6 @@ const WorkerFolders *store_worker_folders(void) {
       .readable = {store.folders[FOLDER_INPUTS], store.folders[FOLDER_PARAMETERS]},
       .writable = {store.folders[FOLDER_WORK], store.cache, store.folders[FOLDER_RESULTS]}};
   return &folders;
-}
-
-static int remove_entry(const char *path, UNUSED const struct stat *status, UNUSED int kind,
-                        UNUSED struct FTW *position) {
-  return remove(path);
-}
-
-bool store_remove_tree(const char *path, Error *error) {
-  return nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT ||
-         FAIL_SYSTEM(error, "cannot remove %s", path);
-}
-
-static bool make_directories(const char *path, Error *error) {
-  for (size_t size = 1; size <= strlen(path); size++) {
-    if (path[size] != '/' && path[size] != '\0')
-      continue;
-    const char *prefix = arena_string(&store.arena, (Text){path, size}, error);
-    if (!prefix)
-      return false;
-    if (mkdir(prefix, PRIVATE_DIRECTORY) != 0 && errno != EEXIST)
-      return FAIL_SYSTEM(error, "cannot make the directory %s", prefix);
-  }
-  return true;
 }
 
 // A daemon that was just killed may hold the lock for a moment longer.
@@ -120,14 +97,14 @@ static bool check_database_not_lost(const char *root, const char *database, Erro
 }
 
 static bool make_root(const char *directory, char root[PATH_MAX], Error *error) {
-  return make_directories(directory, error) &&
+  return path_make_directories(directory, error) &&
          (realpath(directory, root) ||
           FAIL_SYSTEM(error, "cannot resolve the state directory %s", directory));
 }
 
 static const char *make_folder(const char *root, const char *name, Error *error) {
   const char *path = arena_printf(&store.arena, error, "%s/%s", root, name);
-  return path && make_directories(path, error) ? path : NULL;
+  return path && path_make_directories(path, error) ? path : NULL;
 }
 
 // Uploads and results are written to files with no name, which are then linked into their folders.
@@ -145,13 +122,35 @@ static bool check_file_system(StoreFolder folder, Error *error) {
                             "O_TMPFILE and hard links");
 }
 
-bool store_open_directory(const char *directory, Error *error) {
+// Eviction removes any file that it finds, so the cache is never the very folder that a user names.
+static bool open_cache(const char *root, const Options *options, Error *error) {
+  if (!options->cache_home)
+    return (store.cache = make_folder(root, "cache", error));
+  char home[PATH_MAX];
+  struct stat cache, state;
+  if (!make_root(options->cache_home, home, error) ||
+      !(store.cache = make_folder(home, "irstatd-cache", error)))
+    return false;
+  if (stat(store.cache, &cache) != 0 || stat(root, &state) != 0)
+    return FAIL_SYSTEM(error, "cache-home: %s", home);
+  return cache.st_dev == state.st_dev ||
+         FAIL(error, ERROR_BAD_PARAMETER,
+              "cache-home: %s is not on the file system of the state directory", home);
+}
+
+bool store_syncs(void) {
+  return store.syncs;
+}
+
+bool store_open_directory(const Options *options, Error *error) {
   char root[PATH_MAX];
-  if (!make_root(directory, root, error))
+  store.syncs = !options->no_sync;
+  if (!make_root(options->state_dir, root, error))
     return false;
   const char *database = arena_printf(&store.arena, error, "%s/irstatd.db", root);
   if (!database || !lock_directory(root, LOCK_TRIES, error) ||
-      !check_database_not_lost(root, database, error) || !database_open(database, error))
+      !check_database_not_lost(root, database, error) ||
+      !database_open(database, store.syncs, error))
     return false;
   for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++) {
     store.folders[folder] = make_folder(root, folder_names[folder], error);
@@ -161,9 +160,10 @@ bool store_open_directory(const char *directory, Error *error) {
   for (StoreFolder folder = 0; folder < FOLDER_COUNT; folder++)
     if (!check_file_system(folder, error))
       return false;
-  if (!(store.cache = make_folder(root, "cache", error)))
+  if (!open_cache(root, options, error))
     return false;
-  return fsync(store.directory) == 0 || FAIL_SYSTEM(error, "cannot write %s to disk", root);
+  return !store.syncs || fsync(store.directory) == 0 ||
+         FAIL_SYSTEM(error, "cannot write %s to disk", root);
 }
 
 // The name has the host in it because machines may share a home, but not its locks.
@@ -183,13 +183,13 @@ static bool lock_runner_folder(const char *directory, char root[PATH_MAX], Error
   }
 }
 
-bool store_open_scratch(const char *directory, Error *error) {
+bool store_open_scratch(const Options *options, Error *error) {
   char root[PATH_MAX];
   const char **work = &store.folders[FOLDER_WORK];
-  return lock_runner_folder(directory, root, error) &&
+  return lock_runner_folder(options->state_dir, root, error) &&
          (*work = make_folder(root, folder_names[FOLDER_WORK], error)) &&
-         store_remove_tree(*work, error) && make_directories(*work, error) &&
-         (store.cache = make_folder(root, "cache", error));
+         path_remove_tree(*work, error) && path_make_directories(*work, error) &&
+         open_cache(root, options, error);
 }
 
 void store_close(void) {

@@ -16,12 +16,14 @@ typedef enum {
 const char *folder_name(StoreFolder folder);
 
 // Locks the directory, opens the database and makes the folders.
-MUST_CHECK bool store_open_directory(const char *directory, Error *error);
+MUST_CHECK bool store_open_directory(const Options *options, Error *error);
 // For a runner, which has no jobs: locks the first free folder runners/HOST.N in the directory, so
 // that runners can share a state directory and a restarted one finds its cache. It has only the
 // scratch directory, which is emptied, and the cache.
-MUST_CHECK bool store_open_scratch(const char *directory, Error *error);
+MUST_CHECK bool store_open_scratch(const Options *options, Error *error);
 void store_close(void);
+// False under --no-sync.
+bool store_syncs(void);
 
 const char *store_folder_path(StoreFolder folder);
 // Where to make files with no name, on the store's file system.
@@ -30,5 +32,3 @@ const char *store_cache_directory(void);
 // The parts of it that workers use.
 const WorkerFolders *store_worker_folders(void);
 MUST_CHECK bool store_free_disk(uint64_t *bytes, Error *error);
-// Removes a file or a whole folder, if it is there.
-MUST_CHECK bool store_remove_tree(const char *path, Error *error);

@@ -27,6 +27,8 @@ int store_read(JobId id, StoreFolder folder, Error *error) {
 }
 
 static bool sync_with_directory(int file, StoreFolder folder, Error *error) {
+  if (!store_syncs())
+    return true;
   SCOPED(file_close)
   int directory = open(store_folder_path(folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   return (directory >= 0 && fsync(file) == 0 && fsync(directory) == 0) ||
@@ -55,7 +57,7 @@ void store_remove(JobId id, StoreFolder folder) {
   SCOPED(arena_free) Arena arena = {0};
   Error error;
   const char *path = store_path(id, folder, &arena, &error);
-  if (!path || !store_remove_tree(path, &error))
+  if (!path || !path_remove_tree(path, &error))
     log_warning("%s", error.message);
 }
 

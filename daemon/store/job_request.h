@@ -7,7 +7,7 @@ typedef struct {
   const char *type;
   // For each parameter, an array of values: strings, or the extents of files and uploaded parts.
   json_t *arguments;
-  bool is_optional; // A gate added it, and the job does not fail if no input is of its kind.
+  bool is_optional; // A gate or a group added it, so it needs no input of its kind.
 } RequestedAnalysis;
 
 // It has either `uploads` or the rest. Paths are escaped bytes.

@@ -15,6 +15,13 @@ export function token() {
   return sessionStorage.getItem(TOKEN_KEY);
 }
 
+// `irstat view` opens the page at #token=TOKEN/ROUTE. A browser sends no fragment to any server.
+const offered = /^#token=([\w-]+)(.*)$/.exec(location.hash);
+if (offered) {
+  sessionStorage.setItem(TOKEN_KEY, offered[1]);
+  history.replaceState(null, '', `#${offered[2]}`);
+}
+
 forgetButton.hidden = !token();
 forgetButton.addEventListener('click', () => {
   sessionStorage.removeItem(TOKEN_KEY);

@@ -74,6 +74,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(instantiations) = {
     .name = "instantiations",
     .version = 2,
+    .is_automatic = true,
     .help = "The instructions that each C++ or D template, Rust generic or plain function adds up "
             "to over "
             "all the inputs, largest first",

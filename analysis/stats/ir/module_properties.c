@@ -6,6 +6,7 @@ static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(DROPPED), PR
 ANALYSIS(module_properties) = {
     .name = "module_properties",
     .version = 1,
+    .is_automatic = true,
     .help = "LLVM's 49 properties of each function, as it stands in its module",
     .columns = SCHEMA_OF(columns),
     .plan = CENSUS_PLAN,

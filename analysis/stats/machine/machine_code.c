@@ -47,6 +47,7 @@ static bool map(Mapping *mapping, Error *error) {
 ANALYSIS(machine_code) = {
     .name = "machine_code",
     .version = 1,
+    .is_automatic = true,
     .help = "A row for each function in an object, archive, shared library or program: its size, "
             "vector code, loops, stack frame and calls. It needs no compiler flag.",
     .columns = SCHEMA_OF(columns),

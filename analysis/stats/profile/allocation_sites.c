@@ -340,6 +340,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(allocation_sites) = {
     .name = "allocation_sites",
     .version = 1,
+    .is_automatic = true,
     .help = "The sites that allocated, most objects first. In place of a profile it takes FLEX's "
             "counts file, whose sites are named by the bitcode beside it",
     .parameters = PARAMETERS_OF(parameters),

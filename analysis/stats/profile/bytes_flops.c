@@ -96,6 +96,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(bytes_flops) = {
     .name = "bytes_flops",
     .version = 1,
+    .is_automatic = true,
     .help = "The bytes, flops and other operations that each function ran, most operations first",
     .columns = SCHEMA_OF(columns),
     .plan = {.reads = READS_PROFILES, .cost = COST_OF_READING_PROFILES},

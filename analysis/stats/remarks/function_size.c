@@ -86,6 +86,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(function_size) = {
     .name = "function_size",
     .version = 1,
+    .is_automatic = true,
     .help = "Each function's machine instructions and stack frame, from remarks. These are the "
             "figures that llvm-remarkutil size-diff reads.",
     .parameters = PARAMETERS_OF(parameters),

@@ -88,6 +88,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(inlining) = {
     .name = "inlining",
     .version = 2,
+    .is_automatic = true,
     .help =
         "A row for each call site that the inliner judged: whether it was inlined, and why not.",
     .parameters = PARAMETERS_OF(parameters),

@@ -187,6 +187,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(loops) = {
     .name = "loops",
     .version = 2,
+    .is_automatic = true,
     .help = "A row for each innermost source loop in each function, and each whose pragma was "
             "refused: whether it was vectorized, why not, and what to try. A link's verdicts "
             "override those from compiling its own modules.",

@@ -157,6 +157,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(remarks) = {
     .name = "remarks",
     .version = 2,
+    .is_automatic = true,
     .help = "A row for each optimization remark, with its message. sort=-hotness puts first what "
             "ran most, and rollup=pass,name replaces opt-stats.py.",
     .parameters = PARAMETERS_OF(parameters),
