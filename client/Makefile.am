@@ -28,4 +28,4 @@ dist_bashcompletion_DATA = client/completion/irstat
 dist_zshcompletion_DATA = client/completion/_irstat
 recipedir = $(docdir)/ci
 dist_recipe_DATA = etc/ci/github-artifact.yml etc/ci/github-merge-base.yml \
-	etc/ci/github-server.yml etc/ci/gitlab-merge-base.yml etc/ci/gitlab-server.yml
+	etc/ci/gitlab-merge-base.yml

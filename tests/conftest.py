@@ -9,6 +9,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.command import Command  # noqa: E402
 from harness.daemon import Daemon  # noqa: E402
 from harness.tools import CASES  # noqa: E402
 
@@ -53,6 +54,14 @@ def start_daemon(default_flags: list[object]) -> Iterator[Callable[..., Daemon]]
             return own
 
         yield start
+
+
+@pytest.fixture
+def irstat(tmp_path: Path, tmp_path_factory: pytest.TempPathFactory) -> Command:
+    """irstat(*words) runs the command in tmp_path. Its home is too long for a socket's path."""
+    home = tmp_path_factory.mktemp("home") / ("h" * 100)
+    home.mkdir()
+    return Command(tmp_path, home)
 
 
 @pytest.fixture(autouse=True)

@@ -145,7 +145,8 @@ def blocks(language: str) -> list[str]:
 def recipes() -> dict[str, list[str]]:
     """Each one's command for the baseline, and that for the gate."""
     github, gitlab = map(yaml.safe_load, blocks("yaml"))
-    return {"shell": blocks("sh")[0].split("\n\n"), "github": [step["run"] for step in github],
+    return {"shell": blocks("sh")[0].split("\n\n")[:2],
+            "github": [step["run"] for step in github],
             "gitlab": ["".join(gitlab[job]["script"]) for job in ("baseline", "gate")]}
 
 
@@ -175,6 +176,10 @@ def test_the_manuals_gate_recipes(start_daemon, tmp_path, system, report):
     assert status == 22
     assert b"lost_vectorization" in ((tmp_path / report).read_bytes() if report else printed)
     if system == "shell":
+        (tmp_path / "rules.json").write_text(
+            '{"version": 1, "rules": [{"rule": "lost_vectorizaton"}]}')
+        status, printed = step(blocks("sh")[0].split("\n\n")[2], "pr")
+        assert status == 22 and b"lost_vectorizaton" in printed
         status, history = step(blocks("sh")[1], "base")
         assert status == 0 and re.fullmatch(rb"time,instructions\n[\dTZ:-]+,\d+\n", history)
 

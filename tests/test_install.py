@@ -37,8 +37,16 @@ def units(prefix):
 
 def test_the_services_command_serves(prefix):
     [start] = commands(prefix, "ExecStart")
-    assert [str(path) for path in (prefix / "bin").iterdir()] == start[:1]
+    assert sorted(map(str, (prefix / "bin").iterdir())) == [f"{prefix}/bin/irstat", start[0]]
     assert_serves(*start)
+
+
+def test_the_installed_command_finds_its_daemon(prefix, tmp_path):
+    printed = run(prefix / "bin/irstat", "defined_function_names", TOP / "etc/sample.ll",
+                  env={"XDG_CACHE_HOME": str(tmp_path)}).stdout
+    assert b"clamp_image" in printed
+    assert all((prefix / "share" / name).exists() for name in (
+        "man/man1/irstat.1", "bash-completion/completions/irstat", "zsh/site-functions/_irstat"))
 
 
 def test_the_services_reload_takes_new_tokens_and_fails_on_a_mistake(tmp_path):

@@ -86,7 +86,8 @@ def test_folders_include_only_those_below_them(sources):
         reach[folder] = {folder}.union(*(reach[below] for below in BUILT_ON[folder]))
     assert not [f"{path} includes {header}" for path, text in sources.items()
                 for header in re.findall(
-                    r'#\s*include\s*(?:"|<(?=analysis/|client/|daemon/|handlers/))([^">]+)', text)
+                    r'#\s*include\s*(?:"|<(?=(?:analysis|client|daemon|handlers)/))([^">]+)',
+                    text)
                 if header != "config.h" and folder_of(Path(header)) not in reach[folder_of(path)]]
 
 

@@ -9,6 +9,10 @@
 
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 #define IRSTAT_ENTRY_PREFIX "irstat_v1_"
 
 // Of the constructor and the destructor below: before and after all of the program's own.
@@ -119,3 +123,7 @@ typedef struct {
 
 void irstat_v1_load(uint64_t *words, uint64_t access, const void *address, uint64_t size);
 void irstat_v1_store(uint64_t *words, uint64_t access, const void *address, uint64_t size);
+
+#ifdef __cplusplus
+}
+#endif

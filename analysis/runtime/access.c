@@ -46,7 +46,7 @@ static Match find_owner(uintptr_t address) {
 }
 
 static void redirect(IrstatAccess *access, Traffic *traffic) {
-  Traffic *old = access->traffic;
+  Traffic *old = (Traffic *)access->traffic;
   uint64_t operations = access->operations, bytes = access->bytes;
   access->operations = access->bytes = 0;
   access->traffic = traffic;

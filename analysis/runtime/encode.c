@@ -8,6 +8,10 @@ unsigned char *encode_word(unsigned char *out, uint64_t word) {
   return out;
 }
 
+unsigned char *encode_bytes(unsigned char *out, const void *bytes, size_t size) {
+  return (unsigned char *)mempcpy(out, bytes, size);
+}
+
 static uint64_t value_count(const Module *module) {
   return module->shape.counter_count + all_structures(module) * IRSTAT_FIGURE_COUNT;
 }
@@ -23,7 +27,7 @@ size_t encoded_modules_size(void) {
 static void gather_pending(Block *block) {
   IrstatAccess *accesses = accesses_in(block->words);
   for (uint64_t i = 0; i < block->module->shape.access_count; i++) {
-    Traffic *traffic = PEEK(accesses[i].traffic);
+    Traffic *traffic = (Traffic *)PEEK(accesses[i].traffic);
     if (traffic) {
       traffic->pending_operations += PEEK(accesses[i].operations);
       traffic->pending_bytes += PEEK(accesses[i].bytes);
@@ -39,11 +43,10 @@ static void take_traffic(Traffic *traffic, uint64_t *operations, uint64_t *bytes
 
 static unsigned char *encode_structure(unsigned char *out, Module *module, uint64_t index) {
   Structure *structure = &module->structures[index];
-  uint64_t figures[IRSTAT_FIGURE_COUNT] = {
-      [IRSTAT_FIGURE_ALLOCATIONS] = structure->global.allocations,
-      [IRSTAT_FIGURE_BYTES_ALLOCATED] = structure->global.bytes,
-      [IRSTAT_FIGURE_MAX_FOOTPRINT] = PEEK(structure->peak),
-  };
+  uint64_t figures[IRSTAT_FIGURE_COUNT] = {0};
+  figures[IRSTAT_FIGURE_ALLOCATIONS] = structure->global.allocations;
+  figures[IRSTAT_FIGURE_BYTES_ALLOCATED] = structure->global.bytes;
+  figures[IRSTAT_FIGURE_MAX_FOOTPRINT] = PEEK(structure->peak);
   take_traffic(&structure->loads, &figures[IRSTAT_FIGURE_LOAD_OPS],
                &figures[IRSTAT_FIGURE_BYTES_LOADED]);
   take_traffic(&structure->stores, &figures[IRSTAT_FIGURE_STORE_OPS],
@@ -61,7 +64,7 @@ static unsigned char *encode_module(unsigned char *out, Module *module, uint64_t
   out = encode_word(out, writer);
   out = encode_word(out, module->shape.description_size);
   out = encode_word(out, value_count(module));
-  out = mempcpy(out, module->shape.description, module->shape.description_size);
+  out = encode_bytes(out, module->shape.description, module->shape.description_size);
   for (uint64_t counter = 0; counter < module->shape.counter_count; counter++) {
     uint64_t sum = 0;
     for (Block *block = module->blocks; block; block = block->next_of_module)

@@ -5,7 +5,7 @@ void irstat_v1_allocated(uint64_t *words, uint64_t site, const void *address, ui
   if (!address || address == MAP_FAILED)
     return;
   if (size == IRSTAT_SIZE_OF_STRING)
-    size = strlen(address) + 1;
+    size = strlen((const char *)address) + 1;
   count_allocation(words, site, size);
   Module *module = module_of(words);
   if (module->shape.track == IRSTAT_TRACK_DATA && ranges_lock()) {

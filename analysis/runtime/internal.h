@@ -132,7 +132,7 @@ INTERNAL bool pages_ran_out(void);
 INTERNAL void registry_lock(void);
 INTERNAL void registry_unlock(void);
 // Writes a line on standard error, from pieces that end with a null.
-INTERNAL void complain(const char *const *pieces);
+INTERNAL void complain(const char *piece, ...) __attribute__((sentinel));
 
 // ---- ranges.c: the tree of heap memory and globals
 
@@ -177,6 +177,7 @@ INTERNAL void modules_restart_in_child(void);
 INTERNAL size_t encoded_modules_size(void);
 INTERNAL unsigned char *encode_modules(unsigned char *out, uint64_t writer);
 INTERNAL unsigned char *encode_word(unsigned char *out, uint64_t word);
+INTERNAL unsigned char *encode_bytes(unsigned char *out, const void *bytes, size_t size);
 
 // ---- output.c: these need the registry's lock
 

@@ -14,13 +14,13 @@ size_t module_words_size(const Module *module) {
 
 static Module *module_new(const IrstatModule *source) {
   uint64_t structures = source->site_count + source->variable_count + source->access_count;
-  Module *module =
-      pages_map(sizeof *module + structures * sizeof(Structure) + source->description_size);
+  Module *module = (Module *)pages_map(sizeof *module + structures * sizeof(Structure) +
+                                       source->description_size);
   if (!module)
     return NULL;
   module->shape = *source;
-  module->shape.description =
-      memcpy(&module->structures[structures], source->description, source->description_size);
+  module->shape.description = (const unsigned char *)memcpy(
+      &module->structures[structures], source->description, source->description_size);
   module->shape.globals = NULL;
   module->shape.global_count = 0;
   return module;
@@ -54,7 +54,7 @@ static bool is_unloaded_copy(const Module *module, const IrstatModule *source) {
 // A module's code may run before its constructor does, so the first call of either kind attaches.
 Module *module_attach(IrstatModule *source) {
   if (source->state)
-    return source->state;
+    return (Module *)source->state;
   Module **link = &all_modules;
   while (*link && !is_unloaded_copy(*link, source))
     link = &(*link)->next;

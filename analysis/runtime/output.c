@@ -55,7 +55,7 @@ static uint64_t identify_run(void) {
 }
 
 static unsigned char *encode_header(unsigned char *out, uint64_t size) {
-  out = mempcpy(out, IRSTAT_MAGIC, IRSTAT_MAGIC_SIZE);
+  out = encode_bytes(out, IRSTAT_MAGIC, IRSTAT_MAGIC_SIZE);
   return encode_word(encode_word(encode_word(out, IRSTAT_FORMAT_VERSION), size), own_run);
 }
 
@@ -75,7 +75,7 @@ static Mapping map_earlier_profile(const char *path) {
     return (Mapping){0};
   void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
   close(file);
-  return bytes == MAP_FAILED ? (Mapping){0} : (Mapping){bytes, size};
+  return bytes == MAP_FAILED ? (Mapping){0} : (Mapping){(unsigned char *)bytes, size};
 }
 
 static unsigned char *copy_others_modules(unsigned char *out, Mapping earlier) {
@@ -91,7 +91,7 @@ static unsigned char *copy_others_modules(unsigned char *out, Mapping earlier) {
     if (size < IRSTAT_MODULE_HEADER_SIZE || size > end - offset)
       break;
     if (irstat_word_at(module) != own_writer)
-      out = mempcpy(out, module, size);
+      out = encode_bytes(out, module, size);
     offset += size;
   }
   return out;
@@ -134,7 +134,7 @@ static int write_profile(const char *path) {
   own_run = identify_run();
   Mapping earlier = map_earlier_profile(path);
   size_t capacity = IRSTAT_HEADER_SIZE + earlier.size + encoded_modules_size() + IRSTAT_WORD_SIZE;
-  unsigned char *bytes = pages_ran_out() ? NULL : pages_map(capacity);
+  unsigned char *bytes = pages_ran_out() ? NULL : (unsigned char *)pages_map(capacity);
   unsigned char *end = bytes ? copy_others_modules(bytes + IRSTAT_HEADER_SIZE, earlier) : NULL;
   if (earlier.bytes)
     munmap(earlier.bytes, earlier.size);
@@ -153,12 +153,13 @@ static int write_profile(const char *path) {
 // signals are unblocked.
 static void discard_raised_signals(const sigset_t *already_pending) {
   static const int raised[] = {SIGPIPE, SIGXFSZ};
+  const struct timespec at_once = {0, 0};
   for (size_t i = 0; i < sizeof raised / sizeof *raised; i++) {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, raised[i]);
     if (!sigismember(already_pending, raised[i]))
-      sigtimedwait(&only, NULL, &(struct timespec){0});
+      sigtimedwait(&only, NULL, &at_once);
   }
 }
 
@@ -174,6 +175,6 @@ void output_write(void) {
     error = write_profile(path);
   if (!error)
     return;
-  complain((const char *[]){"cannot write the profile ", path, ": ", strerror(error), NULL});
+  complain("cannot write the profile ", path, ": ", strerror(error), NULL);
   discard_raised_signals(&already_pending);
 }

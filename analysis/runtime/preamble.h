@@ -6,7 +6,8 @@
 //
 // The files of analysis/runtime are joined into one to make runtime.c. They run inside other
 // people's programs, so they use nothing of irstatd and never call malloc, which the program may
-// define, and instrument, itself.
+// define, and instrument, itself. They are C that is also C++, since a C++ program's link line
+// hands runtime.c to a C++ compiler.
 #pragma once
 
 #ifndef _GNU_SOURCE
@@ -18,6 +19,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,7 +38,7 @@
 #endif
 
 // In a library that was opened late, the usual kind of thread-local storage comes from malloc.
-#define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
+#define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
 
 // For words that one thread changes while another reads.
 #define PEEK(place) __atomic_load_n(&(place), __ATOMIC_RELAXED)

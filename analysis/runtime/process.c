@@ -32,7 +32,7 @@ void irstat_v1_register(IrstatModule *module) {
   registry_unlock();
   // This may call malloc, so it comes after the lock.
   if (is_first && pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)
-    complain((const char *[]){"there is no memory to watch for forks", NULL});
+    complain("there is no memory to watch for forks", NULL);
   errno = saved_errno;
 }
 
@@ -51,7 +51,7 @@ static void finish_if_last(void) {
 void irstat_v1_unregister(IrstatModule *module) {
   registry_lock();
   if (module->state)
-    module_detach(module->state);
+    module_detach((Module *)module->state);
   finish_if_last();
   registry_unlock();
 }

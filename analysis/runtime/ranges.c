@@ -46,7 +46,7 @@ static Range *range_new(void) {
     return range;
   }
   if (!tree.fresh_count) {
-    tree.fresh = pages_map(RANGES_PER_MAPPING * sizeof(Range));
+    tree.fresh = (Range *)pages_map(RANGES_PER_MAPPING * sizeof(Range));
     if (!tree.fresh)
       return NULL;
     tree.fresh_count = RANGES_PER_MAPPING;

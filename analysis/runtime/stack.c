@@ -56,7 +56,7 @@ static void stack_widen(Thread *thread, uintptr_t low, uintptr_t high) {
 static bool stack_reserve(Thread *thread) {
   int chunk = chunk_of(thread->depth);
   if (!thread->stack[chunk])
-    thread->stack[chunk] = pages_map(sizeof(Range) * FIRST_CHUNK << chunk);
+    thread->stack[chunk] = (Range *)pages_map(sizeof(Range) * FIRST_CHUNK << chunk);
   return thread->stack[chunk];
 }
 

@@ -43,12 +43,15 @@ void registry_unlock(void) {
   errno = saved_errno;
 }
 
-void complain(const char *const *pieces) {
+void complain(const char *piece, ...) {
   char line[PATH_MAX + 256] = "irstat: ";
   size_t size = strlen(line);
-  for (; *pieces; pieces++)
-    for (const char *next = *pieces; *next && size < sizeof line - 1; next++)
+  va_list rest;
+  va_start(rest, piece);
+  for (; piece; piece = va_arg(rest, const char *))
+    for (const char *next = piece; *next && size < sizeof line - 1; next++)
       line[size++] = *next;
+  va_end(rest);
   line[size++] = '\n';
   while (write(STDERR_FILENO, line, size) < 0 && errno == EINTR) {
   }

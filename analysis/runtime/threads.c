@@ -25,7 +25,7 @@ static void thread_retire(Thread *thread) {
 
 // Later destructors may run instrumented code. With its slots empty the thread then starts afresh.
 static void thread_ending(void *ending) {
-  Thread *thread = ending;
+  Thread *thread = (Thread *)ending;
   registry_lock();
   for (Block *block = thread->blocks; block; block = block->next_of_thread)
     if (block->slot)
@@ -55,7 +55,7 @@ static Thread *thread_adopt(void) {
   while (thread && thread->is_running)
     thread = thread->next;
   if (!thread) {
-    thread = pages_map(sizeof *thread);
+    thread = (Thread *)pages_map(sizeof *thread);
     if (!thread)
       return NULL;
     thread->next = all_threads;
@@ -71,10 +71,12 @@ static Block *block_for(Thread *thread, Module *module) {
     block = block->next_of_thread;
   if (block)
     return block;
-  block = pages_map(sizeof *block + module_words_size(module));
+  block = (Block *)pages_map(sizeof *block + module_words_size(module));
   if (!block)
     return NULL;
-  *block = (Block){module->blocks, thread->blocks, module, NULL};
+  block->next_of_module = module->blocks;
+  block->next_of_thread = thread->blocks;
+  block->module = module;
   return module->blocks = thread->blocks = block;
 }
 
@@ -87,7 +89,7 @@ uint64_t *irstat_v1_words(IrstatModule *source, uint64_t **slot) {
   Module *module = module_attach(source);
   Block *block = this_thread && module ? block_for(this_thread, module) : NULL;
   if (!block) {
-    complain((const char *[]){"there is no memory for a thread's counters", NULL});
+    complain("there is no memory for a thread's counters", NULL);
     abort();
   }
   block->slot = module->is_loaded ? slot : NULL;

@@ -148,9 +148,8 @@ static bool rewrite_for_bitcode(const Step *step, const char *bitcode, Words *co
                                         "-fsplit-lto-unit",
                                         NULL};
   for (const char **word = step->words.items; *word; word++) {
-    const char *kept = *word == step->output        ? bitcode
-                       : strcmp(*word, "-emit-obj") ? *word
-                                                    : "-emit-llvm-bc";
+    bool is_action = strcmp(*word, "-emit-obj") == 0 || strcmp(*word, "-S") == 0;
+    const char *kept = *word == step->output ? bitcode : is_action ? "-emit-llvm-bc" : *word;
     if (!text_is_among(text_of(kept), for_lto) && !ARRAY_PUSH(command, kept, error))
       return false;
   }
@@ -165,10 +164,10 @@ static bool compile(Launcher *launcher, const Step *step, Error *error) {
   SCOPED(array_free) Words command = {0};
   const char *bitcode = arena_printf(&session->arena, error, "%s/module.bc", launcher->scratch);
   const char *source = step->words.items[step->words.count - 2];
-  (void)unlink(step->output); // As the compiler would, so that a failure leaves no old object.
+  (void)unlink(step->object); // As the compiler would, so that a failure leaves no old object.
   return bitcode && rewrite_for_bitcode(step, bitcode, &command, error) &&
          run_command(&command, &session->exit_status, error) &&
-         (session->exit_status != 0 || instrument(session, bitcode, source, step->output, error) ||
+         (session->exit_status != 0 || instrument(session, bitcode, source, step->object, error) ||
           FAIL_WITHIN(error, "cannot instrument %s", source));
 }
 
@@ -178,7 +177,8 @@ static bool run_steps(Launcher *launcher, Error *error) {
   (void)fwrite(diagnostics.data, 1, diagnostics.size, stderr);
   for (size_t i = 0; i < launcher->plan.steps.count && session->exit_status == 0; i++) {
     const Step *step = &launcher->plan.steps.items[i];
-    if (!(step->kind == STEP_COMPILE ? compile(launcher, step, error)
+    if (step->kind != STEP_ASSEMBLE &&
+        !(step->kind == STEP_COMPILE ? compile(launcher, step, error)
                                      : run_command(&step->words, &session->exit_status, error)))
       return false;
   }

@@ -76,7 +76,7 @@ static const char **find_word(const Step *step, const char *wanted) {
   return NULL;
 }
 
-const char *step_value(const Step *step, const char *option) {
+static const char *step_value(const Step *step, const char *option) {
   const char **word = find_word(step, option);
   return word ? word[1] : NULL;
 }
@@ -104,6 +104,15 @@ static StepKind kind_of(const Step *step) {
   return is_linker(program) && !find_word(step, "-r") ? STEP_LINK : STEP_OTHER;
 }
 
+static void join_assembler(Step *before, Step *step) {
+  if (find_word(before, "-cc1") && find_word(before, "-S") && before->output && step->output &&
+      find_word(step, before->output) && !find_word(before, "-fcuda-is-device")) {
+    before->kind = STEP_COMPILE;
+    before->object = step->output;
+    step->kind = STEP_ASSEMBLE;
+  }
+}
+
 static bool read_transcript(Plan *plan, Text rest, Error *error) {
   while (rest.size > 0) {
     if (text_starts_with(rest, TEXT(" \"")) || text_starts_with(rest, TEXT(" /"))) {
@@ -112,8 +121,10 @@ static bool read_transcript(Plan *plan, Text rest, Error *error) {
       Step *step = &plan->steps.items[plan->steps.count - 1];
       if (!take_words(&rest, &step->words, &plan->arena, error))
         return false;
-      step->output = step_value(step, "-o");
+      step->object = step->output = step_value(step, "-o");
       step->kind = kind_of(step);
+      if (plan->steps.count > 1)
+        join_assembler(step - 1, step);
     }
     Text line = TEXT("");
     text_next(&rest, '\n', &line);

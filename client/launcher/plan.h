@@ -9,6 +9,7 @@
 typedef enum {
   STEP_OTHER,
   STEP_COMPILE,         // clang makes an object, or the bitcode that stands for one under LTO.
+  STEP_ASSEMBLE,        // What the compile before it wrote, as under -save-temps.
   STEP_FOREIGN_COMPILE, // GCC does.
   STEP_LINK,            // Of a program or a shared library, and not `ld -r`.
 } StepKind;
@@ -17,6 +18,7 @@ typedef struct {
   StepKind kind;
   Words words; // They end with a NULL.
   const char *output;
+  const char *object; // Of a compile: its output, or that of the assembler after it.
 } Step;
 
 typedef struct {
@@ -30,8 +32,6 @@ void plan_free(Plan *plan);
 // `command` ends with a NULL. Intermediate files get names in the folder `scratch`.
 MUST_CHECK bool plan_make(Plan *plan, const Words *command, const char *scratch, Error *error);
 bool plan_has(const Plan *plan, StepKind kind);
-// The word after the option, or NULL.
-const char *step_value(const Step *step, const char *option);
 
 // Runs a command that ends with a NULL, and gives its exit status as a shell would.
 MUST_CHECK bool run_command(const Words *command, int *status, Error *error);

@@ -11,7 +11,7 @@ static void run(Text reference) {
   static bool is_open;
   Error error = {0};
   if (!is_open)
-    REQUIRE(database_open(fuzz_scratch_path(), &error) && atexit(database_close) == 0);
+    REQUIRE(database_open(fuzz_scratch_path(), true, &error) && atexit(database_close) == 0);
   is_open = true;
   SCOPED(record_free) JobRecord record = {0};
   REQUIRE(!reference_resolve(reference, &record, &error));
