@@ -10,7 +10,7 @@ pkglibexec_PROGRAMS = irstat-worker
 noinst_LIBRARIES = libbase.a
 
 irstatd_LDADD = libbase.a $(BASE_LIBS) $(DAEMON_LIBS) -lm
-irstat_worker_LDADD = libbase.a $(BASE_LIBS) $(WORKER_LIBS) $(LLVM_LIBS)
+irstat_worker_LDADD = libbase.a $(BASE_LIBS) $(WORKER_LIBS) $(LLVM_LIBS) -lm
 
 # What the programs share. Each takes only the members that it uses.
 libbase_a_SOURCES = \
@@ -33,6 +33,8 @@ libbase_a_SOURCES = \
 	analysis/read/bitstream_record.c \
 	analysis/read/kind.c \
 	analysis/read/profile.c \
+	analysis/read/profile_details.c \
+	analysis/read/profile_records.c \
 	analysis/read/promise.c \
 	analysis/read/remark.c \
 	analysis/read/remark_bitstream.c \
@@ -194,6 +196,7 @@ irstat_worker_SOURCES = \
 	analysis/gate/stack_limit.c \
 	analysis/gate/table.c \
 	analysis/gate/verdict.c \
+	analysis/gate/work_growth.c \
 	analysis/input/archive.c \
 	analysis/input/contents.c \
 	analysis/input/decoder.c \
@@ -249,14 +252,18 @@ irstat_worker_SOURCES = \
 	analysis/instrument/builder.c \
 	analysis/instrument/counts.c \
 	analysis/instrument/description.c \
+	analysis/instrument/details.c \
 	analysis/instrument/heap.c \
 	analysis/instrument/instrument.c \
 	analysis/instrument/locals.c \
+	analysis/instrument/loops.c \
 	analysis/instrument/origins.c \
+	analysis/instrument/paths.c \
 	analysis/instrument/prepare.c \
 	analysis/instrument/structors.c \
 	analysis/instrument/variables.c \
 	analysis/instrument/work.c \
+	analysis/instrument/wrappers.c \
 	analysis/base/child.c \
 	analysis/ir/definitions.c \
 	analysis/ir/hashes.c \
@@ -320,6 +327,15 @@ irstat_worker_SOURCES = \
 	analysis/stats/profile/bytes_flops.c \
 	analysis/stats/profile/data_structures.c \
 	analysis/stats/profile/executed_instructions.c \
+	analysis/stats/profile/allocation_stacks.c \
+	analysis/stats/profile/call_stacks.c \
+	analysis/stats/profile/callgrind.c \
+	analysis/stats/profile/hotspots.c \
+	analysis/stats/profile/line_costs.c \
+	analysis/stats/profile/locality.c \
+	analysis/stats/profile/loop_costs.c \
+	analysis/stats/profile/operations.c \
+	analysis/stats/profile/paths.c \
 	analysis/stats/profile/report.c \
 	analysis/stats/registry.c \
 	analysis/stats/remarks/annotation_count.c \

@@ -35,7 +35,7 @@ BUILT_ON: dict[str, list[str]] = {
     "analysis/stats/remarks": ["analysis/stats/ir", "analysis/stats/machine"],
     "analysis/stats/ir": ["analysis/stats", "analysis/direct", "analysis/instrument",
                           "analysis/tokens"],
-    "analysis/stats/profile": ["analysis/stats/ir"],
+    "analysis/stats/profile": ["analysis/stats/remarks"],
     "analysis/gate": ["analysis/compare", "analysis/stats"],
     "analysis/worker": ["analysis/gate", "analysis/input", "analysis/ir", "analysis/query"],
     "client": ["analysis/read", "analysis/table"],

@@ -30,9 +30,11 @@ static void take_in(LoopSearch *search, uint32_t header, uint32_t block) {
   if (regions[header].depth <= inner_depth)
     regions[header].depth = inner_depth + 1;
   if (search->members)
-    search->members[header] = (LoopMember){header, regions[header].depth};
+    search->members[header] = (LoopMember){header, regions[header].depth, 0};
   if (search->members && regions[region].depth == 0)
     search->members[region].header = header;
+  if (search->members && inner_depth > 0)
+    search->members[region].outer = header;
   if (region != header) {
     regions[region].merged_into = header;
     search->pending[search->pending_count++] = region;

@@ -11,6 +11,7 @@ typedef struct {
 typedef struct {
   uint32_t header; // Of the innermost loop that holds the block, or 0.
   uint32_t levels; // For a header: the levels of its nest, its own included.
+  uint32_t outer;  // For a header: that of the loop around its own, or 0.
 } LoopMember;
 
 // `members` is NULL, or has a zeroed item for each reachable block. It goes by preorder numbers.

@@ -58,6 +58,7 @@ MUST_CHECK bool check_gpu_resources(Check *check, Error *error);
 MUST_CHECK bool check_must_vectorize(Check *check, Error *error);
 MUST_CHECK bool check_stack_limit(Check *check, Error *error);
 MUST_CHECK bool check_column_growth(Check *check, Error *error);
+MUST_CHECK bool check_work_growth(Check *check, Error *error);
 
 static inline void check_set_judged(Check *check, bool is_judged) {
   check->outcome = is_judged ? RULE_JUDGED : RULE_NOT_JUDGED;

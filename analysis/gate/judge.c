@@ -14,6 +14,7 @@ static bool (*const checks[RULE_KIND_COUNT])(Check *check, Error *error) = {
     [RULE_MUST_VECTORIZE] = check_must_vectorize,
     [RULE_STACK_LIMIT] = check_stack_limit,
     [RULE_COLUMN_GROWTH] = check_column_growth,
+    [RULE_WORK_GROWTH] = check_work_growth,
 };
 
 static const char *const side_names[SIDE_COUNT] = {"base", "head"};
@@ -79,6 +80,8 @@ static void report_results(Verdict *verdict, Side side, const JobOutcome *outcom
     report_result(verdict, side, outcome, CODE_TABLE_TYPE, true);
   if (rules_need_kernels(verdict->rules))
     report_result(verdict, side, outcome, GPU_TABLE_TYPE, true);
+  if (rules_need_work(verdict->rules))
+    report_result(verdict, side, outcome, WORK_TABLE_TYPE, true);
   for (size_t i = 0; i < verdict->rules.count; i++) {
     const Rule *rule = &verdict->rules.items[i];
     if (rule->type && rule->level != LEVEL_OFF)
@@ -91,7 +94,10 @@ static void require_a_judged_rule(Verdict *verdict) {
   bool has_level[LEVEL_OFF + 1] = {0};
   bool judged[LEVEL_OFF + 1] = {0};
   for (size_t i = 0; i < verdict->rules.count; i++) {
-    has_level[verdict->rules.items[i].level] = true;
+    // A rule that came with a later release must not turn an earlier one's advice into a problem.
+    bool is_absent =
+        verdict->rules.items[i].kind == RULE_WORK_GROWTH && verdict->outcomes[i] == RULE_LEFT_OUT;
+    has_level[verdict->rules.items[i].level] |= !is_absent;
     judged[verdict->rules.items[i].level] |= verdict->outcomes[i] == RULE_JUDGED;
   }
   Level needed = has_level[LEVEL_FAIL] ? LEVEL_FAIL : LEVEL_WARN;
@@ -110,6 +116,16 @@ static bool run_check(Check started, RuleOutcome *outcome, Error *error) {
   return buffer_check(&check.names, error);
 }
 
+static bool has_only_profiles(const BuildResults sides[SIDE_COUNT], const Witnesses *witnesses) {
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    const JobResult *work = job_outcome_result(sides[side].outcome, TEXT(WORK_TABLE_TYPE));
+    if (!work || work->error || work->table.rows == 0 ||
+        witnesses->remarks.of[side].modules.count || witnesses->code.of[side].modules.count)
+      return false;
+  }
+  return true;
+}
+
 json_t *judge_builds(Rules rules, const BuildResults sides[SIDE_COUNT], Error *error) {
   SCOPED(witnesses_free) Witnesses witnesses = {0};
   SCOPED(verdict_free) Verdict verdict = {.rules = rules};
@@ -119,11 +135,14 @@ json_t *judge_builds(Rules rules, const BuildResults sides[SIDE_COUNT], Error *e
     return NULL;
   for (Side side = 0; side < SIDE_COUNT; side++)
     report_results(&verdict, side, sides[side].outcome);
-  coverage_report(&verdict, has_witnesses ? &witnesses : NULL, sides);
+  bool only_profiles = rules_need_work(rules) && has_only_profiles(sides, &witnesses);
+  coverage_report(&verdict, has_witnesses && !only_profiles ? &witnesses : NULL, sides);
   for (size_t i = 0; i < rules.count; i++) {
     Check check = {
         .rule = &rules.items[i], .sides = sides, .witnesses = &witnesses, .verdict = &verdict};
-    if (check.rule->level != LEVEL_OFF && !run_check(check, &verdict.outcomes[i], error))
+    if (only_profiles && !check.rule->label && rule_needs_witnesses(check.rule))
+      verdict.outcomes[i] = RULE_LEFT_OUT;
+    else if (check.rule->level != LEVEL_OFF && !run_check(check, &verdict.outcomes[i], error))
       return NULL;
   }
   require_a_judged_rule(&verdict);

@@ -42,22 +42,34 @@ static bool add_table(json_t *needs, const Rule *rule, Error *error) {
   return add_need(needs, rule->type, rule, error);
 }
 
+bool rule_needs_witnesses(const Rule *rule) {
+  return rule->kind != RULE_COLUMN_GROWTH && rule->kind != RULE_GPU_RESOURCES &&
+         rule->kind != RULE_WORK_GROWTH;
+}
+
 bool rules_need_witnesses(Rules rules) {
   for (size_t i = 0; i < rules.count; i++)
-    if (rules.items[i].level != LEVEL_OFF && rules.items[i].kind != RULE_COLUMN_GROWTH &&
-        rules.items[i].kind != RULE_GPU_RESOURCES)
+    if (rules.items[i].level != LEVEL_OFF && rule_needs_witnesses(&rules.items[i]))
       return true;
   return false;
 }
 
-// By default the rule goes with the others that read remarks, so that rules which turn all of those
-// off ask for no remarks.
-bool rules_need_kernels(Rules rules) {
+// By default such a rule goes with those that read the witnesses, so that rules which turn all of
+// those off ask for nothing more.
+static bool is_wanted(Rules rules, RuleKind kind) {
   for (size_t i = 0; i < rules.count; i++)
-    if (rules.items[i].kind == RULE_GPU_RESOURCES && rules.items[i].level != LEVEL_OFF &&
+    if (rules.items[i].kind == kind && rules.items[i].level != LEVEL_OFF &&
         (rules.items[i].label || rules_need_witnesses(rules)))
       return true;
   return false;
+}
+
+bool rules_need_kernels(Rules rules) {
+  return is_wanted(rules, RULE_GPU_RESOURCES);
+}
+
+bool rules_need_work(Rules rules) {
+  return is_wanted(rules, RULE_WORK_GROWTH);
 }
 
 json_t *rules_needs(Rules rules, Error *error) {
@@ -75,6 +87,8 @@ json_t *rules_needs(Rules rules, Error *error) {
       return NULL;
   }
   if (rules_need_kernels(rules) && !add_need(needs, GPU_TABLE_TYPE, NULL, error))
+    return NULL;
+  if (rules_need_work(rules) && !add_need(needs, WORK_TABLE_TYPE, NULL, error))
     return NULL;
   if (json_array_size(needs) > 0)
     return json_incref(needs);

@@ -1,9 +1,9 @@
 #include "analysis/gate/rules.h"
 
 static const char *const rule_names[RULE_KIND_COUNT + 1] = {
-    "lost_vectorization", "stack_growth", "lost_inlining", "instruction_growth",
-    "narrower_vectors",   "lost_idiom",   "gpu_resources", "must_vectorize",
-    "stack_limit",        "column_growth"};
+    "lost_vectorization", "stack_growth",  "lost_inlining", "instruction_growth",
+    "narrower_vectors",   "lost_idiom",    "gpu_resources", "must_vectorize",
+    "stack_limit",        "column_growth", "work_growth"};
 static const char *const level_names[] = {"fail", "warn", "off", NULL};
 
 #define SCOPE_MEMBERS "functions", "files", "except_functions", "except_files"
@@ -38,6 +38,10 @@ static const struct {
     [RULE_COLUMN_GROWTH] = {MEMBERS(SCOPE_MEMBERS, "type", "column", "parameters", "per",
                                     "max_increase", "max_percent"),
                             .amount = "max_increase"},
+    [RULE_WORK_GROWTH] = {MEMBERS(SCOPE_MEMBERS, "max_percent", "max_percent_of_run"),
+                          "max_percent_of_run",
+                          true,
+                          {.max_amount = 1, .max_percent = 2}},
 };
 
 #define MISTAKE(error, ...) FAIL(error, ERROR_BAD_PARAMETER, __VA_ARGS__)

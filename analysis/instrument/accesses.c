@@ -11,8 +11,9 @@ typedef struct {
   LLVMValueRef words;
   LLVMValueRef instruction;
   Access access;
-  bool is_known;  // To lie in one variable, so that the runtime need not be asked.
-  uint64_t index; // Of that structure, or else of the access.
+  bool is_known;      // To lie in one variable, so that the runtime need not be asked.
+  uint64_t structure; // If it is known.
+  uint64_t index;     // Of the access. One that is known has none, unless the cache model needs it.
 } Probe;
 
 static LLVMValueRef base_of(LLVMValueRef pointer) {
@@ -40,7 +41,7 @@ static uint64_t first_word_of_access(const Probe *probe) {
 }
 
 static void add_to_variable(const Probe *probe, LLVMValueRef size) {
-  uint64_t first = first_word_of_structure(probe, probe->index);
+  uint64_t first = first_word_of_structure(probe, probe->structure);
   bool stores = probe->access.is_store;
   build_addition(probe->builder, probe->words,
                  first + (stores ? IRSTAT_FIGURE_STORE_OPS : IRSTAT_FIGURE_LOAD_OPS),
@@ -53,6 +54,18 @@ static void ask_runtime(const Probe *probe, LLVMValueRef address, LLVMValueRef s
   Builder *builder = probe->builder;
   build_call(builder, probe->access.is_store ? RUNTIME("store") : RUNTIME("load"), builder->nothing,
              OPERANDS(probe->words, build_constant(builder, probe->index), address, size));
+}
+
+static bool is_for_cache_model(const Probe *probe) {
+  return tracks(probe->instrumenter, IRSTAT_TRACK_LOCALITY);
+}
+
+static void touch(const Probe *probe, LLVMValueRef address, LLVMValueRef size) {
+  Builder *builder = probe->builder;
+  build_call(builder, RUNTIME_V2("touch"), builder->nothing,
+             OPERANDS(probe->words, build_constant(builder, probe->index), address, size,
+                      build_constant(builder, probe->access.is_store),
+                      build_constant(builder, probe->is_known ? probe->structure + 1 : 0)));
 }
 
 static LLVMValueRef load_member(const Probe *probe, uint64_t member, LLVMTypeRef type) {
@@ -98,7 +111,9 @@ static void record_quickly(const Probe *probe, LLVMValueRef address, LLVMValueRe
 static void record_unless_empty(const Probe *probe, LLVMValueRef address, LLVMValueRef size) {
   Builder *builder = probe->builder;
   build_if(builder, LLVMBuildIsNotNull(builder->ir, size, ""), probe->instruction);
-  if (probe->is_known)
+  if (is_for_cache_model(probe))
+    touch(probe, address, size);
+  else if (probe->is_known)
     add_to_variable(probe, size);
   else
     ask_runtime(probe, address, size);
@@ -108,6 +123,8 @@ static void record_unless_empty(const Probe *probe, LLVMValueRef address, LLVMVa
 static void record(const Probe *probe, LLVMValueRef address, LLVMValueRef size) {
   if (!LLVMIsAConstantInt(size) || LLVMIsNull(size))
     record_unless_empty(probe, address, size);
+  else if (is_for_cache_model(probe))
+    touch(probe, address, size);
   else if (probe->is_known)
     add_to_variable(probe, size);
   else
@@ -153,7 +170,8 @@ static void record_by_shape(const Probe *probe) {
     record(probe, access->pointer,
            access->is_scalable ? LLVMBuildMul(builder->ir, bytes, build_vscale(builder), "")
                                : bytes);
-  } else if (access->shape == ACCESS_SCATTERED && !access->is_scalable && !probe->is_known) {
+  } else if (access->shape == ACCESS_SCATTERED && !access->is_scalable &&
+             (!probe->is_known || is_for_cache_model(probe))) {
     record_each_lane(probe);
   } else {
     LLVMValueRef lanes = build_active_lanes(builder, access->mask);
@@ -173,11 +191,10 @@ void instrument_accesses(Instrumenter *instrumenter, InstrumentedBody *body) {
       LLVMValueRef base = base_of(probe.access.pointer);
       size_t variable = 0;
       probe.is_known = interner_find(&instrumenter->variables, KEY_OF(base), &variable);
-      probe.index =
-          probe.is_known
-              ? structure_of_variable(instrumenter, variable)
-              : describe_access(&instrumenter->description,
-                                location_of_instruction(probe.instruction, body->definition));
+      probe.structure = structure_of_variable(instrumenter, variable);
+      if (!probe.is_known || is_for_cache_model(&probe))
+        probe.index = describe_access(&instrumenter->description,
+                                      location_of_instruction(probe.instruction, body->definition));
       record_by_shape(&probe);
     }
   }

@@ -14,6 +14,8 @@ static void instrumenter_free(Instrumenter *instrumenter) {
   interner_free(&instrumenter->sites);
   interner_free(&instrumenter->variables);
   array_free(&instrumenter->globals);
+  interner_free(&instrumenter->locations);
+  array_free(&instrumenter->frames);
 }
 
 // The record's contents are known only at the end.
@@ -114,7 +116,8 @@ static bool instrument_bodies(Instrumenter *instrumenter, Error *error) {
   size_t count = instrumenter->bodies.count;
   bool data = tracks_data(instrumenter);
   for (size_t i = 0; i < count; i++) {
-    if (bodies[i].is_selected && !instrument_counts(instrumenter, &bodies[i], error))
+    if ((bodies[i].is_selected || tracks(instrumenter, IRSTAT_TRACK_STACKS)) &&
+        !instrument_counts(instrumenter, &bodies[i], error))
       return false;
     if (bodies[i].is_selected || data)
       instrument_heap(instrumenter, &bodies[i]);
@@ -147,7 +150,7 @@ bool instrument_module(LLVMModuleRef module, const InstrumentRequest *request, E
     return false;
   declare_globals(&instrumenter);
   return instrument_bodies(&instrumenter, error) && fill_record(&instrumenter, error) &&
-         add_structor(&instrumenter, CONSTRUCTORS, "irstat.start", RUNTIME("register"), error) &&
+         add_structor(&instrumenter, CONSTRUCTORS, "irstat.start", RUNTIME_V2("register"), error) &&
          add_structor(&instrumenter, DESTRUCTORS, "irstat.end", RUNTIME("unregister"), error) &&
          verify(module, error);
 }

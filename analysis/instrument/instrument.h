@@ -10,6 +10,7 @@
 typedef struct {
   LLVMModuleRef module;
   LLVMTargetMachineRef machine;
+  bool was_for_lto; // So it has been optimized as a link of it alone would.
 } Instrumentable;
 
 // Refuses a module that is already instrumented, or whose target cannot run the runtime. Otherwise

@@ -6,6 +6,7 @@
 
 // The C API has no getters for these operands of debug info nodes.
 enum { VARIABLE_NAME = 1, BLOCK_SCOPE = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_LINKAGE_NAME = 3 };
+enum { SUBPROGRAM_TYPE = 4, SIGNATURE_TYPES = 3, DERIVED_BASE = 3 };
 
 static LLVMContextRef context_of(LLVMValueRef value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
@@ -57,11 +58,44 @@ SourceLocation location_of_function(Definition definition) {
                           subprogram ? LLVMDISubprogramGetLine(subprogram) : 0};
 }
 
-static bool is_library_frame(LLVMMetadataRef location) {
+bool is_library_frame(LLVMMetadataRef location) {
   Text file = file_name(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)));
   return text_starts_with(file, TEXT("/usr/include/")) || text_starts_with(file, TEXT("/rustc/")) ||
          text_contains(file, TEXT("/include/c++/")) || text_contains(file, TEXT("/lib/clang/")) ||
          text_contains(file, TEXT("/rustlib/src/"));
+}
+
+SourceLocation location_of_frame(LLVMMetadataRef location, Definition holder) {
+  LLVMMetadataRef scope = LLVMDILocationGetScope(location);
+  Text inlined = LLVMDILocationGetInlinedAt(location)
+                     ? function_around(context_of(holder.function), scope)
+                     : TEXT("");
+  return (SourceLocation){TEXT(""), inlined.size ? inlined : holder.name,
+                          file_name(LLVMDIScopeGetFile(scope)), LLVMDILocationGetLine(location)};
+}
+
+static LLVMMetadataRef node_operand(LLVMContextRef context, LLVMMetadataRef node, unsigned index) {
+  bool has_it = node && index < LLVMGetMDNodeNumOperands(LLVMMetadataAsValue(context, node));
+  LLVMValueRef operand = has_it ? operand_of(context, node, index) : NULL;
+  return operand && LLVMIsAMDNode(operand) ? LLVMValueAsMetadata(operand) : NULL;
+}
+
+Returned frame_returns(LLVMMetadataRef location, LLVMContextRef context) {
+  enum { POINTER_TAG = 0x0F, REFERENCE_TAG = 0x10, MOST_TYPEDEFS = 32 };
+  LLVMMetadataRef subprogram = subprogram_around(context, LLVMDILocationGetScope(location));
+  LLVMMetadataRef types =
+      node_operand(context, node_operand(context, subprogram, SUBPROGRAM_TYPE), SIGNATURE_TYPES);
+  if (!types || LLVMGetMDNodeNumOperands(LLVMMetadataAsValue(context, types)) == 0)
+    return RETURNS_UNKNOWN;
+  LLVMMetadataRef type = node_operand(context, types, 0);
+  for (int i = 0;
+       i < MOST_TYPEDEFS && type && LLVMGetMetadataKind(type) == LLVMDIDerivedTypeMetadataKind;
+       i++) {
+    if (LLVMGetDINodeTag(type) == POINTER_TAG || LLVMGetDINodeTag(type) == REFERENCE_TAG)
+      return RETURNS_POINTER;
+    type = node_operand(context, type, DERIVED_BASE);
+  }
+  return RETURNS_OTHER;
 }
 
 SourceLocation location_of_instruction(LLVMValueRef instruction, Definition holder) {
@@ -72,12 +106,7 @@ SourceLocation location_of_instruction(LLVMValueRef instruction, Definition hold
     return place;
   while (LLVMDILocationGetInlinedAt(location) && is_library_frame(location))
     location = LLVMDILocationGetInlinedAt(location);
-  LLVMMetadataRef scope = LLVMDILocationGetScope(location);
-  Text inlined = LLVMDILocationGetInlinedAt(location)
-                     ? function_around(context_of(instruction), scope)
-                     : TEXT("");
-  return (SourceLocation){TEXT(""), inlined.size ? inlined : holder.name,
-                          file_name(LLVMDIScopeGetFile(scope)), LLVMDILocationGetLine(location)};
+  return location_of_frame(location, holder);
 }
 
 static SourceLocation location_of_variable(LLVMContextRef context, LLVMMetadataRef variable) {

@@ -17,6 +17,14 @@ SourceLocation location_of_function(Definition definition);
 // those of the innermost frame outside the standard libraries: the user's call of malloc, or of
 // push_back. If every frame is a library's, they are those of the outermost.
 SourceLocation location_of_instruction(LLVMValueRef instruction, Definition holder);
+
+// A frame is a DILocation: one of the places, inlined into each other, where an instruction stands.
+SourceLocation location_of_frame(LLVMMetadataRef location, Definition holder);
+bool is_library_frame(LLVMMetadataRef location);
+// Line tables alone have no types.
+typedef enum { RETURNS_UNKNOWN, RETURNS_POINTER, RETURNS_OTHER } Returned;
+Returned frame_returns(LLVMMetadataRef location, LLVMContextRef context);
+
 // Without debug info the variable is the symbol, unless that is private, as a literal's is.
 // A static local has a function.
 SourceLocation location_of_global(LLVMValueRef global);

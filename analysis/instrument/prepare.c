@@ -148,10 +148,18 @@ static bool split_coroutines(Instrumentable prepared, Error *error) {
   return true;
 }
 
+// clang leaves vectorizing and unrolling to the link when it compiles with -flto, and gives only
+// such modules this flag.
+static bool finish_optimizing(Instrumentable *prepared, Error *error) {
+  prepared->was_for_lto = has_flag(prepared->module, "EnableSplitLTOUnit");
+  return !prepared->was_for_lto ||
+         pipeline_run(prepared->module, "thinlto<O2>", prepared->machine, NULL, error);
+}
+
 bool instrument_prepare(LLVMModuleRef module, Arena *arena, Instrumentable *prepared,
                         Error *error) {
   return check_not_instrumented(module, error) &&
          settle_target(module, arena, &prepared->machine, error) &&
          (prepared->module = position_independent(module, arena, error)) &&
-         split_coroutines(*prepared, error);
+         finish_optimizing(prepared, error) && split_coroutines(*prepared, error);
 }

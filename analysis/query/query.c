@@ -13,6 +13,9 @@ typedef struct {
   Value *row;
   Demangler *page_demangler; // Set if names are made readable after the page has been chosen.
   Schema page;
+  // For demangle=both: the page has a column after the layout's for each symbol among those.
+  Demangler *twin_demangler;
+  Value *twinned_row;
   RowWriter writer;
   Arena arena;
 } Query;
@@ -72,6 +75,37 @@ static bool plan_columns(Query *query, const TableSource *table, Error *error) {
   return true;
 }
 
+static bool plan_twins(Query *query, Error *error) {
+  Arena *arena = &query->arena;
+  size_t count = query->page.count;
+  Column *page = ARENA_NEW(arena, Column, 2 * count, error);
+  if (!page || !(query->twinned_row = ARENA_NEW(arena, Value, 2 * count, error)) ||
+      !(query->twin_demangler = demangler_new(demangle_append, arena, error)))
+    return false;
+  query->page.columns = memcpy(page, query->page.columns, count * sizeof *page);
+  for (size_t i = 0; i < count; i++) {
+    if (page[i].type != TYPE_SYMBOL)
+      continue;
+    Column *twin = &page[query->page.count++];
+    *twin = page[i];
+    if (!(twin->name = arena_printf(arena, error, "%s_readable", page[i].name)))
+      return false;
+  }
+  return true;
+}
+
+static const Value *with_twins(Query *query, const Value *row, Error *error) {
+  size_t count = query->layout->schema.count;
+  Value *twins = query->twinned_row + count;
+  Schema added = {query->page.columns + count, 0};
+  for (size_t i = 0; i < count; i++) {
+    query->twinned_row[i] = row[i];
+    if (query->page.columns[i].type == TYPE_SYMBOL)
+      twins[added.count++] = row[i];
+  }
+  return demangle_row(query->twin_demangler, added, twins, error) ? query->twinned_row : NULL;
+}
+
 static bool prepare(Query *query, Section section, const char *scratch_directory, Error *error) {
   Arena *arena = &query->arena;
   Demangler *demangler = NULL;
@@ -97,6 +131,8 @@ static bool write_row(Query *query, Error *error) {
       !demangle_row(query->page_demangler, query->selected, query->row, error))
     return false;
   const Value *row = layout_apply(query->layout, query->row, error);
+  if (row && query->twinned_row)
+    row = with_twins(query, row, error);
   if (row)
     row_writer_row(&query->writer, CHANNEL_ROWS, query->page, row);
   return row && error_check(&query->writer.failure, error);
@@ -126,7 +162,7 @@ static bool write_page(Query *query, uint64_t table_rows, Error *error) {
 bool query_run(const TableSource *table, const Shape *shape, const char *scratch_directory,
                int output, Error *error) {
   SCOPED(query_free) Query query = {.shape = shape};
-  if (!plan_columns(&query, table, error) ||
+  if (!plan_columns(&query, table, error) || (shape->adds_readable && !plan_twins(&query, error)) ||
       !prepare(&query, table->section, scratch_directory, error))
     return false;
   row_writer_start(&query.writer, output, 0);

@@ -1,83 +1,9 @@
-#include "analysis/read/profile.h"
-
 #include "analysis/base/array.h"
+#include "analysis/read/profile_reader.h"
 
 #include <inttypes.h>
 
 enum { VERSION_AT = IRSTAT_MAGIC_SIZE, SIZE_AT = VERSION_AT + IRSTAT_WORD_SIZE };
-
-// A failure is sticky, and from then on everything reads as 0 or empty.
-typedef struct {
-  Text file;
-  size_t at;
-  size_t end; // Of the part that is being read.
-  Arena *arena;
-  Error failure;
-} Reader;
-
-static void reject(Reader *reader, const char *cause) {
-  if (reader->failure.code == ERROR_NONE)
-    error_set(&reader->failure, ERROR_BAD_PROFILE, "the profile is damaged at byte %zu: %s",
-              reader->at, cause);
-}
-
-static Text read_bytes(Reader *reader, uint64_t size) {
-  if (size > reader->end - reader->at)
-    reject(reader, "a field runs past the end of its module");
-  if (reader->failure.code != ERROR_NONE)
-    return TEXT("");
-  reader->at += size;
-  return text_slice(reader->file, reader->at - size, reader->at);
-}
-
-static uint64_t word_at(Text bytes, size_t offset) {
-  return irstat_word_at((const unsigned char *)bytes.data + offset);
-}
-
-static uint64_t read_word(Reader *reader) {
-  Text bytes = read_bytes(reader, IRSTAT_WORD_SIZE);
-  return bytes.size ? word_at(bytes, 0) : 0;
-}
-
-static uint64_t read_number(Reader *reader) {
-  uint64_t number = 0;
-  for (unsigned shift = 0;; shift += 7) {
-    Text next = read_bytes(reader, 1);
-    if (next.size == 0)
-      return 0;
-    uint64_t byte = (unsigned char)next.data[0];
-    if (shift == 63 && byte > 1) {
-      reject(reader, "a number has more than 64 bits");
-      return 0;
-    }
-    number |= (byte & 0x7F) << shift;
-    if (byte < 0x80)
-      return number;
-  }
-}
-
-static uint64_t read_below(Reader *reader, uint64_t limit) {
-  uint64_t number = read_number(reader);
-  if (number < limit)
-    return number;
-  reject(reader, "a number is out of range");
-  return 0;
-}
-
-static Text read_string(Reader *reader) {
-  return read_bytes(reader, read_number(reader));
-}
-
-// Reads a list's length, and gives room for its items. Each takes at least a byte of the file.
-static void *begin_list(Reader *reader, size_t *count, size_t item_size) {
-  size_t wanted = read_below(reader, reader->end - reader->at);
-  void *items = wanted ? arena_allocate(reader->arena, wanted, item_size, &reader->failure) : NULL;
-  *count = items ? wanted : 0;
-  return items;
-}
-
-#define BEGIN_LIST(reader, list)                                                                   \
-  ((list).items = begin_list(reader, &(list).count, sizeof(__typeof__(*(list).items))))
 
 static ProfileLocation read_place(Reader *reader) {
   ProfileLocation place = {.function = read_string(reader)};
@@ -108,18 +34,20 @@ static void read_structures(Reader *reader, ProfileModule *module) {
   BEGIN_LIST(reader, module->variables);
   for (size_t i = 0; i < module->variables.count; i++) {
     ProfileStructure *variable = &module->variables.items[i];
+    variable->kind = STRUCTURE_VARIABLE;
     variable->place = read_place(reader);
     variable->name = read_string(reader);
     variable->storage = (IrstatStorage)read_below(reader, IRSTAT_STORAGE_STACK + 1);
   }
   BEGIN_LIST(reader, module->accesses);
   for (size_t i = 0; i < module->accesses.count; i++)
-    module->accesses.items[i].place = read_place(reader);
+    module->accesses.items[i] = (ProfileStructure){STRUCTURE_ACCESS, .place = read_place(reader)};
 }
 
-static void read_description(Reader *reader, ProfileModule *module) {
+static void read_description(Reader *reader, uint64_t version, ProfileModule *module) {
   module->name = read_string(reader);
-  module->track = (IrstatTrack)read_below(reader, IRSTAT_TRACK_DATA + 1);
+  module->track = (IrstatTrack)read_below(
+      reader, (version == 1 ? IRSTAT_TRACK_DATA : IRSTAT_TRACK_LOCALITY) + 1);
   BEGIN_LIST(reader, module->opcodes);
   for (size_t i = 0; i < module->opcodes.count; i++)
     module->opcodes.items[i] = read_string(reader);
@@ -130,6 +58,9 @@ static void read_description(Reader *reader, ProfileModule *module) {
   for (size_t i = 0; i < module->counters.count; i++)
     read_counter(reader, module, &module->counters.items[i]);
   read_structures(reader, module);
+  module->has_details = version > 1 && reader->at < reader->end;
+  if (module->has_details)
+    read_details(reader, module);
 }
 
 static void read_figures(Reader *reader, ProfileStructures structures) {
@@ -139,16 +70,18 @@ static void read_figures(Reader *reader, ProfileStructures structures) {
 }
 
 static void read_module(Reader *reader, ProfileModule *module) {
+  uint64_t version = word_at(reader->file, VERSION_AT);
   module->writer = read_word(reader);
   uint64_t description_size = read_word(reader);
   uint64_t value_count = read_word(reader);
+  uint64_t records_size = version > 1 ? read_word(reader) : 0;
   size_t end = reader->end;
   if (description_size > end - reader->at) {
     reject(reader, "a module runs past the end of the file");
     return;
   }
   reader->end = reader->at + description_size;
-  read_description(reader, module);
+  read_description(reader, version, module);
   if (reader->at != reader->end)
     reject(reader, "a module's description ends before its stated size");
   reader->end = end;
@@ -160,6 +93,13 @@ static void read_module(Reader *reader, ProfileModule *module) {
   read_figures(reader, module->sites);
   read_figures(reader, module->variables);
   read_figures(reader, module->accesses);
+  Reader records = *reader;
+  read_bytes(reader, records_size);
+  records.end = reader->at;
+  if (reader->failure.code == ERROR_NONE) {
+    read_records(&records, module);
+    reader->failure = records.failure;
+  }
 }
 
 // The offset of the first byte from `begin` on that differs from the magic number's, or its size.
@@ -223,8 +163,9 @@ bool profile_read(Text file, Arena *arena, Profile *profile, Error *error) {
     if (!error_check(&reader.failure, error) || !ARRAY_PUSH(&modules, module, error))
       return false;
   }
-  *profile = (Profile){ARENA_NEW(arena, ProfileModule, modules.count, error), modules.count};
+  *profile =
+      (Profile){ARENA_NEW(arena, ProfileModule, modules.count, error), .count = modules.count};
   for (size_t i = 0; profile->items && i < modules.count; i++)
     profile->items[i] = modules.items[i];
-  return profile->items != NULL;
+  return profile->items && link_paths(profile, arena, error);
 }

@@ -30,7 +30,10 @@ typedef struct {
   uint64_t value;
 } ProfileCounter;
 
+typedef enum { STRUCTURE_SITE, STRUCTURE_VARIABLE, STRUCTURE_ACCESS } StructureKind;
+
 typedef struct {
+  StructureKind kind;
   ProfileLocation place;
   Text name;             // A site's allocator, or a variable's own.
   IrstatStorage storage; // Of a variable.
@@ -39,7 +42,87 @@ typedef struct {
 
 typedef PROFILE_LIST(ProfileStructure) ProfileStructures;
 
+// ---- The details. Pointers are into the same profile, and null where format.h says optional.
+
+typedef struct ProfileFrame {
+  ProfileLocation place;
+  const struct ProfileFrame *outer; // What it is inlined into.
+  bool is_library;
+} ProfileFrame;
+
+typedef struct ProfileLoop {
+  const ProfileLocation *function;
+  const ProfileFrame *frame;
+  uint32_t column;
+  const struct ProfileLoop *outer;
+  const ProfileCounter *entries, *iterations;
+  bool is_vectorized;
+} ProfileLoop;
+
 typedef struct {
+  const ProfileCounter *counter;
+  const ProfileFrame *frame;
+  const ProfileLoop *loop;
+  uint64_t tallies[IRSTAT_TALLY_COUNT];
+} ProfilePart;
+
+typedef struct {
+  const ProfileCounter *counter;
+  Text opcode, intrinsic, element;
+  uint64_t lanes, count;
+} ProfileOperation;
+
+typedef struct {
+  const ProfileLocation *function;
+  const ProfileCounter *counter;
+  const ProfileFrame *frame;
+  uint32_t column;
+  Text callee; // Empty for a call through a pointer.
+  uint64_t returning_frames;
+} ProfileCall;
+
+// ---- The records
+
+// Where a function or an allocator was called from.
+typedef struct {
+  const struct ProfilePath *path; // Null, as `call` is, if there is no caller or it is not known.
+  const ProfileCall *call;
+  bool is_cut;
+  uint64_t path_number, call_index; // As stored.
+} ProfileCaller;
+
+typedef struct {
+  const ProfileCounter *counter;
+  uint64_t value;
+} ProfilePathValue;
+
+typedef struct ProfilePath {
+  uint64_t number; // As stored.
+  size_t index;    // In the profile's `paths`.
+  const struct ProfileModule *module;
+  const ProfileLocation *function;
+  ProfileCaller caller;
+  size_t depth;
+  PROFILE_LIST(ProfilePathValue) values;
+} ProfilePath;
+
+typedef struct {
+  ProfileCaller caller;
+  const ProfileStructure *site;
+  uint64_t figures[IRSTAT_FIGURE_COUNT];
+  uint64_t freed, total_lifetime, longest_lifetime;
+} ProfileAllocations;
+
+typedef struct {
+  const ProfileStructure *structure;
+  uint64_t distinct_bytes;
+  uint64_t reuses[IRSTAT_REUSE_CLASSES];
+  uint64_t measured_strides;
+  int64_t strides[IRSTAT_STRIDES];
+  uint64_t stride_counts[IRSTAT_STRIDES];
+} ProfileLocality;
+
+typedef struct ProfileModule {
   uint64_t writer; // The copy of the runtime. Its modules are next to each other.
   Text name;
   IrstatTrack track;
@@ -50,9 +133,24 @@ typedef struct {
   ProfileStructures variables;
   ProfileStructures accesses;
   Text site_descriptions; // As stored. They are the same however the module was instrumented.
+
+  bool has_details;
+  PROFILE_LIST(Text) names;
+  PROFILE_LIST(ProfileFrame) frames;
+  PROFILE_LIST(ProfileLoop) loops;
+  PROFILE_LIST(ProfilePart) parts;
+  PROFILE_LIST(ProfileOperation) operations;
+  PROFILE_LIST(ProfileCall) calls;
+  PROFILE_LIST(ProfilePath) paths;
+  PROFILE_LIST(ProfileAllocations) allocations;
+  PROFILE_LIST(ProfileLocality) localities;
 } ProfileModule;
 
-typedef PROFILE_LIST(ProfileModule) Profile;
+typedef struct {
+  ProfileModule *items;
+  size_t count;
+  PROFILE_LIST(ProfilePath *) paths; // Of all the modules, each after its caller.
+} Profile;
 
 // Also true for one that is cut within its magic number, or has one wrong byte there.
 bool is_profile(Text head);

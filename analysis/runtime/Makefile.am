@@ -8,6 +8,8 @@ runtime_parts = \
 	analysis/runtime/ranges.c \
 	analysis/runtime/heap.c \
 	analysis/runtime/stack.c \
+	analysis/runtime/paths.c \
+	analysis/runtime/locality.c \
 	analysis/runtime/access.c \
 	analysis/runtime/threads.c \
 	analysis/runtime/modules.c \

@@ -1,8 +1,9 @@
 // What instrumented code and the runtime agree on, for 64-bit targets.
 //
-// The version is in every entry point's name, so an object and a runtime that disagree fail to link
-// or load, with an undefined irstat_vN_register. Any change here or in format.h raises it. No entry
-// point throws or changes errno, and all may be called from any thread.
+// Each entry point's name has the version that brought it, and it never changes after that. So an
+// old object links with a new runtime, and a new object fails to link or load with an old one, for
+// want of irstat_vN_register. No entry point throws or changes errno, and all may be called from
+// any thread.
 #pragma once
 
 #include "analysis/runtime/format.h"
@@ -12,8 +13,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-#define IRSTAT_ENTRY_PREFIX "irstat_v1_"
 
 // Of the constructor and the destructor below: before and after all of the program's own.
 enum { IRSTAT_PRIORITY = 1 };
@@ -43,6 +42,7 @@ typedef struct {
 
 // Called by a constructor and a destructor. The profile is written after the last destructor.
 void irstat_v1_register(IrstatModule *module);
+void irstat_v2_register(IrstatModule *module); // The same, for a description with details.
 void irstat_v1_unregister(IrstatModule *module);
 
 // Called before _exit, _Exit, quick_exit and the exec family, which run no destructors.
@@ -65,11 +65,11 @@ uint64_t *irstat_v1_words(IrstatModule *module, uint64_t **slot);
 // A size that stands for strlen(address) + 1.
 #define IRSTAT_SIZE_OF_STRING UINT64_MAX
 
-// After an allocator has returned, with either track. Null and MAP_FAILED are failures and count as
+// After an allocator has returned, with any track. Null and MAP_FAILED are failures and count as
 // nothing; pass null for a posix_memalign that failed.
 void irstat_v1_allocated(uint64_t *words, uint64_t site, const void *address, uint64_t size);
 
-// The rest of this file is for IRSTAT_TRACK_DATA. Without it, realloc is as any other allocator.
+// The rest of this file is not for IRSTAT_TRACK_COUNTS, in which realloc is as any other allocator.
 
 // Before free, operator delete and the like, and before munmap: afterwards the address may be
 // another thread's.
@@ -123,6 +123,38 @@ typedef struct {
 
 void irstat_v1_load(uint64_t *words, uint64_t access, const void *address, uint64_t size);
 void irstat_v1_store(uint64_t *words, uint64_t access, const void *address, uint64_t size);
+
+// ---- IRSTAT_TRACK_LOCALITY
+
+// In place of all of the above for loads and stores. `size` is not 0. `known` is 0, or one more
+// than the structure in which the address is known to lie.
+void irstat_v2_touch(uint64_t *words, uint64_t access, const void *address, uint64_t size,
+                     uint64_t is_store, uint64_t known);
+
+// ---- IRSTAT_TRACK_STACKS
+//
+// Each path has counters of its own, and before them an IrstatCall for each call that the function
+// has, the first one last. The word before `words` points to the thread's current IrstatCall. A
+// function starts with
+//   caller = *current;
+//   counters = caller->latest->key == KEY ? caller->latest->counters : irstat_v2_enter(...);
+// where KEY is ((uintptr_t)words << IRSTAT_KEY_SHIFT) + function. It sets *current before each
+// call, and puts `caller` back before it returns. No stack is kept, so an exception or a longjmp
+// leaves nothing to mend.
+enum { IRSTAT_KEY_SHIFT = 8, IRSTAT_MOST_FUNCTIONS = 4096 << IRSTAT_KEY_SHIFT };
+
+typedef struct IrstatCallee {
+  uint64_t key;
+  uint64_t *counters;
+} IrstatCallee;
+
+typedef struct {
+  const IrstatCallee *latest;
+  void *callees, *allocations, *path; // The runtime's.
+} IrstatCall;
+
+uint64_t *irstat_v2_enter(uint64_t *words, uint64_t function, uint64_t first_counter,
+                          uint64_t counter_count, uint64_t first_call, uint64_t call_count);
 
 #ifdef __cplusplus
 }

@@ -56,8 +56,9 @@ static void redirect(IrstatAccess *access, Traffic *traffic) {
   }
 }
 
-static void count_access(uint64_t *words, uint64_t index, uintptr_t address, uint64_t size,
-                         bool is_store) {
+// Returns the structure that it counted for.
+static Structure *count_access(uint64_t *words, uint64_t index, uintptr_t address, uint64_t size,
+                               bool is_store) {
   IrstatAccess *access = &accesses_in(words)[index];
   Match match = find_owner(address);
   Module *module = module_of(words);
@@ -74,6 +75,7 @@ static void count_access(uint64_t *words, uint64_t index, uintptr_t address, uin
   access->size = match.high - match.low;
   access->operations++;
   access->bytes += size;
+  return owner;
 }
 
 void irstat_v1_load(uint64_t *words, uint64_t access, const void *address, uint64_t size) {
@@ -82,4 +84,29 @@ void irstat_v1_load(uint64_t *words, uint64_t access, const void *address, uint6
 
 void irstat_v1_store(uint64_t *words, uint64_t access, const void *address, uint64_t size) {
   count_access(words, access, (uintptr_t)address, size, true);
+}
+
+static Structure *count_quickly(uint64_t *words, uint64_t index, uintptr_t address, uint64_t size,
+                                bool is_store) {
+  IrstatAccess *access = &accesses_in(words)[index];
+  if (address - access->low >= access->size || PEEK(*access->guard) != access->stamp)
+    return count_access(words, index, address, size, is_store);
+  access->operations++;
+  access->bytes += size;
+  size_t offset = is_store ? offsetof(Structure, stores) : offsetof(Structure, loads);
+  return (Structure *)((char *)access->traffic - offset);
+}
+
+static Structure *count_known(uint64_t *words, uint64_t structure, uint64_t size, bool is_store) {
+  uint64_t *figures = figures_in(words, structure);
+  figures[is_store ? IRSTAT_FIGURE_STORE_OPS : IRSTAT_FIGURE_LOAD_OPS]++;
+  figures[is_store ? IRSTAT_FIGURE_BYTES_STORED : IRSTAT_FIGURE_BYTES_LOADED] += size;
+  return &module_of(words)->structures[structure];
+}
+
+void irstat_v2_touch(uint64_t *words, uint64_t access, const void *address, uint64_t size,
+                     uint64_t is_store, uint64_t known) {
+  Structure *owner = known ? count_known(words, known - 1, size, is_store)
+                           : count_quickly(words, access, (uintptr_t)address, size, is_store);
+  locality_touch(&probes_in(words)[access], owner, (uintptr_t)address, size);
 }

@@ -20,7 +20,8 @@ size_t encoded_modules_size(void) {
   size_t size = 0;
   for (const Module *module = modules_first(); module; module = module->next)
     size += IRSTAT_MODULE_HEADER_SIZE + module->shape.description_size +
-            value_count(module) * IRSTAT_WORD_SIZE;
+            (value_count(module) + paths_most_words(module) + locality_words(module)) *
+                IRSTAT_WORD_SIZE;
   return size;
 }
 
@@ -41,16 +42,19 @@ static void take_traffic(Traffic *traffic, uint64_t *operations, uint64_t *bytes
   traffic->pending_operations = traffic->pending_bytes = 0;
 }
 
-static unsigned char *encode_structure(unsigned char *out, Module *module, uint64_t index) {
-  Structure *structure = &module->structures[index];
-  uint64_t figures[IRSTAT_FIGURE_COUNT] = {0};
-  figures[IRSTAT_FIGURE_ALLOCATIONS] = structure->global.allocations;
-  figures[IRSTAT_FIGURE_BYTES_ALLOCATED] = structure->global.bytes;
+void take_figures(Structure *structure, uint64_t figures[IRSTAT_FIGURE_COUNT]) {
+  figures[IRSTAT_FIGURE_ALLOCATIONS] = PEEK(structure->global.allocations);
+  figures[IRSTAT_FIGURE_BYTES_ALLOCATED] = PEEK(structure->global.bytes);
   figures[IRSTAT_FIGURE_MAX_FOOTPRINT] = PEEK(structure->peak);
   take_traffic(&structure->loads, &figures[IRSTAT_FIGURE_LOAD_OPS],
                &figures[IRSTAT_FIGURE_BYTES_LOADED]);
   take_traffic(&structure->stores, &figures[IRSTAT_FIGURE_STORE_OPS],
                &figures[IRSTAT_FIGURE_BYTES_STORED]);
+}
+
+static unsigned char *encode_structure(unsigned char *out, Module *module, uint64_t index) {
+  uint64_t figures[IRSTAT_FIGURE_COUNT];
+  take_figures(&module->structures[index], figures);
   if (index < known_structures(module))
     for (Block *block = module->blocks; block; block = block->next_of_module)
       for (int figure = 0; figure < IRSTAT_FIGURE_COUNT; figure++)
@@ -64,7 +68,10 @@ static unsigned char *encode_module(unsigned char *out, Module *module, uint64_t
   out = encode_word(out, writer);
   out = encode_word(out, module->shape.description_size);
   out = encode_word(out, value_count(module));
-  out = encode_bytes(out, module->shape.description, module->shape.description_size);
+  unsigned char *records_size = out;
+  out = encode_bytes(out + IRSTAT_WORD_SIZE, module->shape.description,
+                     module->shape.description_size);
+  unsigned char *values = out;
   for (uint64_t counter = 0; counter < module->shape.counter_count; counter++) {
     uint64_t sum = 0;
     for (Block *block = module->blocks; block; block = block->next_of_module)
@@ -73,7 +80,9 @@ static unsigned char *encode_module(unsigned char *out, Module *module, uint64_t
   }
   for (uint64_t index = 0; index < all_structures(module); index++)
     out = encode_structure(out, module, index);
-  return out;
+  unsigned char *end = locality_encode(paths_encode(out, module, values), module);
+  encode_word(records_size, (uint64_t)(end - out));
+  return end;
 }
 
 unsigned char *encode_modules(unsigned char *out, uint64_t writer) {
@@ -81,6 +90,7 @@ unsigned char *encode_modules(unsigned char *out, uint64_t writer) {
   for (Module *module = modules_first(); module; module = module->next)
     for (Block *block = module->blocks; block; block = block->next_of_module)
       gather_pending(block);
+  locality_count_distinct_bytes();
   for (Module *module = modules_first(); module; module = module->next)
     out = encode_module(out, module, writer);
   return out;

@@ -1,5 +1,5 @@
 // The profile: what an instrumented program writes and the reports read. This is its only
-// specification. Any change to it raises IRSTAT_FORMAT_VERSION and the version in abi.h.
+// specification. Any change to it raises IRSTAT_FORMAT_VERSION.
 //
 // A `word` is 8 bytes, little-endian. A `number` is an unsigned LEB128. A `string` is a number of
 // bytes and then those bytes, in no particular encoding. `list of X` is a number and that many X.
@@ -17,10 +17,12 @@
 //   word     the copy of the runtime that wrote it. One copy's modules are next to each other.
 //   word     D, the size of the description
 //   word     V, the number of values
+//   word     R, the size of the records. Version 1 has neither this nor the records.
 //   D bytes  the description, which the instrumenter wrote and the runtime copied unread
 //   V words  the values:
 //              one for each counter
 //              IRSTAT_FIGURE_COUNT for each structure: the sites, the variables, then the accesses
+//   R bytes  records, each a word that is its IrstatRecord and then the words listed there
 //
 // The description:
 //   string   the module's name
@@ -36,6 +38,24 @@
 // A `place` is: string mangled function name (empty for a global), string file, number line.
 // A site's index is its number within the module. An access stands for the memory of unknown
 // origin that one instruction touched.
+//
+// An object that irstatd instrumented for version 1 ends its description there, whichever runtime
+// it is linked with. Any other goes on with the details. A `name` is an index into the names, and
+// an `optional X` is 0, or one more than the index of an X.
+//   list of  names:      string
+//   list of  frames:     name function, name file, number line, optional frame that it is inlined
+//                        into, which comes earlier, number 1 if the file is a standard library's
+//   list of  loops:      number function, number frame, number column, optional outer loop, which
+//                        comes earlier, number counter of entries, number counter of iterations,
+//                        number 1 if the vectorizer made it
+//   list of  parts:      number counter, number frame, optional innermost loop, a number with a bit
+//                        for each IrstatTally that is not 0, and those tallies. A counter's parts
+//                        add up to its own tallies.
+//   list of  operations: number counter, number opcode, name intrinsic, name element type,
+//                        number lanes, number count
+//   list of  calls:      number function, optional counter, number frame, number column,
+//                        name callee, number of frames that return the call's result, from the
+//                        innermost out
 #pragma once
 
 #include <stddef.h>
@@ -44,14 +64,20 @@
 #define IRSTAT_MAGIC "\211IRSPROF"
 
 enum {
-  IRSTAT_FORMAT_VERSION = 1,
+  IRSTAT_FORMAT_VERSION = 2,
   IRSTAT_MAGIC_SIZE = 8,
   IRSTAT_WORD_SIZE = 8,
   IRSTAT_HEADER_SIZE = IRSTAT_MAGIC_SIZE + 3 * IRSTAT_WORD_SIZE,
-  IRSTAT_MODULE_HEADER_SIZE = 3 * IRSTAT_WORD_SIZE,
+  IRSTAT_MODULE_HEADER_SIZE = 4 * IRSTAT_WORD_SIZE,
 };
 
-typedef enum { IRSTAT_TRACK_COUNTS, IRSTAT_TRACK_DATA } IrstatTrack;
+// The last two each include IRSTAT_TRACK_DATA.
+typedef enum {
+  IRSTAT_TRACK_COUNTS,
+  IRSTAT_TRACK_DATA,
+  IRSTAT_TRACK_STACKS,
+  IRSTAT_TRACK_LOCALITY
+} IrstatTrack;
 
 typedef enum { IRSTAT_STORAGE_GLOBAL, IRSTAT_STORAGE_STACK } IrstatStorage;
 
@@ -95,6 +121,38 @@ typedef enum {
   IRSTAT_FIGURE_BYTES_STORED,
   IRSTAT_FIGURE_COUNT
 } IrstatFigure;
+
+// A path is a function, as one thread reached it by one chain of calls. One copy of the runtime
+// numbers its paths from IRSTAT_FIRST_PATH, across its modules, and a caller before its callees.
+typedef enum {
+  // Its number, its caller's, the call in the caller's module, its function, a count N, and N
+  // pairs of a counter and its value. These values are in the module's counters too.
+  IRSTAT_RECORD_PATH,
+  // The path that allocated, the call in that path's module, the site, IRSTAT_FIGURE_COUNT figures
+  // that are in the site's too, the objects that were freed, and the sum and the longest of their
+  // lifetimes. A lifetime is the number of allocations that the process made meanwhile.
+  IRSTAT_RECORD_ALLOCATIONS,
+  // A structure, its distinct bytes, IRSTAT_REUSE_CLASSES counts, the number of strides that were
+  // measured, and IRSTAT_STRIDES pairs of a signed stride and at least how often it came.
+  // There is one for each thread, and the first has the bytes of all.
+  IRSTAT_RECORD_LOCALITY,
+} IrstatRecord;
+
+enum {
+  IRSTAT_NO_CALLER,  // A thread's first function has this for its caller.
+  IRSTAT_CUT_CALLER, // So has one that is too deep, or came when there was no room for more paths.
+  IRSTAT_FIRST_PATH,
+  IRSTAT_DEEPEST_PATH = 128,
+};
+
+// A touch of a line is of class N if the smallest LRU cache that still held the line is of
+// IRSTAT_FEWEST_LINES << N lines. The last class is for a line's first touch.
+enum {
+  IRSTAT_LINE_SIZE = 64,
+  IRSTAT_FEWEST_LINES = 16,
+  IRSTAT_REUSE_CLASSES = 36,
+  IRSTAT_STRIDES = 8
+};
 
 static inline uint64_t irstat_word_at(const unsigned char *bytes) {
   uint64_t word = 0;

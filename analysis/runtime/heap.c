@@ -8,8 +8,14 @@ void irstat_v1_allocated(uint64_t *words, uint64_t site, const void *address, ui
     size = strlen((const char *)address) + 1;
   count_allocation(words, site, size);
   Module *module = module_of(words);
-  if (module->shape.track == IRSTAT_TRACK_DATA && ranges_lock()) {
-    ranges_add((uintptr_t)address, size, &module->structures[site]);
+  if (module->shape.track == IRSTAT_TRACK_COUNTS)
+    return;
+  Structure *owner = module->shape.track == IRSTAT_TRACK_STACKS
+                         ? paths_count_allocation(module, site, size)
+                         : &module->structures[site];
+  if (ranges_lock()) {
+    owner->freed += size == 0; // It gets no range, so its end would not be seen.
+    ranges_add((uintptr_t)address, size, owner);
     ranges_unlock();
   }
 }
@@ -21,7 +27,7 @@ void irstat_v1_freeing(const void *address) {
   Range *range = ranges_overlapping(low, low + 1);
   // A program's own allocator may hand out pieces of a global array, which lives on.
   if (range && range->low == low && !range->owner->global.is_loaded)
-    ranges_remove(range);
+    ranges_release(range);
   ranges_unlock();
 }
 
@@ -34,7 +40,7 @@ void irstat_v1_unmapping(const void *address, uint64_t size) {
     return;
   for (Range *range; (range = ranges_overlapping(low, high));) {
     Range old = *range;
-    ranges_remove(range);
+    (low <= old.low && old.high <= high ? ranges_release : ranges_remove)(range);
     if (old.low < low)
       ranges_add(old.low, low - old.low, old.owner);
     if (high < old.high)

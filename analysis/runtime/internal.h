@@ -12,9 +12,12 @@ typedef struct {
 } Traffic;
 
 // What all threads share of a site, a variable or an access.
-typedef struct {
+typedef struct Structure {
   uint64_t live, peak;
   Traffic loads, stores;
+  uint64_t freed, total_lifetime, longest_lifetime; // Under the tree's lock.
+  uint64_t distinct_bytes;                          // While writing.
+  struct Structure *site; // Set where this is the part of a site that one path allocated.
   struct {
     uint64_t allocations, bytes;
     uintptr_t address;
@@ -42,6 +45,12 @@ typedef struct {
   Structure *owner;
 } Match;
 
+// Memory that is handed out in pieces, and never given back.
+typedef struct {
+  char *next;
+  size_t left;
+} Pool;
+
 enum { STACK_CHUNKS = 32, RECENT_MATCHES = 256 };
 
 // It passes to a later thread with its blocks, which go on counting from where they were.
@@ -54,6 +63,9 @@ typedef struct Thread {
   uint64_t last_stamp;
   uintptr_t stack_low, stack_high; // They enclose every variable that the thread has had.
   Match recent[RECENT_MATCHES];
+  IrstatCall *current_call;
+  IrstatCall first_call, cut_call; // What leads to the paths that have no caller.
+  struct CacheModel *cache;
 } Thread;
 
 // It outlives the IrstatModule, which dlclose may take away.
@@ -62,6 +74,9 @@ typedef struct Module {
   IrstatModule shape; // With a copy of the description, and without the globals.
   bool is_loaded;
   struct Block *blocks;
+  struct Path *paths;
+  struct Allocations *allocations;
+  struct Locality *localities;
   Structure structures[]; // The sites, the variables, the accesses.
 } Module;
 
@@ -69,9 +84,18 @@ typedef struct Module {
 typedef struct Block {
   struct Block *next_of_module, *next_of_thread;
   Module *module;
-  uint64_t **slot; // Null once the thread or the module has gone.
+  uint64_t **slot;           // Null once the thread or the module has gone.
+  IrstatCall **current_call; // Instrumented code finds it just before the words.
   uint64_t words[];
 } Block;
+
+// What the cache model remembers of an IrstatAccess. They follow those in a thread's words.
+typedef struct {
+  uintptr_t last_address;
+  struct Entry *touch;       // Of the last line.
+  struct Locality *locality; // Of the last structure.
+  uint64_t stride_index;
+} Probe;
 
 static inline Module *module_of(const uint64_t *words) {
   // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the words end a Block.
@@ -95,6 +119,10 @@ static inline IrstatAccess *accesses_in(uint64_t *words) {
   return (IrstatAccess *)figures_in(words, known_structures(module_of(words)));
 }
 
+static inline Probe *probes_in(uint64_t *words) {
+  return (Probe *)(accesses_in(words) + module_of(words)->shape.access_count);
+}
+
 static inline void count_allocation(uint64_t *words, uint64_t structure, uint64_t size) {
   uint64_t *figures = figures_in(words, structure);
   figures[IRSTAT_FIGURE_ALLOCATIONS]++;
@@ -102,16 +130,19 @@ static inline void count_allocation(uint64_t *words, uint64_t structure, uint64_
 }
 
 static inline void footprint_grow(Structure *structure, uint64_t size) {
-  uint64_t live = ADD(structure->live, size), peak = PEEK(structure->peak);
-  while (live > peak && !__atomic_compare_exchange_n(&structure->peak, &peak, live, true,
-                                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+  for (; structure; structure = structure->site) {
+    uint64_t live = ADD(structure->live, size), peak = PEEK(structure->peak);
+    while (live > peak && !__atomic_compare_exchange_n(&structure->peak, &peak, live, true,
+                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
   }
 }
 
 static inline void range_end(Range *range) {
   POKE(range->stamp, 0);
   __atomic_thread_fence(__ATOMIC_RELEASE);
-  ADD(range->owner->live, range->low - range->high);
+  for (Structure *owner = range->owner; owner; owner = owner->site)
+    ADD(owner->live, range->low - range->high);
 }
 
 // False if the range has ended or lacks the address. Another thread may be changing it.
@@ -127,6 +158,7 @@ static inline bool range_match(const Range *range, uintptr_t address, Match *mat
 // Zeroed memory. Null is remembered, since a profile with a piece missing must not be written.
 INTERNAL void *pages_map(size_t size);
 INTERNAL bool pages_ran_out(void);
+INTERNAL void *pool_take(Pool *pool, size_t size);
 // The lock of the lists of modules, threads and blocks. It is taken before the tree's. While it is
 // held signals are blocked, and releasing it restores errno.
 INTERNAL void registry_lock(void);
@@ -136,7 +168,7 @@ INTERNAL void complain(const char *piece, ...) __attribute__((sentinel));
 
 // ---- ranges.c: the tree of heap memory and globals
 
-// False in a signal handler that interrupted the holder. The next five need the lock.
+// False in a signal handler that interrupted the holder. The next six need the lock.
 INTERNAL bool ranges_lock(void);
 INTERNAL void ranges_unlock(void);
 // Ends whatever it overlaps, which uninstrumented code must have freed. Returns the stamp.
@@ -144,7 +176,9 @@ INTERNAL uint64_t ranges_add(uintptr_t low, uint64_t size, Structure *owner);
 // Any one range that overlaps, or null.
 INTERNAL Range *ranges_overlapping(uintptr_t low, uintptr_t high);
 INTERNAL void ranges_remove(Range *range);
-// Removes the range at `low` if it is still the one that had this stamp.
+// The same for an object that the program frees, whose lifetime then counts.
+INTERNAL void ranges_release(Range *range);
+// Releases the range at `low` if it is still the one that had this stamp.
 INTERNAL void ranges_remove_stamped(uintptr_t low, uint64_t stamp);
 // The range that holds the address, or else the gap around it, until the lock is next taken.
 INTERNAL Match ranges_find(uintptr_t address);
@@ -153,6 +187,27 @@ INTERNAL Match ranges_find(uintptr_t address);
 
 INTERNAL bool stack_find(const Thread *thread, uintptr_t address, Match *match);
 INTERNAL void stack_clear(Thread *thread);
+
+// ---- paths.c
+
+INTERNAL void paths_start(Thread *thread);
+// The part of a site that the current path allocates, to which this adds an object. It is the site
+// itself if that cannot be had.
+INTERNAL Structure *paths_count_allocation(Module *module, uint64_t site, uint64_t size);
+// These need the registry's lock.
+INTERNAL void paths_restart_in_child(Module *module);
+INTERNAL size_t paths_most_words(const Module *module);
+// Adds the paths' values to the module's, which are the words at `values`, and writes the records.
+INTERNAL unsigned char *paths_encode(unsigned char *out, Module *module, unsigned char *values);
+
+// ---- locality.c
+
+INTERNAL void locality_touch(Probe *probe, Structure *owner, uintptr_t address, uint64_t size);
+// These need the registry's lock.
+INTERNAL void locality_restart_in_child(void);
+INTERNAL void locality_count_distinct_bytes(void);
+INTERNAL size_t locality_words(const Module *module);
+INTERNAL unsigned char *locality_encode(unsigned char *out, Module *module);
 
 // ---- threads.c
 
@@ -169,6 +224,7 @@ INTERNAL Module *modules_first(void);
 INTERNAL Module *module_attach(IrstatModule *source);
 INTERNAL void module_detach(Module *module);
 INTERNAL size_t module_words_size(const Module *module);
+INTERNAL void structure_restart_in_child(Structure *structure);
 INTERNAL void modules_restart_in_child(void);
 
 // ---- encode.c
@@ -177,6 +233,8 @@ INTERNAL void modules_restart_in_child(void);
 INTERNAL size_t encoded_modules_size(void);
 INTERNAL unsigned char *encode_modules(unsigned char *out, uint64_t writer);
 INTERNAL unsigned char *encode_word(unsigned char *out, uint64_t word);
+// Fills in the figures that a structure keeps itself.
+INTERNAL void take_figures(Structure *structure, uint64_t figures[IRSTAT_FIGURE_COUNT]);
 INTERNAL unsigned char *encode_bytes(unsigned char *out, const void *bytes, size_t size);
 
 // ---- output.c: these need the registry's lock

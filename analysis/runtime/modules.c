@@ -9,7 +9,8 @@ Module *modules_first(void) {
 
 size_t module_words_size(const Module *module) {
   uint64_t words = module->shape.counter_count + known_structures(module) * IRSTAT_FIGURE_COUNT;
-  return words * sizeof(uint64_t) + module->shape.access_count * sizeof(IrstatAccess);
+  size_t probe = module->shape.track == IRSTAT_TRACK_LOCALITY ? sizeof(Probe) : 0;
+  return words * sizeof(uint64_t) + module->shape.access_count * (sizeof(IrstatAccess) + probe);
 }
 
 static Module *module_new(const IrstatModule *source) {
@@ -80,15 +81,21 @@ void module_detach(Module *module) {
     module->structures[i].global.is_loaded = false;
 }
 
+void structure_restart_in_child(Structure *structure) {
+  structure->peak = structure->live;
+  memset(&structure->loads, 0, sizeof(Traffic));
+  memset(&structure->stores, 0, sizeof(Traffic));
+  structure->freed = structure->total_lifetime = structure->longest_lifetime = 0;
+  structure->global.allocations = structure->global.bytes = 0;
+}
+
 void modules_restart_in_child(void) {
   for (Module *module = all_modules; module; module = module->next) {
     for (Block *block = module->blocks; block; block = block->next_of_module)
       memset(block->words, 0, module_words_size(module));
-    for (uint64_t i = 0; i < all_structures(module); i++) {
-      Structure *structure = &module->structures[i];
-      structure->peak = structure->live;
-      structure->loads = structure->stores = (Traffic){0};
-      structure->global.allocations = structure->global.bytes = 0;
-    }
+    for (uint64_t i = 0; i < all_structures(module); i++)
+      structure_restart_in_child(&module->structures[i]);
+    paths_restart_in_child(module);
   }
+  locality_restart_in_child();
 }

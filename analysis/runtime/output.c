@@ -87,7 +87,8 @@ static unsigned char *copy_others_modules(unsigned char *out, Mapping earlier) {
   for (size_t offset = IRSTAT_HEADER_SIZE; end - offset >= IRSTAT_MODULE_HEADER_SIZE;) {
     const unsigned char *module = earlier.bytes + offset, *sizes = module + IRSTAT_WORD_SIZE;
     uint64_t size = IRSTAT_MODULE_HEADER_SIZE + irstat_word_at(sizes) +
-                    irstat_word_at(sizes + IRSTAT_WORD_SIZE) * IRSTAT_WORD_SIZE;
+                    irstat_word_at(sizes + IRSTAT_WORD_SIZE) * IRSTAT_WORD_SIZE +
+                    irstat_word_at(sizes + (size_t)2 * IRSTAT_WORD_SIZE);
     if (size < IRSTAT_MODULE_HEADER_SIZE || size > end - offset)
       break;
     if (irstat_word_at(module) != own_writer)

@@ -21,19 +21,50 @@ static void after_fork_in_child(void) {
   after_fork();
 }
 
+static const int ending_signals[] = {SIGTERM, SIGINT};
+
+// The signal is blocked until this returns, and then ends the process as it would have.
+static void on_ending_signal(int number) {
+  irstat_v1_write_profile();
+  if (signal(number, SIG_DFL) == SIG_ERR || raise(number) != 0)
+    _exit(EXIT_FAILURE);
+}
+
+// A signal that the program handles or ignores is left alone, and so is one that it takes later.
+static void replace_handlers(void (*from)(int), void (*to)(int)) {
+  for (size_t i = 0; i < sizeof ending_signals / sizeof *ending_signals; i++) {
+    struct sigaction action;
+    if (sigaction(ending_signals[i], NULL, &action) == 0 && action.sa_handler == from) {
+      action.sa_handler = to;
+      sigaction(ending_signals[i], &action, NULL);
+    }
+  }
+}
+
+static void start(void) {
+  const char *wanted = secure_getenv("IRSTAT_PROFILE_ON_SIGNAL");
+  output_start();
+  if (wanted && *wanted && strcmp(wanted, "0") != 0)
+    replace_handlers(SIG_DFL, on_ending_signal);
+}
+
 void irstat_v1_register(IrstatModule *module) {
   int saved_errno = errno;
   registry_lock();
   bool is_first = !has_started;
   has_started = true;
   if (is_first)
-    output_start();
+    start();
   module_attach(module);
   registry_unlock();
   // This may call malloc, so it comes after the lock.
   if (is_first && pthread_atfork(before_fork, after_fork, after_fork_in_child) != 0)
     complain("there is no memory to watch for forks", NULL);
   errno = saved_errno;
+}
+
+void irstat_v2_register(IrstatModule *module) {
+  irstat_v1_register(module);
 }
 
 // An executable's destructors run before its libraries', and the runtime may be in either. So the
@@ -46,6 +77,7 @@ static void finish_if_last(void) {
       return;
   output_write();
   threads_stop_watching();
+  replace_handlers(on_ending_signal, SIG_DFL); // This code may be about to be unloaded.
 }
 
 void irstat_v1_unregister(IrstatModule *module) {

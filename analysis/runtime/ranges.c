@@ -97,17 +97,27 @@ void ranges_remove(Range *range) {
   tree.spare = range;
 }
 
+void ranges_release(Range *range) {
+  Structure *owner = range->owner;
+  uint64_t lifetime = tree.last_stamp - range->stamp;
+  owner->freed++;
+  owner->total_lifetime += lifetime;
+  if (lifetime > owner->longest_lifetime)
+    owner->longest_lifetime = lifetime;
+  ranges_remove(range);
+}
+
 void ranges_remove_stamped(uintptr_t low, uint64_t stamp) {
   Range *range = stamp ? ranges_overlapping(low, low + 1) : NULL;
   if (range && range->stamp == stamp)
-    ranges_remove(range);
+    ranges_release(range);
 }
 
 uint64_t ranges_add(uintptr_t low, uint64_t size, Structure *owner) {
   if (!size)
     return 0;
   for (Range *old; (old = ranges_overlapping(low, low + size));)
-    ranges_remove(old);
+    ranges_release(old);
   Range *range = range_new();
   if (!range)
     return 0;

@@ -23,6 +23,21 @@ bool pages_ran_out(void) {
   return PEEK(is_out_of_memory);
 }
 
+void *pool_take(Pool *pool, size_t size) {
+  enum { POOL_STEP = 256 * 1024 };
+  if (size > POOL_STEP / 4)
+    return pages_map(size);
+  if (size > pool->left) {
+    pool->next = (char *)pages_map(POOL_STEP);
+    pool->left = pool->next ? POOL_STEP : 0;
+    if (!pool->next)
+      return NULL;
+  }
+  pool->left -= size;
+  pool->next += size;
+  return pool->next - size;
+}
+
 void registry_lock(void) {
   int saved_errno = errno;
   sigset_t all, saved_signals;

@@ -62,6 +62,7 @@ static Thread *thread_adopt(void) {
     PUBLISH(all_threads, thread);
   }
   thread->is_running = true;
+  paths_start(thread);
   return thread;
 }
 
@@ -77,6 +78,7 @@ static Block *block_for(Thread *thread, Module *module) {
   block->next_of_module = module->blocks;
   block->next_of_thread = thread->blocks;
   block->module = module;
+  block->current_call = &thread->current_call;
   return module->blocks = thread->blocks = block;
 }
 

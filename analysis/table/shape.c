@@ -151,7 +151,8 @@ static bool set(Shape *shape, Arena *arena, ShapeParameter parameter, Text value
   case SHAPE_EXACT:
     return parse_flag(value, &shape->exact, error);
   case SHAPE_DEMANGLE:
-    return parse_flag(value, &shape->demangle, error);
+    shape->adds_readable = text_is(value, "both");
+    return shape->adds_readable || parse_flag(value, &shape->demangle, error);
   case SHAPE_DIGITS:
     return parse_digits(value, &shape->digits, error);
   case SHAPE_NAMES:
@@ -190,5 +191,6 @@ bool shape_reads_every_row(const Shape *shape) {
 }
 
 bool shape_needs_worker(const Shape *shape) {
-  return shape_reads_every_row(shape) || shape->demangle || shape->offset > LARGEST_PLAIN_OFFSET;
+  return shape_reads_every_row(shape) || shape->demangle || shape->adds_readable ||
+         shape->offset > LARGEST_PLAIN_OFFSET;
 }

@@ -54,6 +54,7 @@ typedef struct {
   bool exact;
   bool joined;
   bool demangle;
+  bool adds_readable; // demangle=both
   ShapeArgument *arguments;
   unsigned given; // A bit for each of SHAPE_PARAMETER_NAMES.
 } Shape;

@@ -171,9 +171,10 @@ static bool bundle_finish(Finishing *finishing, Bundle bundle, Error *error) {
 static const Parameter parameters[] = {
     {.name = "track",
      .kind = PARAMETER_CHOICE,
-     .choices = "counts,data",
+     .choices = "counts,data,stacks,locality",
      .fallback = "counts",
-     .help = "Counts per function and allocation site, or also the traffic of each data structure"},
+     .help = "counts is by function, line, loop and allocation site. data adds the traffic of each "
+             "data structure. To that, stacks adds call paths, and locality a cache model"},
     {.name = "emit",
      .kind = PARAMETER_CHOICE,
      .choices = "obj,bc",
@@ -192,8 +193,10 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
   Settings *settings = ARENA_NEW(arena, Settings, 1, error);
   if (!settings)
     return false;
-  bool tracks_data = strcmp(argument_string(arguments, "track"), "data") == 0;
-  settings->track = tracks_data ? IRSTAT_TRACK_DATA : IRSTAT_TRACK_COUNTS;
+  static const char *const tracks[] = {"counts", "data", "stacks", "locality"};
+  while (settings->track < IRSTAT_TRACK_LOCALITY &&
+         strcmp(argument_string(arguments, "track"), tracks[settings->track]) != 0)
+    settings->track++;
   settings->emits_bitcode = strcmp(argument_string(arguments, "emit"), "bc") == 0;
   settings->selection = selection_read(arguments, arena, error);
   *prepared = settings;
@@ -230,8 +233,12 @@ static bool map(Mapping *mapping, Error *error) {
                                .context = mapping};
   LLVMModuleRef module = module_load(mapping->input, mapping->arena, error);
   Instrumentable target;
-  return module && instrument_prepare(module, mapping->arena, &target, error) &&
-         definitions_list(target.module, mapping->arena, &request.selected, error) &&
+  if (!module || !instrument_prepare(module, mapping->arena, &target, error))
+    return false;
+  if (target.was_for_lto)
+    map_warning(mapping, "it was compiled with -flto, so it has been optimized further, at -O2. "
+                         "The counts lack the inlining across modules that a link would do");
+  return definitions_list(target.module, mapping->arena, &request.selected, error) &&
          selection_filter(settings->selection, mapping, &request.selected, error) &&
          instrument_module(target.module, &request, error) && map_file(mapping, target, error);
 }
@@ -247,7 +254,7 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(instrument) = {
     .name = "instrument",
-    .version = 1,
+    .version = 2,
     .help = "The module, rewritten to count what it does and to write a profile. Link it with "
             "/v1/runtime.c. Several modules give a tar.",
     .parameters = PARAMETERS_OF(parameters),

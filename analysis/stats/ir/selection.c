@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 struct Selection {
+  const char *parameter;
   bool includes;
   Interner names; // Without spaces.
   Text *as_given; // By the numbers of `names`.
@@ -53,6 +54,13 @@ static bool add_names(Selection *selection, Argument given, Error *error) {
   return true;
 }
 
+static bool take_names(Selection *selection, Argument given, Arena *arena, Error *error) {
+  selection->parameter = given.name;
+  selection->as_given = ARENA_NEW(arena, Text, given.count, error);
+  return selection->as_given && arena_adopt(arena, &selection->names, release_names, error) &&
+         add_names(selection, given, error);
+}
+
 // An uploaded list with no lines is given, but has no values.
 static bool is_given(const Arguments *arguments, const char *name) {
   for (size_t i = 0; i < arguments->count; i++)
@@ -69,9 +77,15 @@ static bool read_selection(Selection *selection, const Arguments *arguments, Are
   Argument given = argument_named(arguments, selection->includes ? "include" : "exclude");
   if (selection->includes && given.count == 0)
     return FAIL(error, ERROR_BAD_PARAMETER, "the list for 'include' has no names");
-  selection->as_given = ARENA_NEW(arena, Text, given.count, error);
-  return selection->as_given && arena_adopt(arena, &selection->names, release_names, error) &&
-         add_names(selection, given, error);
+  return take_names(selection, given, arena, error);
+}
+
+const Selection *selection_of(Argument given, Arena *arena, Error *error) {
+  Selection *selection = ARENA_NEW(arena, Selection, 1, error);
+  if (!selection)
+    return NULL;
+  selection->includes = true;
+  return take_names(selection, given, arena, error) ? selection : NULL;
 }
 
 const Selection *selection_read(const Arguments *arguments, Arena *arena, Error *error) {
@@ -121,7 +135,6 @@ bool selection_filter(const Selection *selection, Mapping *mapping, Definitions 
 void selection_warn(const Selection *selection, Finishing *finishing) {
   for (size_t i = 0; i < selection->names.keys.count; i++)
     if (finish_tally(finishing, tally_name(i).text) == 0)
-      finish_warning(finishing, "%s: '%.*s' matches no function",
-                     selection->includes ? "include" : "exclude",
+      finish_warning(finishing, "%s: '%.*s' matches no function", selection->parameter,
                      TEXT_ARGS(selection->as_given[i]));
 }

@@ -16,6 +16,8 @@
 typedef struct Selection Selection;
 
 MUST_CHECK const Selection *selection_read(const Arguments *arguments, Arena *arena, Error *error);
+// One that includes the functions that any parameter of the kind PARAMETER_TEXTS names.
+MUST_CHECK const Selection *selection_of(Argument given, Arena *arena, Error *error);
 // A ready-made prepare step, whose settings are the Selection.
 MUST_CHECK bool prepare_selection(const Arguments *arguments, Arena *arena, const void **settings,
                                   Error *error);

@@ -1,8 +1,10 @@
 // The places that allocate the most objects.
 #include "analysis/instrument/allocators.h"
 #include "analysis/instrument/origins.h"
+#include "analysis/names/demangle.h"
 #include "analysis/read/site_counts.h"
 #include "analysis/stats/analysis.h"
+#include "analysis/stats/ir/selection.h"
 #include "analysis/stats/ir/shared.h"
 #include "analysis/stats/profile/report.h"
 
@@ -25,6 +27,7 @@ enum {
   SITE_ALLOCATOR,
   SITE_OBJECTS,
   SITE_BYTES,
+  SITE_IS_SELECTED, // Null in a counts file, whose sites the bitcode names.
   SITE_WIDTH
 };
 
@@ -41,7 +44,23 @@ static const Column site_columns[ORIGIN_COLUMN_COUNT + SITE_WIDTH] = {
     COLUMN("allocator", SYMBOL, SAME, NULL),
     COLUMN("objects", INTEGER, SUM, NULL),
     COLUMN("bytes", INTEGER, SUM, NULL),
+    COLUMN("is_selected", BOOLEAN, SAME, NULL),
 };
+
+typedef struct {
+  bool only_hot;
+  bool selects;
+  const Selection *selection;
+} Settings;
+
+static bool note_selected(Mapping *mapping, Text function, Value *row, Error *error) {
+  const Settings *settings = mapping->settings;
+  bool is_selected = false;
+  if (!selection_takes(settings->selection, mapping, &function, 1, &is_selected, error))
+    return false;
+  row[SITE_IS_SELECTED] = value_integer(is_selected);
+  return true;
+}
 
 // Maps a heading, and leaves `row` ready for the sites. `module` is NULL unless it is a profile's.
 static void map_heading(Mapping *mapping, InputKind kind, const ProfileModule *module, size_t total,
@@ -72,7 +91,8 @@ static bool map_profiled_module(Mapping *mapping, const ProfileModule *module, E
     row[SITE_INDEX] = value_integer((int64_t)i);
     values_of_location(site->place, &row[SITE_FUNCTION]);
     row[SITE_ALLOCATOR] = value_text(site->name);
-    if (!value_of_product(objects, 1, &columns[SITE_OBJECTS], &row[SITE_OBJECTS], error) ||
+    if (!note_selected(mapping, site->place.function, row, error) ||
+        !value_of_product(objects, 1, &columns[SITE_OBJECTS], &row[SITE_OBJECTS], error) ||
         !value_of_product(bytes, 1, &columns[SITE_BYTES], &row[SITE_BYTES], error))
       return false;
     map_row(mapping, row);
@@ -118,6 +138,8 @@ static bool map_bitcode(Mapping *mapping, Error *error) {
     values_of_location((ProfileLocation){place.function, place.file, place.line},
                        &row[SITE_FUNCTION]);
     row[SITE_ALLOCATOR] = value_text(site->call.name);
+    if (!note_selected(mapping, place.function, row, error))
+      return false;
     map_row(mapping, row);
   }
   return true;
@@ -167,14 +189,19 @@ static const Parameter parameters[] = {
      .kind = PARAMETER_FLAG,
      .help = "Stop after the first site that has under 1% of the objects, or that takes the "
              "running share over 90%"},
+    SELECTION_PARAMETERS,
 };
 
-static bool prepare(const Arguments *arguments, Arena *arena, const void **settings, Error *error) {
-  bool *only_hot = ARENA_NEW(arena, bool, 1, error);
-  if (only_hot)
-    *only_hot = argument_flag(arguments, "hot");
-  *settings = only_hot;
-  return only_hot != NULL;
+static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
+  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  if (!settings)
+    return false;
+  *settings = (Settings){argument_flag(arguments, "hot"),
+                         argument_named(arguments, "include").count ||
+                             argument_named(arguments, "exclude").count,
+                         selection_read(arguments, arena, error)};
+  *prepared = settings;
+  return settings->selection != NULL;
 }
 
 // The first counts file, which the other inputs must agree with.
@@ -189,7 +216,8 @@ typedef struct {
   bool has_profile;
   bool has_bitcode;
   int64_t bitcode_sites;
-  Groups sites; // The result's rows.
+  Groups sites;      // The result's rows.
+  size_t site_count; // Before `hot` cut them short.
 } Ranking;
 
 static void ranking_free(Ranking *ranking) {
@@ -233,7 +261,7 @@ static bool add_inputs(Finishing *finishing, Ranking *ranking, Error *error) {
   return true;
 }
 
-static bool check_inputs(const Ranking *ranking, Error *error) {
+static bool check_inputs(const Ranking *ranking, const Settings *settings, Error *error) {
   const CountsFile *counts = &ranking->counts;
   if (!counts->name)
     return ranking->has_profile || !ranking->has_bitcode ||
@@ -245,6 +273,11 @@ static bool check_inputs(const Ranking *ranking, Error *error) {
                 "the counts file %s cannot be added to a profile, whose sites may be others; send "
                 "either kind alone",
                 counts->name);
+  if (settings->selects && !ranking->has_bitcode)
+    return FAIL(
+        error, ERROR_ANALYSIS_FAILED,
+        "include and exclude need the names that the counts file %s lacks; send the bitcode too",
+        counts->name);
   return !ranking->has_bitcode || ranking->bitcode_sites == counts->sites ||
          FAIL(error, ERROR_BAD_PROFILE,
               "the counts file %s has the wrong number of sites: %" PRId64
@@ -264,6 +297,8 @@ static bool number_sites(Ranking *ranking, Error *error) {
       end += sum[SITE_TOTAL].integer;
       continue;
     }
+    if (!sum[SITE_IS_SELECTED].is_null && !sum[SITE_IS_SELECTED].integer)
+      continue;
     Value row[WIDTH] = {sum[SITE_MODULE],   value_integer(first + sum[SITE_INDEX].integer),
                         sum[SITE_FUNCTION], sum[SITE_FILE],
                         sum[SITE_LINE],     sum[SITE_ALLOCATOR],
@@ -279,6 +314,7 @@ static bool name_sites(Finishing *finishing, Groups *sites, Error *error) {
   finish_rewind(finishing);
   int64_t number = 0;
   size_t named = 0;
+  size_t kept = 0;
   for (const Value *mapped = NULL;
        named < sites->rows.count && (mapped = finish_next(finishing));) {
     const Value *call = mapped + ORIGIN_COLUMN_COUNT;
@@ -288,6 +324,9 @@ static bool name_sites(Finishing *finishing, Groups *sites, Error *error) {
     if (number++ != row[SITE].integer)
       continue;
     named++;
+    if (!call[SITE_IS_SELECTED].integer)
+      continue;
+    sites->rows.items[kept++] = row;
     row[MODULE] = value_text(input_name(mapped));
     row[FUNCTION] = call[SITE_FUNCTION];
     row[SOURCE_FILE] = call[SITE_FILE];
@@ -298,6 +337,7 @@ static bool name_sites(Finishing *finishing, Groups *sites, Error *error) {
           !arena_keep(finishing->arena, &row[i].text, error))
         return false;
   }
+  sites->rows.count -= named - kept; // Bitcode names either all of the sites or none.
   return true;
 }
 
@@ -306,8 +346,9 @@ static bool is_last_hot_site(int64_t objects, int64_t running, int64_t total) {
   return objects <= (total - 1) / 100 || total - running <= (total - 1) / 10;
 }
 
-static bool finish_ranked(Finishing *finishing, Groups *sites, Error *error) {
-  const bool *only_hot = finishing->settings;
+// Sorts the sites, fills in their shares, and drops those that are not hot if that is asked for.
+static bool rank(Finishing *finishing, Groups *sites, Error *error) {
+  const Settings *settings = finishing->settings;
   int64_t total = 0;
   for (size_t i = 0; i < sites->rows.count; i++)
     if (__builtin_add_overflow(total, sites->rows.items[i][OBJECTS].integer, &total))
@@ -320,26 +361,75 @@ static bool finish_ranked(Finishing *finishing, Groups *sites, Error *error) {
     running += row[OBJECTS].integer;
     row[PERCENT] = value_real((double)row[OBJECTS].integer * 100 / (double)total);
     row[CUMULATIVE] = value_real((double)running * 100 / (double)total);
-    finish_row(finishing, row);
-    if (*only_hot && is_last_hot_site(row[OBJECTS].integer, running, total))
-      break;
+    if (settings->only_hot && is_last_hot_site(row[OBJECTS].integer, running, total))
+      sites->rows.count = i + 1;
   }
   return true;
 }
 
+static bool gather(Finishing *finishing, Ranking *ranking, Error *error) {
+  const Settings *settings = finishing->settings;
+  ranking->sums.schema = schema_without_origin(finishing->mapped_columns);
+  ranking->sites.schema = (Schema)SCHEMA_OF(columns);
+  selection_warn(settings->selection, finishing);
+  if (!add_inputs(finishing, ranking, error) || !check_inputs(ranking, settings, error) ||
+      !number_sites(ranking, error) ||
+      (!ranking->has_profile && !name_sites(finishing, &ranking->sites, error)))
+    return false;
+  ranking->site_count = ranking->sites.rows.count;
+  return rank(finishing, &ranking->sites, error);
+}
+
 static bool finish(Finishing *finishing, Error *error) {
-  SCOPED(ranking_free)
-  Ranking ranking = {.sums.schema = schema_without_origin(finishing->mapped_columns),
-                     .sites.schema = SCHEMA_OF(columns)};
-  return add_inputs(finishing, &ranking, error) && check_inputs(&ranking, error) &&
-         number_sites(&ranking, error) &&
-         (ranking.has_profile || name_sites(finishing, &ranking.sites, error)) &&
-         finish_ranked(finishing, &ranking.sites, error);
+  SCOPED(ranking_free) Ranking ranking = {0};
+  if (!gather(finishing, &ranking, error))
+    return false;
+  finish_groups(finishing, &ranking.sites);
+  return true;
+}
+
+// ---- The same as text
+
+static void append_site(Buffer *line, const Value *row) {
+  buffer_printf(line, "%6.2f%%  %" PRId64 " objects, %" PRId64 " bytes: site %" PRId64,
+                row[PERCENT].real, row[OBJECTS].integer, row[BYTES].integer, row[SITE].integer);
+  static const struct {
+    size_t column;
+    const char *before;
+    Speller *spell;
+  } parts[] = {{ALLOCATOR, ", ", demangle_append},
+               {FUNCTION, " in ", demangle_append},
+               {SOURCE_FILE, " at ", buffer_append}};
+  for (size_t i = 0; i < COUNT_OF(parts); i++) {
+    if (!row[parts[i].column].is_null) {
+      buffer_append(line, text_of(parts[i].before));
+      parts[i].spell(line, row[parts[i].column].text);
+    }
+  }
+  if (!row[LINE].is_null)
+    buffer_printf(line, ":%" PRId64, row[LINE].integer);
+}
+
+static bool finish_report(Finishing *finishing, Error *error) {
+  SCOPED(ranking_free) Ranking ranking = {0};
+  SCOPED(buffer_free) Buffer line = {0};
+  if (!gather(finishing, &ranking, error))
+    return false;
+  double share = 0;
+  for (size_t i = 0; i < ranking.sites.rows.count; i++) {
+    append_site(&line, ranking.sites.rows.items[i]);
+    finish_line(finishing, &line);
+    share = ranking.sites.rows.items[i][CUMULATIVE].real;
+  }
+  buffer_printf(&line, "%zu of %zu sites allocate %.2f%% of the objects", ranking.sites.rows.count,
+                ranking.site_count, share);
+  finish_line(finishing, &line);
+  return buffer_check(&line, error);
 }
 
 ANALYSIS(allocation_sites) = {
     .name = "allocation_sites",
-    .version = 1,
+    .version = 2,
     .is_automatic = true,
     .help = "The sites that allocated, most objects first. In place of a profile it takes FLEX's "
             "counts file, whose sites are named by the bitcode beside it",
@@ -351,4 +441,19 @@ ANALYSIS(allocation_sites) = {
              .prepare = prepare},
     .map = map_sites,
     .finish = finish,
+};
+
+ANALYSIS(allocation_sites_report) = {
+    .name = "allocation_sites_report",
+    .version = 1,
+    .help = "The rows of allocation_sites as text, and a last line that says how many sites make "
+            "what share of the objects",
+    .parameters = PARAMETERS_OF(parameters),
+    .media_type = "text/plain; charset=utf-8",
+    .mapped_columns = SCHEMA_OF(site_columns),
+    .plan = {.reads = READS_PROFILES | KIND_BIT(KIND_SITE_COUNTS) | READS_IR,
+             .cost = COST_OF_READING_IR,
+             .prepare = prepare},
+    .map = map_sites,
+    .finish = finish_report,
 };

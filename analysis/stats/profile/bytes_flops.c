@@ -5,18 +5,9 @@ enum {
   FUNCTION,
   SOURCE_FILE,
   LINE,
-  INVOCATIONS,
-  LOADS,
-  STORES,
-  BYTES_LOADED,
-  BYTES_STORED,
-  FLOPS,
-  OPS,
-  COND_BRANCHES,
-  CALLS,
-  MEMSET_BYTES,
-  MEMCPY_BYTES,
-  BYTES_PER_FLOP,
+  COSTS,
+  BYTES_PER_FLOP = COSTS + COST_BYTES_MOVED,
+  BYTES_MOVED,
   WIDTH
 };
 
@@ -25,52 +16,20 @@ static const Column columns[WIDTH] = {
     COLUMN_AS(IDENTITY, FUNCTION, "function", SYMBOL, KEY, "A function that ran"),
     COLUMN_AS(IDENTITY, FILE, "file", TEXT, KEY, "Its source file, by the debug info"),
     COLUMN_AS(EXPLANATION, LINE, "line", INTEGER, SAME, "The line of its definition"),
-    COLUMN("invocations", INTEGER, SUM, "The times that it was entered"),
-    COLUMN("loads", INTEGER, SUM, "The loads that it ran, without those of its callees"),
-    COLUMN("stores", INTEGER, SUM, "The stores that it ran"),
-    COLUMN("bytes_loaded", INTEGER, SUM, "The bytes of those loads"),
-    COLUMN("bytes_stored", INTEGER, SUM, "The bytes of those stores"),
-    COLUMN("flops", INTEGER, SUM, "Its floating-point operations, by lane"),
-    COLUMN("ops", INTEGER, SUM, "All its operations, by lane"),
-    COLUMN("cond_branches", INTEGER, SUM, "The conditional branches that it ran"),
-    COLUMN("calls", INTEGER, SUM, "The calls that it made"),
-    COLUMN("memset_bytes", INTEGER, SUM, "The bytes that it set with memset"),
-    COLUMN("memcpy_bytes", INTEGER, SUM, "The bytes that it copied with memcpy and memmove"),
+    COST_COLUMNS,
     COLUMN("bytes_per_flop", REAL, NONE,
            "(bytes_loaded + bytes_stored) / flops; null without flops"),
-};
-
-static const struct {
-  IrstatTally tally;
-  size_t column;
-} shown[] = {
-    {IRSTAT_TALLY_INVOCATIONS, INVOCATIONS},
-    {IRSTAT_TALLY_LOADS, LOADS},
-    {IRSTAT_TALLY_STORES, STORES},
-    {IRSTAT_TALLY_BYTES_LOADED, BYTES_LOADED},
-    {IRSTAT_TALLY_BYTES_STORED, BYTES_STORED},
-    {IRSTAT_TALLY_FLOPS, FLOPS},
-    {IRSTAT_TALLY_OPS, OPS},
-    {IRSTAT_TALLY_COND_BRANCHES, COND_BRANCHES},
-    {IRSTAT_TALLY_CALLS, CALLS},
-    {IRSTAT_TALLY_MEMSET_BYTES, MEMSET_BYTES},
-    {IRSTAT_TALLY_MEMCPY_BYTES, MEMCPY_BYTES},
+    BYTES_MOVED_COLUMN,
 };
 
 static bool add_counter(Groups *functions, const ProfileModule *module,
                         const ProfileCounter *counter, Error *error) {
-  Value row[WIDTH] = {[BYTES_PER_FLOP] = value_null()};
+  Value row[WIDTH] = {0};
   values_of_location(module->functions.items[counter->function], &row[FUNCTION]);
-  for (size_t i = 0; i < COUNT_OF(shown); i++) {
-    IrstatTally tally = shown[i].tally;
-    size_t column = shown[i].column;
-    uint64_t each = counter->tallies[tally];
-    if (tally == IRSTAT_TALLY_MEMCPY_BYTES &&
-        __builtin_add_overflow(each, counter->tallies[IRSTAT_TALLY_MEMMOVE_BYTES], &each))
-      each = UINT64_MAX; // The product fails.
-    if (!value_of_product(counter->value, each, &columns[column], &row[column], error))
-      return false;
-  }
+  if (!costs_add(&row[COSTS], counter->value, counter->tallies, error))
+    return false;
+  row[BYTES_MOVED] = row[COSTS + COST_BYTES_MOVED];
+  row[BYTES_PER_FLOP] = value_null();
   return groups_add(functions, row, error);
 }
 
@@ -82,12 +41,13 @@ static bool finish(Finishing *finishing, Error *error) {
   SCOPED(groups_free) Groups functions = {.schema = SCHEMA_OF(columns)};
   if (!finish_group(finishing, &functions, error))
     return false;
-  groups_sort_descending(&functions, OPS);
+  groups_sort_descending(&functions, COSTS + COST_OPS);
   for (size_t i = 0; i < functions.rows.count; i++) {
     Value *row = functions.rows.items[i];
-    double bytes = (double)row[BYTES_LOADED].integer + (double)row[BYTES_STORED].integer;
-    if (row[FLOPS].integer > 0)
-      row[BYTES_PER_FLOP] = value_real(bytes / (double)row[FLOPS].integer);
+    double bytes = (double)row[COSTS + COST_BYTES_LOADED].integer +
+                   (double)row[COSTS + COST_BYTES_STORED].integer;
+    if (row[COSTS + COST_FLOPS].integer > 0)
+      row[BYTES_PER_FLOP] = value_real(bytes / (double)row[COSTS + COST_FLOPS].integer);
     finish_row(finishing, row);
   }
   return true;
@@ -95,7 +55,7 @@ static bool finish(Finishing *finishing, Error *error) {
 
 ANALYSIS(bytes_flops) = {
     .name = "bytes_flops",
-    .version = 1,
+    .version = 2,
     .is_automatic = true,
     .help = "The bytes, flops and other operations that each function ran, most operations first",
     .columns = SCHEMA_OF(columns),

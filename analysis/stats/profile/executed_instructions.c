@@ -27,12 +27,7 @@ static bool map(Mapping *mapping, Error *error) {
 }
 
 static bool finish(Finishing *finishing, Error *error) {
-  SCOPED(groups_free) Groups counts = {.schema = SCHEMA_OF(columns)};
-  if (!finish_group(finishing, &counts, error))
-    return false;
-  groups_sort_descending(&counts, COUNT);
-  finish_groups(finishing, &counts);
-  return true;
+  return finish_descending(finishing, COUNT, error);
 }
 
 ANALYSIS(executed_instructions) = {

@@ -118,3 +118,18 @@ bool figures_walk(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *v
     map_damage(mapping, &screen.first);
   return true;
 }
+
+// The message reads "'f' not inlined into 'g' because too costly to inline (cost=…)".
+// Swift's names no caller, and all of it is the reason.
+Text inliner_reason(const Remark *remark, const RemarkArgument *caller, Buffer *buffer) {
+  buffer->size = 0;
+  for (size_t i = caller ? (size_t)(caller - remark->arguments) + 1 : 0; i < remark->argument_count;
+       i++)
+    buffer_append(buffer, remark->arguments[i].value);
+  Text reason = buffer_text(buffer);
+  text_consume(&reason, TEXT("'"));
+  text_consume(&reason, TEXT(":"));
+  text_consume(&reason, TEXT(" because"));
+  reason = text_trim(reason);
+  return reason.size ? reason : remark->name;
+}

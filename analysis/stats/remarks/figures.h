@@ -34,6 +34,9 @@ bool figure_is_integer(Text text);
 // The first argument with this key, or NULL.
 const RemarkArgument *figure_find(const Remark *remark, const char *key);
 
+// Why the inliner refused a call. `caller` is that argument, or NULL. The text may be in `buffer`.
+Text inliner_reason(const Remark *remark, const RemarkArgument *caller, Buffer *buffer);
+
 // A figure that is missing or is no integer is ERROR_BAD_REMARKS. A huge one is ERROR_OVERFLOW.
 MUST_CHECK bool figure_parse(const Remark *remark, const RemarkArgument *argument, Value *figure,
                              Error *error);

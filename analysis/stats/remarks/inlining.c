@@ -30,21 +30,6 @@ static const Column columns[ORIGIN_COLUMN_COUNT + MAPPED_SIZE] = {
               "The file that defines the calling function"),
 };
 
-// The message reads "'f' not inlined into 'g' because too costly to inline (cost=…)".
-// Swift's names no caller, and all of it is the reason.
-static Text reason_after(const Remark *remark, const RemarkArgument *caller, Buffer *buffer) {
-  buffer->size = 0;
-  for (size_t i = caller ? (size_t)(caller - remark->arguments) + 1 : 0; i < remark->argument_count;
-       i++)
-    buffer_append(buffer, remark->arguments[i].value);
-  Text reason = buffer_text(buffer);
-  text_consume(&reason, TEXT("'"));
-  text_consume(&reason, TEXT(":"));
-  text_consume(&reason, TEXT(" because"));
-  reason = text_trim(reason);
-  return reason.size ? reason : remark->name;
-}
-
 // Swift gives a callee's readable name, in quotes.
 static Text unquoted(Text name) {
   bool is_quoted = name.size > 1 && name.data[0] == '"' && name.data[name.size - 1] == '"';
@@ -68,7 +53,7 @@ static bool visit(void *context, const Remark *remark, Error *error) {
       [INLINED] = value_integer(inlined),
       [REFUSED] = value_integer(!inlined),
       [REASON] =
-          inlined ? value_null() : value_text(reason_after(remark, caller, &mapping->scratch)),
+          inlined ? value_null() : value_text(inliner_reason(remark, caller, &mapping->scratch)),
       [CALLER_FILE] =
           caller && caller->location.present ? value_text(caller->location.file) : value_null()};
   location_cells(&remark->location, row + CALL_FILE);

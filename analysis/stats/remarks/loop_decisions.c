@@ -200,7 +200,7 @@ static bool add_event(Loops *all, const Value *event, Groups *pending, Error *er
 bool loops_gather(Finishing *finishing, Loops *all, Error *error) {
   SCOPED(groups_free) Groups pending = {.schema = SCHEMA_OF(loop_event_columns)};
   for (const Value *event = NULL; (event = finish_next(finishing));)
-    if (!add_event(all, event, &pending, error))
+    if (event[EVENT_KIND].integer < FIRST_FOREIGN_EVENT && !add_event(all, event, &pending, error))
       return false;
   return flush_reasons(all, &pending, error);
 }

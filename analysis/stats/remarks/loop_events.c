@@ -86,6 +86,7 @@ typedef struct {
   Mapping *mapping;
   Buffer *reason;
   bool saw_machine_code;
+  RemarkVisitor *also;
 } Mapper;
 
 static bool map_event(Mapper *mapper, const Remark *remark, LoopEvent event, Error *error) {
@@ -140,8 +141,14 @@ static bool visit(void *context, const Remark *remark, Error *error) {
           map_event(mapper, remark, event, error));
 }
 
-bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, Error *error) {
+static bool visit_with_other(void *context, const Remark *remark, Error *error) {
+  const Mapper *mapper = context;
+  return visit(context, remark, error) && mapper->also(mapper->mapping, remark, error);
+}
+
+bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *also,
+                     Error *error) {
   SCOPED(buffer_free) Buffer reason = {0};
-  Mapper mapper = {.mapping = mapping, .reason = &reason};
-  return remarks_walk(mapping, filter, visit, &mapper, error);
+  Mapper mapper = {.mapping = mapping, .reason = &reason, .also = also};
+  return remarks_walk(mapping, filter, also ? visit_with_other : visit, &mapper, error);
 }

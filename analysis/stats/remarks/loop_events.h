@@ -25,6 +25,7 @@ typedef enum {
   // At a loop in a library's code. The user's own file is in EVENT_REASON, and the line in
   // EVENT_WIDTH.
   EVENT_OF_USE,
+  FIRST_FOREIGN_EVENT, // From here on they are another analysis's, and `loops` passes over them.
 } LoopEvent;
 enum { DECISION_COUNT = EVENT_OF_REASON };
 
@@ -46,6 +47,8 @@ enum {
 };
 extern const Column loop_event_columns[EVENT_SIZE];
 
-MUST_CHECK bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, Error *error);
+// `also` is optional. It sees each remark too, with the mapping as its context.
+MUST_CHECK bool loop_events_map(Mapping *mapping, const RemarkFilter *filter, RemarkVisitor *also,
+                                Error *error);
 // For an object or a module of bitcode: it gives only EVENT_OF_USE.
 void loop_uses_map(Mapping *mapping);

@@ -1,24 +1,12 @@
 // Each loop, whether it was vectorized, why not, and what to do about it.
+#include "analysis/stats/remarks/loops.h"
+
 #include "analysis/stats/analysis.h"
 #include "analysis/stats/remarks/loop_advice.h"
 #include "analysis/stats/remarks/loop_decisions.h"
 #include "analysis/stats/remarks/walk.h"
 
-enum {
-  COPIES = EVENT_KIND,
-  VECTORIZED,
-  WIDTH,
-  INTERLEAVE,
-  HOTNESS,
-  REASONS,
-  ADVICE,
-  HOW,
-  PRAGMA_REFUSED,
-  USER_FILE,
-  USER_LINE,
-  ROW_SIZE
-};
-static const Column columns[ROW_SIZE] = {
+static const Column columns[LOOP_ROW_SIZE] = {
     ORIGIN_COLUMNS,
     FUNCTION_COLUMN(IN_NAME, "The function that holds the loop after inlining"),
     LOCATION_COLUMNS("the loop"),
@@ -49,7 +37,7 @@ static const Parameter parameters[] = {REMARK_TEXT_FILTER("function", "whose fun
 
 static bool map(Mapping *mapping, Error *error) {
   if (KIND_BIT(mapping->input->kind) & READS_REMARKS)
-    return loop_events_map(mapping, mapping->settings, error);
+    return loop_events_map(mapping, mapping->settings, NULL, error);
   loop_uses_map(mapping);
   return true;
 }
@@ -92,12 +80,13 @@ static bool add_copies(Value *row, Explanation *explanation, const Copies *copie
                        LoopEvent decision, Error *error) {
   if (!copies || copies->count == 0)
     return true;
-  row[COPIES].integer += copies->count;
-  row[WIDTH].integer = (int64_t)larger((uint64_t)row[WIDTH].integer, (uint64_t)copies->width);
-  row[INTERLEAVE].integer =
-      (int64_t)larger((uint64_t)row[INTERLEAVE].integer, (uint64_t)copies->interleave);
+  row[LOOP_COPIES].integer += copies->count;
+  row[LOOP_WIDTH].integer =
+      (int64_t)larger((uint64_t)row[LOOP_WIDTH].integer, (uint64_t)copies->width);
+  row[LOOP_INTERLEAVE].integer =
+      (int64_t)larger((uint64_t)row[LOOP_INTERLEAVE].integer, (uint64_t)copies->interleave);
   if (decision == DECISION_VECTORIZED) {
-    row[VECTORIZED].integer += copies->count;
+    row[LOOP_VECTORIZED].integer += copies->count;
     return true;
   }
   if (copies->reasons.count == 0)
@@ -110,42 +99,42 @@ static bool add_copies(Value *row, Explanation *explanation, const Copies *copie
 }
 
 static const char *how_of(const Loop *loop, const Value *row) {
-  if (row[VECTORIZED].integer)
+  if (row[LOOP_VECTORIZED].integer)
     return "loop";
   if (loop->has_slp)
     return "slp";
-  if (row[COPIES].integer)
+  if (row[LOOP_COPIES].integer)
     return "none";
   return loop->is_idiom ? "idiom" : "unrolled";
 }
 
-static bool write_loop(Finishing *finishing, Loops *all, const Loop *loop, const Standing *standing,
-                       Error *error) {
+static bool visit_loop(Loops *all, const Loop *loop, const Standing *standing, LoopVisitor *visit,
+                       void *context, Error *error) {
   SCOPED(explanation_free) Explanation explanation = {0};
-  Value row[ROW_SIZE] = {[HOTNESS] = loop->hotness};
+  Value row[LOOP_ROW_SIZE] = {[LOOP_HOTNESS] = loop->hotness};
   memcpy(row, loop->name, sizeof loop->name);
   for (unsigned decision = 0; decision < DECISION_COUNT; decision++)
     if (!add_copies(row, &explanation, standing->own[decision], decision, error) ||
         !add_copies(row, &explanation, standing->inherited[decision], decision, error))
       return false;
-  if (row[COPIES].integer == 0 &&
+  if (row[LOOP_COPIES].integer == 0 &&
       (standing->is_overridden || !(loop->is_unrolled || loop->is_idiom)))
     return true;
   const NotedLine *use = NULL;
   if (!loops_find_use(all, loop, &use, error))
     return false;
   const Value *file = &row[EVENT_FILE];
-  row[HOW] = value_string(how_of(loop, row));
-  if (!text_is(row[HOW].text, "slp"))
+  row[LOOP_HOW] = value_string(how_of(loop, row));
+  if (!text_is(row[LOOP_HOW].text, "slp"))
     advice_append(&explanation.advice, explanation.obstacles, row[EVENT_FUNCTION].text,
                   file->is_null ? TEXT("") : file->text);
-  row[PRAGMA_REFUSED] = value_integer(loop->has_refused_pragma);
-  row[USER_FILE] = use ? value_text(use->user_file) : value_null();
-  row[USER_LINE] = use ? value_unsigned(use->user_line) : value_null();
-  row[REASONS] = value_text(buffer_text(&explanation.reasons));
-  row[ADVICE] = value_text(buffer_text(&explanation.advice));
-  finish_row(finishing, row);
-  return buffer_check(&explanation.reasons, error) && buffer_check(&explanation.advice, error);
+  row[LOOP_PRAGMA_REFUSED] = value_integer(loop->has_refused_pragma);
+  row[LOOP_USER_FILE] = use ? value_text(use->user_file) : value_null();
+  row[LOOP_USER_LINE] = use ? value_unsigned(use->user_line) : value_null();
+  row[LOOP_REASONS] = value_text(buffer_text(&explanation.reasons));
+  row[LOOP_ADVICE] = value_text(buffer_text(&explanation.advice));
+  return buffer_check(&explanation.reasons, error) && buffer_check(&explanation.advice, error) &&
+         visit(context, row, error);
 }
 
 static void warn_of_missing_evidence(Finishing *finishing, const Loops *all) {
@@ -170,7 +159,7 @@ static void warn_of_missing_evidence(Finishing *finishing, const Loops *all) {
     }
 }
 
-static bool finish(Finishing *finishing, Error *error) {
+bool loops_visit(Finishing *finishing, LoopVisitor *visit, void *context, Error *error) {
   SCOPED(loops_free) Loops all = {0};
   if (!loops_gather(finishing, &all, error) || !loops_join_lines(&all, error))
     return false;
@@ -178,10 +167,19 @@ static bool finish(Finishing *finishing, Error *error) {
   if (!standings)
     return false;
   for (size_t i = 0; i < all.loops.count; i++)
-    if (!write_loop(finishing, &all, &all.loops.items[i], &standings[i], error))
+    if (!visit_loop(&all, &all.loops.items[i], &standings[i], visit, context, error))
       return false;
   warn_of_missing_evidence(finishing, &all);
   return true;
+}
+
+static bool write_loop(void *finishing, const Value *row, UNUSED Error *error) {
+  finish_row(finishing, row);
+  return true;
+}
+
+static bool finish(Finishing *finishing, Error *error) {
+  return loops_visit(finishing, write_loop, finishing, error);
 }
 
 ANALYSIS(loops) = {
