@@ -143,7 +143,8 @@ def check_table(client: Client, table: str, base: Job, head: Job) -> None:
     assert sums, table
     for name in sums:
         expected = (after.get(name) or 0) - (before.get(name) or 0)
-        assert (total[f"{name}_delta"] or 0) == expected, (table, name)
+        assert (total[f"{name}_delta"] or 0) == pytest.approx(expected, rel=0, abs=1e-9), (
+            table, name)
 
 
 def test_compare_every_table(daemon, cases, tmp_path):
@@ -151,17 +152,18 @@ def test_compare_every_table(daemon, cases, tmp_path):
     sources = [program % ("", 8), program % ("void *more(int n) { return malloc(n * 2); }", 16)]
     modules = [inputs.compile_c(tmp_path / f"{i}/m.bc", source, "-g")
                for i, source in enumerate(sources)]
-    profiles = [profiling.execute(profiling.build(daemon, tmp_path / f"p{i}", {"m.c": source},
-                                                  "-O0", track="data")).profile
-                for i, source in enumerate(sources)]
+    profiles = {track: [profiling.execute(profiling.build(
+        daemon, tmp_path / f"{track}{i}", {"m.c": source}, "-O0", track=track)).profile
+        for i, source in enumerate(sources)] for track in ("stacks", "locality")}
     objects = [inputs.compile_object(tmp_path / f"o{i}/m.o", source, "-g")
                for i, source in enumerate(sources)]
-    files = {"objects": objects, "bitcode": modules, "bitstream": modules, "profile": profiles,
+    files = {"objects": objects, "bitcode": modules, "bitstream": modules,
              "remarks": [cases / "gate" / name / "k.opt.yaml" for name in ("base", "pr")]}
     required = {"annotation_count": {"annotation_type": "auto-init"},
                 "remark_keys": {"remark_name": "StackSize", "keys": "NumStackBytes"}}
     for analysis in daemon.get("/v1/analyses").json()["analyses"]:
         name = analysis["name"]
+        files["profile"] = profiles["locality" if "=locality" in analysis["help"] else "stacks"]
         # The token counts need a vocabulary, and have the shape of module_size.
         if not analysis.get("media_type") and not name.endswith("token_count"):
             check_table(daemon, name, *(daemon.run_job(name, file, **required.get(name, {}))

@@ -65,7 +65,7 @@ def test_openapi_has_the_catalogue_and_the_scopes(api):
         for parameter in analysis["parameters"]:
             use = f"`{analysis['name']}`: {parameter['help']}"
             assert use in submit[parameter["name"]]["description"]
-    assert submit["track"]["schema"] == {"enum": ["counts", "data"]}
+    assert submit["track"]["schema"] == {"enum": ["counts", "data", "stacks", "locality"]}
     assert submit["Idempotency-Key"]["in"] == "header"
     assert operations["GET", "/readyz"]["security"] == []
     assert {"bearer": ["read"]} in operations["GET", "/metrics"]["security"]

@@ -47,7 +47,7 @@ def test_a_stored_profile_of_version_1_still_opens(daemon):
         "function": "triad", "file": "triad.c", "line": 14, "invocations": 50, "loads": 100_000,
         "stores": 50_000, "bytes_loaded": 800_000, "bytes_stored": 400_000, "flops": 100_000,
         "ops": 650_100, "cond_branches": 50_000, "calls": 0, "memset_bytes": 0, "memcpy_bytes": 0,
-        "bytes_per_flop": 12}
+        "bytes_per_flop": 12, "bytes_moved": 1_200_000}
     assert daemon.result(job, "executed_instructions")[0] == {
         "function": "triad", "opcode": "GetElementPtr", "count": 150_000}
     assert [(row["line"], row["bytes_loaded"], row["bytes_stored"])
@@ -89,8 +89,8 @@ def test_damage_under_a_right_checksum_crashes_nothing(daemon):
 
 @pytest.mark.parametrize("analysis", REPORTS.split(","))
 def test_each_report_names_what_is_wrong(daemon, analysis):
-    newer = resealed(with_word(STORED, VERSION_AT, 2))
-    assert "version 2" in refusal(daemon, newer, "unsupported_version", analysis)
+    newer = resealed(with_word(STORED, VERSION_AT, 3))
+    assert "version 3" in refusal(daemon, newer, "unsupported_version", analysis)
     assert "cut at byte 100" in refusal(daemon, STORED[:100], "bad_profile", analysis)
     assert "separate files" in refusal(daemon, STORED * 2, "bad_profile", analysis)
 

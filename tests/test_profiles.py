@@ -204,7 +204,7 @@ def test_profiles_of_different_runs_and_tracks_add_up(daemon, tmp_path):
 
 
 def test_the_manuals_six_commands(daemon, tmp_path):
-    script = re.search(r"```sh\n(.*?)```", (TOP / "docs/profiling.md").read_text(), re.DOTALL)[1]
+    script = re.findall(r"```sh\n(.*?)```", (TOP / "docs/profiling.md").read_text(), re.DOTALL)[1]
     assert len(script.splitlines()) == 6
     (tmp_path / "app.c").write_text(TRIAD.read_text())
     printed = run("sh", "-ec", script.replace("localhost:8734", f"{daemon.host}:{daemon.port}"),

@@ -49,7 +49,7 @@ def test_the_runtime_compiles_cleanly_and_exports_only_its_entry_points(daemon, 
     (tmp_path / "runtime.c").write_bytes(daemon.get("/v1/runtime.c").expect(200).body)
     assert run(compiler, "-Wall", "-Wextra", "-c", "runtime.c", cwd=tmp_path).stderr == b""
     names = run("nm", "-gj", "--defined-only", tmp_path / "runtime.o").stdout.split()
-    assert names and all(name.startswith(b"irstat_v1_") for name in names)
+    assert names and all(name.startswith((b"irstat_v1_", b"irstat_v2_")) for name in names)
 
 
 def test_the_installed_library_links_through_pkg_config(daemon, tmp_path):

@@ -6,7 +6,7 @@
 
 // The C API has no getters for these operands of debug info nodes.
 enum { VARIABLE_NAME = 1, BLOCK_SCOPE = 1, SUBPROGRAM_NAME = 2, SUBPROGRAM_LINKAGE_NAME = 3 };
-enum { SUBPROGRAM_TYPE = 4, SIGNATURE_TYPES = 3, DERIVED_BASE = 3 };
+enum { SUBPROGRAM_TYPE = 4, AFTER_TYPE_NAME = 3 };
 
 static LLVMContextRef context_of(LLVMValueRef value) {
   return LLVMGetTypeContext(LLVMTypeOf(value));
@@ -74,18 +74,31 @@ SourceLocation location_of_frame(LLVMMetadataRef location, Definition holder) {
                           file_name(LLVMDIScopeGetFile(scope)), LLVMDILocationGetLine(location)};
 }
 
+static unsigned operand_count(LLVMContextRef context, LLVMMetadataRef node) {
+  return node ? LLVMGetMDNodeNumOperands(LLVMMetadataAsValue(context, node)) : 0;
+}
+
 static LLVMMetadataRef node_operand(LLVMContextRef context, LLVMMetadataRef node, unsigned index) {
-  bool has_it = node && index < LLVMGetMDNodeNumOperands(LLVMMetadataAsValue(context, node));
-  LLVMValueRef operand = has_it ? operand_of(context, node, index) : NULL;
+  LLVMValueRef operand =
+      index < operand_count(context, node) ? operand_of(context, node, index) : NULL;
   return operand && LLVMIsAMDNode(operand) ? LLVMValueAsMetadata(operand) : NULL;
+}
+
+// A signature's list of types, or what a typedef stands for. Newer versions of LLVM put numbers
+// between the name and this.
+static LLVMMetadataRef content_of_type(LLVMContextRef context, LLVMMetadataRef type) {
+  LLVMMetadataRef content = NULL;
+  for (unsigned i = AFTER_TYPE_NAME; !content && i < operand_count(context, type); i++)
+    content = node_operand(context, type, i);
+  return content;
 }
 
 Returned frame_returns(LLVMMetadataRef location, LLVMContextRef context) {
   enum { POINTER_TAG = 0x0F, REFERENCE_TAG = 0x10, MOST_TYPEDEFS = 32 };
   LLVMMetadataRef subprogram = subprogram_around(context, LLVMDILocationGetScope(location));
   LLVMMetadataRef types =
-      node_operand(context, node_operand(context, subprogram, SUBPROGRAM_TYPE), SIGNATURE_TYPES);
-  if (!types || LLVMGetMDNodeNumOperands(LLVMMetadataAsValue(context, types)) == 0)
+      content_of_type(context, node_operand(context, subprogram, SUBPROGRAM_TYPE));
+  if (operand_count(context, types) == 0)
     return RETURNS_UNKNOWN;
   LLVMMetadataRef type = node_operand(context, types, 0);
   for (int i = 0;
@@ -93,7 +106,7 @@ Returned frame_returns(LLVMMetadataRef location, LLVMContextRef context) {
        i++) {
     if (LLVMGetDINodeTag(type) == POINTER_TAG || LLVMGetDINodeTag(type) == REFERENCE_TAG)
       return RETURNS_POINTER;
-    type = node_operand(context, type, DERIVED_BASE);
+    type = content_of_type(context, type);
   }
   return RETURNS_OTHER;
 }

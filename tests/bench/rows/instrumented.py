@@ -28,7 +28,7 @@ def check_profile(bench: Bench, profile: Path, track: str) -> str:
     return f"the output, and an owner for all {by_structure:,} bytes stored"
 
 
-def slowdown(bench: Bench, track: str, most: float) -> Outcome:
+def slowdown(bench: Bench, track: str, most: float, *peer: str) -> Outcome:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         modules = compile_sources(folder, {SOURCE.name: SOURCE.read_text()}, "-O2",
@@ -42,15 +42,40 @@ def slowdown(bench: Bench, track: str, most: float) -> Outcome:
             raise Disagreement("the instrumented program printed something else")
         checked = check_profile(bench, ended.profile, track)
         launcher = ["env", f"IRSTAT_PROFILE={ended.profile}"]
-        return at_most(checked, bench.time_peer([*launcher, plain], [[ROUNDS]]),
+        return at_most(checked, bench.time_peer([*launcher, *peer, plain], [[ROUNDS]]),
                        bench.time_peer([*launcher, program], [[ROUNDS]]), most)
 
 
 @benchmark("imaging.c with track=counts")
 def counts(bench: Bench) -> Outcome:
-    return slowdown(bench, "counts", 1.5)
+    return slowdown(bench, "counts", 1.3)
 
 
 @benchmark("imaging.c with track=data")
 def data(bench: Bench) -> Outcome:
-    return slowdown(bench, "data", 8)
+    return slowdown(bench, "data", 3)
+
+
+@benchmark("imaging.c with track=stacks")
+def stacks(bench: Bench) -> Outcome:
+    return slowdown(bench, "stacks", 4)
+
+
+@benchmark("imaging.c with track=locality, against Cachegrind")
+def locality(bench: Bench) -> Outcome:
+    return slowdown(bench, "locality", 1, "valgrind", "--tool=cachegrind", "--cache-sim=yes",
+                    "--cachegrind-out-file=/dev/null")
+
+
+@benchmark("instrument, 8,000 sites against a tenth")
+def many_sites(bench: Bench) -> Outcome:
+    def seconds(count: int) -> float:
+        calls = "".join(f"sink = malloc({size + 1});\n" for size in range(count))
+        source = f"#include <stdlib.h>\nvoid *volatile sink;\nvoid f(void) {{\n{calls}}}\n"
+        [module] = compile_sources(Path(folder), {f"{count}.c": source}, "-O1")
+        if len(bench.daemon.analyze("allocation_calls", module)) != count:
+            raise Disagreement("some sites were not found")
+        return bench.median_seconds(lambda: instrument(bench.daemon, [module], track="data"))
+
+    with tempfile.TemporaryDirectory() as folder:
+        return at_most("the number of sites", seconds(800), seconds(8000), 12)

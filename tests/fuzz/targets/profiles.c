@@ -11,7 +11,42 @@ static void touch_structures(ProfileStructures structures) {
   }
 }
 
+static void touch_frames(const ProfileFrame *frame) {
+  REQUIRE(frame);
+  for (; frame; frame = frame->outer)
+    fuzz_touch(frame->place.file);
+}
+
+static void touch_callers(ProfileCaller caller) {
+  for (; caller.path; caller = caller.path->caller) {
+    touch_frames(caller.call->frame);
+    fuzz_touch(caller.path->function->function);
+  }
+}
+
+static void check_details(const ProfileModule *module) {
+  for (size_t i = 0; i < module->parts.count; i++) {
+    touch_frames(module->parts.items[i].frame);
+    REQUIRE(module->parts.items[i].counter->function < module->functions.count);
+    for (const ProfileLoop *loop = module->parts.items[i].loop; loop; loop = loop->outer)
+      REQUIRE(loop->entries && loop->iterations && loop->function && loop->frame);
+  }
+  for (size_t i = 0; i < module->paths.count; i++) {
+    const ProfilePath *path = &module->paths.items[i];
+    touch_callers(path->caller);
+    for (size_t j = 0; j < path->values.count; j++)
+      REQUIRE(path->values.items[j].counter->function < module->functions.count);
+  }
+  for (size_t i = 0; i < module->allocations.count; i++) {
+    touch_callers(module->allocations.items[i].caller);
+    fuzz_touch(module->allocations.items[i].site->name);
+  }
+  for (size_t i = 0; i < module->localities.count; i++)
+    fuzz_touch(module->localities.items[i].structure->name);
+}
+
 static void check_module(const ProfileModule *module) {
+  check_details(module);
   fuzz_touch(module->name);
   fuzz_touch(module->site_descriptions);
   touch_structures(module->sites);
