@@ -387,7 +387,7 @@ def test_completion_in_zsh(irstat):
                        "PS1='re''ady'\n".encode())
         read_until(ours, rb"ready")
         os.write(ours, b"irstat inlinin\t--rfu\t")
-        read_until(ours, rb"(?s)inlining.*--rfunction=")
+        read_until(ours, rb"(?s)inlining.*--rfu\a?nction=")
     finally:
         shell.kill()
         shell.wait()

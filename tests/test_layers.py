@@ -75,7 +75,8 @@ def folder_of(path: Path) -> str:
 def sources() -> dict[Path, str]:
     """The product's C and C++, without comments."""
     return {path.relative_to(TOP): re.sub(r"(^|\s)//.*", "", path.read_text())
-            for top in ("analysis", "client", "daemon", "handlers") for path in (TOP / top).rglob("*")
+            for top in ("analysis", "client", "daemon", "handlers")
+            for path in (TOP / top).rglob("*")
             if path.suffix in (".c", ".cc", ".h")}
 
 

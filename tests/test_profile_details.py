@@ -71,8 +71,10 @@ def test_every_track_counts_alike_and_every_table_adds_up(daemon, nests):
     for track, profile in nests.items():
         for analysis in "bytes_flops", "line_costs", *["call_stacks"] * (track == "stacks"):
             rows = daemon.analyze(analysis, profile)
-            assert [total(rows, name) for name in COSTS] == [total(functions, name) for name in COSTS]
-        assert daemon.analyze("operations", profile, rollup="function,opcode", sort="function,opcode",
+            assert [total(rows, name) for name in COSTS] == [
+                total(functions, name) for name in COSTS]
+        assert daemon.analyze("operations", profile, rollup="function,opcode",
+                              sort="function,opcode",
                               columns="function,opcode,count") == daemon.analyze(
             "executed_instructions", profile, sort="function,opcode")
     assert len({json.dumps(daemon.analyze("data_structures", nests[track], columns="bytes_loaded,"
@@ -81,7 +83,8 @@ def test_every_track_counts_alike_and_every_table_adds_up(daemon, nests):
 
 
 def test_a_line_is_that_of_the_innermost_frame(daemon, nests):
-    lines = {(row["function"], row["line"]): row for row in daemon.analyze("line_costs", nests["counts"])}
+    lines = {(row["function"], row["line"]): row
+             for row in daemon.analyze("line_costs", nests["counts"])}
     assert (lines["twice", 4]["flops"], lines["twice", 4]["inlined_into"]) == (10000, "chain")
     assert (lines["chain", 10]["bytes_loaded"], lines["chain", 10]["inlined_into"]) == (80000, None)
     assert (lines["chain", 6]["invocations"], lines["main", 21]["bytes_moved"]) == (2, 100)
@@ -118,7 +121,8 @@ def test_operations_have_types_and_lanes(daemon, nests):
     counts = {(row["opcode"], row["element_type"], row["lanes"]): row["count"]
               for row in daemon.analyze("operations", nests["counts"], where="function:eq:scale")}
     assert [counts[opcode, "float", 4] for opcode in ("Load", "FMul", "Store")] == [256] * 3
-    assert "llvm.memset" in {row["intrinsic"] for row in daemon.analyze("operations", nests["counts"])}
+    assert "llvm.memset" in {row["intrinsic"]
+                             for row in daemon.analyze("operations", nests["counts"])}
 
 
 def test_hotspots_join_the_profile_to_the_remarks(daemon, nests, tmp_path):
@@ -194,7 +198,8 @@ def test_paths_cross_modules_and_functions_that_are_left_out(daemon, tmp_path):
 
 @pytest.mark.parametrize("flags", ["-O2", "-O0", "-O2 -gline-tables-only"])
 def test_wrappers_are_seen_through(daemon, tmp_path, flags):
-    profile = profile_of(daemon, tmp_path, case("allocator-wrappers"), *flags.split(), track="stacks")
+    profile = profile_of(daemon, tmp_path, case("allocator-wrappers"), *flags.split(),
+                         track="stacks")
     assert {row["line"]: (row["function"], row["bytes"])
             for row in daemon.analyze("allocation_stacks", profile)} == {
         6: ("main", 8000), 7: ("main", 80), 9: ("main", 8000), 10: ("main", 80)}
@@ -282,7 +287,8 @@ def test_byfls_lines(daemon, reading):
 
 def test_callgrind_annotate_reads_the_export(daemon, reading, tmp_path):
     (tmp_path / "out").write_bytes(daemon.post("/v1/analyze/callgrind", reading).expect(200).body)
-    for option, analysis, column in ("no", "bytes_flops", "ops"), ("yes", "call_stacks", "inclusive_ops"):
+    for option, analysis, column in (("no", "bytes_flops", "ops"),
+                                     ("yes", "call_stacks", "inclusive_ops")):
         done = run("callgrind_annotate", "--show=Ops", "--threshold=100", "--auto=no",
                    f"--inclusive={option}", tmp_path / "out")
         theirs = {name: int(count.replace(",", "")) for count, name in re.findall(
@@ -319,7 +325,8 @@ def test_misses_are_those_of_a_simple_simulator(daemon, tmp_path, seed):
     sources = {"main.c": DRIVER, "r.c": REPLAY % "".join(
         f"memset(memory + {start}, 1, {size});" for start, size in touches)}
     program = build(daemon, tmp_path, sources, "-O0", track="locality", include="replay")
-    lines = [line for start, size in touches for line in range(start // 64, (start + size + 63) // 64)]
+    lines = [line for start, size in touches
+             for line in range(start // 64, (start + size + 63) // 64)]
 
     def misses(capacity: int) -> int:
         cache, count = OrderedDict(), 0
@@ -347,7 +354,8 @@ def test_strides_and_reuse_by_structure(daemon, tmp_path):
         int main(void) { for (int round = 0; round < 4; round++) {
           for (int i = 0; i < 8192; i += 8) wide[i];
           for (int i = 64; i--;) narrow[i] = 1; } }"""
-    profile = profile_of(daemon, tmp_path, {"s.c": source}, "-O1", "-fno-unroll-loops", track="locality")
+    profile = profile_of(daemon, tmp_path, {"s.c": source}, "-O1", "-fno-unroll-loops",
+                         track="locality")
     assert [(row["variable"], row["distinct_bytes"], row["median_reuse_bytes"], row["strides"])
             for row in daemon.analyze("locality", profile)] == [
         ("wide", 8192, 131072, "64 (99%)"), ("narrow", 512, 1024, "-8 (98%), 504 (1%)")]
@@ -367,13 +375,15 @@ int main(int count, char **words) {
 
 
 @pytest.mark.parametrize("number, asked, words, status, is_written", [
-    (signal.SIGTERM, "1", [], -signal.SIGTERM, True), (signal.SIGINT, "1", [], -signal.SIGINT, True),
+    (signal.SIGTERM, "1", [], -signal.SIGTERM, True),
+    (signal.SIGINT, "1", [], -signal.SIGINT, True),
     (signal.SIGTERM, "", [], -signal.SIGTERM, False), (signal.SIGTERM, "1", ["own"], 7, True)])
 def test_a_profile_on_a_signal(daemon, tmp_path, number, asked, words, status, is_written):
     program = build(daemon, tmp_path, {"w.c": WAITS}, "-O1")
     with subprocess.Popen([program, *words], stdout=subprocess.PIPE, cwd=tmp_path,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-                          env={"IRSTAT_PROFILE": "p.prof", "IRSTAT_PROFILE_ON_SIGNAL": asked}) as child:
+                          env={"IRSTAT_PROFILE": "p.prof",
+                               "IRSTAT_PROFILE_ON_SIGNAL": asked}) as child:
         child.stdout.readline()
         child.send_signal(number)
     assert (child.returncode, (tmp_path / "p.prof").exists()) == (status, is_written)
@@ -392,9 +402,11 @@ def test_an_object_of_the_first_release_links_and_runs_beside_a_new_one(daemon, 
         "n.c": "int x; __attribute__((constructor)) void new(void) { x++; }"}), track="stacks")
     profile = execute(link(daemon, tmp_path / "p", [CASES / "object-v1/triad.o", *new])).profile
     stored = CASES / "profile-v1/triad.prof"
-    for analysis, columns in ("bytes_flops", "function,flops"), ("data_structures", "line,bytes_stored"):
+    for analysis, columns in (("bytes_flops", "function,flops"),
+                              ("data_structures", "line,bytes_stored")):
         old = daemon.analyze(analysis, stored, columns=columns)
-        assert [row for row in daemon.analyze(analysis, profile, columns=columns) if row in old] == old
+        assert [row for row in daemon.analyze(analysis, profile, columns=columns)
+                if row in old] == old
     for source in profile, stored:
         problem = daemon.post("/v1/analyze/line_costs", source).problem(422, "analysis_failed")
         assert "earlier release" in problem["detail"]
