@@ -27,11 +27,16 @@ libbase_a_SOURCES = \
 	analysis/base/pattern.c \
 	analysis/base/protocol.c \
 	analysis/base/text.c \
+	analysis/parquet/numbers.c \
+	analysis/parquet/page.c \
+	analysis/parquet/reader.c \
+	analysis/parquet/thrift.c \
 	analysis/read/bitstream.c \
 	analysis/read/bitstream_abbreviation.c \
 	analysis/read/bitstream_info.c \
 	analysis/read/bitstream_record.c \
 	analysis/read/kind.c \
+	analysis/read/language.c \
 	analysis/read/profile.c \
 	analysis/read/profile_details.c \
 	analysis/read/profile_records.c \
@@ -52,6 +57,7 @@ libbase_a_SOURCES = \
 	analysis/table/job_outcome.c \
 	analysis/table/layout.c \
 	analysis/table/outcomes.c \
+	analysis/table/parquet_writer.c \
 	analysis/table/row_reader.c \
 	analysis/table/row_writer.c \
 	analysis/table/schema.c \
@@ -64,6 +70,7 @@ irstatd_SOURCES = \
 	daemon/cluster/roster.c \
 	daemon/credentials.c \
 	daemon/derived/sources.c \
+	daemon/derived/statement.c \
 	daemon/derived/tables.c \
 	daemon/exec/command.c \
 	daemon/exec/offload.c \
@@ -137,6 +144,7 @@ irstatd_SOURCES = \
 	handlers/negotiation.c \
 	handlers/openapi.c \
 	handlers/page.c \
+	handlers/query.c \
 	handlers/results.c \
 	handlers/routes.c \
 	handlers/service.c \
@@ -208,7 +216,7 @@ irstat_worker_SOURCES = \
 	analysis/input/refusal.c \
 	analysis/input/spool.c \
 	analysis/input/zip_directory.c \
-	analysis/input/language.c \
+	analysis/input/parquet_rows.c \
 	analysis/input/listing.c \
 	analysis/input/loading.c \
 	analysis/input/modules.c \
@@ -272,6 +280,8 @@ irstat_worker_SOURCES = \
 	analysis/ir/llvm_census.c \
 	analysis/ir/module.c \
 	analysis/ir/optimize.c \
+	analysis/ir/optimization.c \
+	analysis/ir/beyond_c_api.cc \
 	analysis/ir/pass_watch.cc \
 	analysis/ir/text_age.c \
 	analysis/ir/triple.cc \
@@ -279,6 +289,9 @@ irstat_worker_SOURCES = \
 	analysis/query/engine.c \
 	analysis/query/query.c \
 	analysis/query/sql.c \
+	analysis/query/statement.c \
+	analysis/query/statement_result.c \
+	analysis/query/user_functions.c \
 	analysis/query/trend.c \
 	analysis/read/bitstream_functions.c \
 	analysis/read/bitstream_outline.c \
@@ -297,6 +310,11 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/call_names.c \
 	analysis/stats/ir/defined_function_names.c \
 	analysis/stats/ir/duplicates.c \
+	analysis/stats/ir/export.c \
+	analysis/stats/ir/export_files.c \
+	analysis/stats/ir/export_table.c \
+	analysis/stats/ir/function_fingerprints.c \
+	analysis/stats/ir/tar.c \
 	analysis/stats/ir/function_hashes.c \
 	analysis/stats/ir/get_lowered_size.c \
 	analysis/stats/ir/get_opt_lowered_size.c \
@@ -309,6 +327,7 @@ irstat_worker_SOURCES = \
 	analysis/stats/ir/module_properties.c \
 	analysis/stats/ir/module_properties_o3.c \
 	analysis/stats/ir/module_size.c \
+	analysis/stats/ir/modules.c \
 	analysis/stats/ir/module_size_text.c \
 	analysis/stats/ir/parsing.c \
 	analysis/stats/ir/passes.c \

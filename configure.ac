@@ -19,7 +19,7 @@ PKG_CHECK_MODULES([DAEMON], [libmicrohttpd >= 0.9.75 libuv >= 1.44 sqlite3 >= 3.
   libsystemd])
 PKG_CHECK_MODULES([CLIENT], [libcurl >= 7.85 libarchive >= 3.4])
 PKG_CHECK_MODULES([WORKER], [libarchive >= 3.4 libcrypto libseccomp >= 2.5 sqlite3 >= 3.37
-  zlib libzstd liblzma])
+  zlib libzstd liblzma liblz4 snappy])
 
 AC_CHECK_LIB([bz2], [BZ2_bzDecompress], [WORKER_LIBS="$WORKER_LIBS -lbz2"],
   [AC_MSG_ERROR([libbz2 is needed])])

@@ -16,6 +16,7 @@ irstat_SOURCES = \
 	client/output.c \
 	client/pack.c \
 	client/private_daemon.c \
+	client/query.c \
 	client/session.c \
 	client/table_view.c \
 	client/terminal.c \

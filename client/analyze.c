@@ -15,14 +15,23 @@ static bool check_fit_for_file(const CommandLine *line, const char *media_type, 
               type);
 }
 
+// As for a table, the name of the output chooses the format.
+static bool choose_container(CommandLine *line, Error *error) {
+  return strcmp(line->words.items[0], "export") != 0 || !line->output ||
+         !text_ends_with(text_of(line->output), TEXT(".parquet")) ||
+         parameters_find(&line->job, "container") ||
+         parameters_add(&line->job, "container", "parquet", error);
+}
+
 bool run_analysis(Session *session, Error *error) {
   const CommandLine *line = &session->line;
   const char *type = line->words.items[0];
   const json_t *analysis = session_analysis(session, type, error);
   const char *media_type = json_string_at(analysis, "media_type");
   const char *format = NULL;
-  if (!analysis || (*media_type ? !check_fit_for_file(line, media_type, error)
-                                : !(format = choose_format(session, error))))
+  if (!analysis || !choose_container(&session->line, error) ||
+      (*media_type ? !check_fit_for_file(line, media_type, error)
+                   : !(format = choose_format(session, error))))
     return false;
   Inputs inputs = {line->words.items + 1, line->words.count - 1, .needs_sources = false};
   const json_t *job = job_run(session, type, inputs, true, error);

@@ -180,7 +180,7 @@ bool job_report(Session *session, const json_t *job, Error *error) {
 // ---- Results
 
 const char *choose_format(const Session *session, Error *error) {
-  static const char *const formats[] = {"csv", "json", "ndjson", NULL};
+  static const char *const formats[] = {"csv", "json", "ndjson", "parquet", NULL};
   const char *format = session->line.format;
   const char *output = session->line.output;
   bool is_to_file = output && strcmp(output, "-") != 0;
@@ -193,7 +193,8 @@ const char *choose_format(const Session *session, Error *error) {
       return *known;
   if (format && strcmp(format, "table") == 0 && !is_to_file)
     return format;
-  FAIL(error, ERROR_BAD_PARAMETER, "a table is written as csv, json or ndjson%s, and not as '%s'",
+  FAIL(error, ERROR_BAD_PARAMETER,
+       "a table is written as csv, json, ndjson or parquet%s, and not as '%s'",
        is_to_file ? "" : ", or shown as table", wanted);
   return NULL;
 }

@@ -19,7 +19,8 @@ MUST_CHECK bool job_report(Session *session, const json_t *job, Error *error);
 // For a job that nobody will want again. A failure is passed over.
 void job_delete(Session *session, const json_t *job);
 
-// "csv", "json", "ndjson" or "table", by --format, the name given to -o, and standard output.
+// "csv", "json", "ndjson", "parquet" or "table", by --format, the name given to -o, and standard
+// output.
 MUST_CHECK const char *choose_format(const Session *session, Error *error);
 
 typedef struct {

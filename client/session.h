@@ -40,6 +40,7 @@ extern const Command commands[];
 
 MUST_CHECK bool run_analysis(Session *session, Error *error);
 MUST_CHECK bool run_compare(Session *session, Error *error);
+MUST_CHECK bool run_query(Session *session, Error *error);
 MUST_CHECK bool run_gate(Session *session, Error *error);
 MUST_CHECK bool run_pack(Session *session, Error *error);
 MUST_CHECK bool run_view(Session *session, Error *error);

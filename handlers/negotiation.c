@@ -7,6 +7,7 @@ static const Offer table_offers[] = {
     {"csv", "text/csv", "text/csv; charset=utf-8", FORMAT_CSV},
     {"ndjson", "application/x-ndjson", "application/x-ndjson", FORMAT_NDJSON},
     {"ndjson", "application/ndjson", "application/x-ndjson", FORMAT_NDJSON},
+    {"parquet", "application/vnd.apache.parquet", "application/vnd.apache.parquet", FORMAT_PARQUET},
     {0},
 };
 
@@ -47,7 +48,7 @@ const Offer *negotiate(const Request *request, const Offer *offers, const char *
 
 bool negotiate_table_format(const Request *request, TableFormat *format, const char **content_type,
                             Error *error) {
-  const Offer *offer = negotiate(request, table_offers, ".csv, .json or .ndjson", error);
+  const Offer *offer = negotiate(request, table_offers, ".csv, .json, .ndjson or .parquet", error);
   if (!offer)
     return false;
   *format = (TableFormat)offer->format;

@@ -20,6 +20,8 @@ Step handle_result, handle_errors, handle_inputs;
 Step handle_sources, handle_source;
 // compare.c
 Step handle_compare;
+// query.c
+Step handle_query, handle_posted_query;
 // trends.c
 Step handle_trend;
 // monitoring.c

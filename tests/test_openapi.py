@@ -96,6 +96,9 @@ def test_openapi_describes_a_reply_of_every_route(api):
     api.call(200, "GET", "/v1/compare/{type}", type="properties", base=job, head=job)
     api.call(200, "GET", "/v1/compare/{type}.{ext}", type="properties", ext="csv", base=job,
              head=job)
+    for method in ("GET", "POST", "PUT"):
+        api.call(200, method, "/v1/query", job=job, sql="SELECT * FROM properties")
+        api.call(200, method, "/v1/query.{ext}", job=job, sql="SELECT 1", ext="parquet")
     api.call(200, "GET", "/v1/trends/{type}", type="properties", **{"label.from": "openapi"})
     api.call(200, "GET", "/v1/trends/{type}.{ext}", type="parsing", ext="csv",
              **{"label.from": "openapi"})

@@ -13,6 +13,11 @@ bool digest_parts(const Text *parts, size_t count, Digest *digest, Error *error)
   return done || FAIL(error, ERROR_INTERNAL, "cannot compute SHA-256");
 }
 
+bool digest_bytes(Text bytes, Digest *digest, Error *error) {
+  return EVP_Digest(bytes.data, bytes.size, digest->bytes, NULL, EVP_sha256(), NULL) ||
+         FAIL(error, ERROR_INTERNAL, "cannot compute SHA-256");
+}
+
 DigestHex digest_hex(const Digest *digest) {
   DigestHex hex = {0};
   for (size_t i = 0; i < 2 * sizeof digest->bytes; i++)

@@ -14,4 +14,6 @@ typedef struct {
 
 // Each part goes in after its size, so that no two lists of parts give the same bytes.
 MUST_CHECK bool digest_parts(const Text *parts, size_t count, Digest *digest, Error *error);
+// As sha256sum.
+MUST_CHECK bool digest_bytes(Text bytes, Digest *digest, Error *error);
 DigestHex digest_hex(const Digest *digest);

@@ -54,6 +54,15 @@ static inline bool text_consume(Text *text, Text prefix) {
   return true;
 }
 
+// Moves `size` bytes from the start of `rest` to `taken`, if there are that many.
+MUST_CHECK static inline bool text_take(Text *rest, size_t size, Text *taken) {
+  if (size > rest->size)
+    return false;
+  *taken = text_slice(*rest, 0, size);
+  *rest = text_from(*rest, size);
+  return true;
+}
+
 // Bytewise order, as memcmp.
 int text_compare(Text a, Text b);
 // Of ASCII letters.

@@ -21,7 +21,7 @@ static bool open_member(const void *context, const char *path, Arena *arena, Sou
   if (member->failure)
     return error_check(member->failure, error);
   // What was not kept reads as an empty file, which no analysis takes for a module.
-  *source = member->kept ? member->source : (Source){-1, {.path = ""}};
+  *source = member->kept ? member->source : (Source){-1, .extent = {.path = ""}};
   return true;
 }
 

@@ -3,6 +3,7 @@
 #include "analysis/input/number_files.h"
 #include "analysis/input/offload.h"
 #include "analysis/input/refusal.h"
+#include "analysis/read/language.h"
 
 bool window_content(Window *window, Content *content, Error *error) {
   Text head;
@@ -46,6 +47,9 @@ static bool list_container(Walk *walk, const Place *place, Window *window, Conte
   if (content == CONTENT_OFFLOAD)
     return offload_is_wanted(walk) ? list_offload(walk, place, &window->source, error)
                                    : refuse_file(walk, place, content, error);
+  if (content == CONTENT_PARQUET)
+    return walk_wants(walk, KIND_BITCODE) ? list_parquet(walk, place, &window->source, error)
+                                          : refuse_file(walk, place, content, error);
   if (!walk_check_nesting(walk, place, error))
     return false;
   return content == CONTENT_UNIVERSAL ? list_universal(walk, place, window, error)
@@ -87,22 +91,28 @@ static bool list_content(Walk *walk, const Place *place, Window *window, Content
 }
 
 // A module whose language cannot be read stays in, so that its damage is reported.
-static bool filter_language(const Walk *walk, const Place *place, int file, Unit *unit,
-                            Error *error) {
+static bool filter_language(const Walk *walk, Source source, Unit *unit, Error *error) {
   if (unit->failure || unit->skip_reason || !(KIND_BIT(unit->kind) & READS_IR))
     return true;
-  Language language = place->language;
-  if (language == LANGUAGE_UNKNOWN) {
+  Text language = unit->provenance->facts[PROVENANCE_LANGUAGE];
+  if (language.size == 0) {
     SCOPED(arena_free) Arena scratch = {0};
     Input module = {.kind = unit->kind, .begin = unit->begin, .end = unit->end};
+    if (source.memory)
+      source.memory += unit->stream.offset - source.extent.offset;
     // A module that was embedded in another has been copied to the spool.
     if (strcmp(unit->stream.path, walk->request->spool_path) == 0)
-      file = walk->spool;
-    if (!source_map(&(Source){file, unit->stream}, &scratch, &module.stream, error))
+      source.file = walk->spool;
+    source.extent = unit->stream;
+    ModuleIdentity identity;
+    Error damage;
+    if (!source_map(&source, &scratch, &module.stream, error))
       return false;
-    language = language_of_module(&module);
+    if (!module_identify(&module, &scratch, &identity, &damage))
+      return true;
+    language = language_of_identity(&identity);
   }
-  if (language != LANGUAGE_UNKNOWN && language != walk->language)
+  if (!text_equal_in_any_case(language, walk->language))
     unit->skip_reason = OTHER_LANGUAGE;
   return true;
 }
@@ -116,10 +126,10 @@ static bool list_filtered(Walk *walk, const Place *place, const Source *source, 
       !list_content(walk, place, &window, content, error))
     return false;
   // The members of a container have each been through here.
-  if (walk->language == LANGUAGE_UNKNOWN || content_is_container(content))
+  if (walk->language.size == 0 || content_is_container(content))
     return true;
   for (size_t i = first; i < walk->listing->units.count; i++)
-    if (!filter_language(walk, place, source->file, &walk->listing->units.items[i], error))
+    if (!filter_language(walk, *source, &walk->listing->units.items[i], error))
       return false;
   return true;
 }

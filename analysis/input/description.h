@@ -3,7 +3,7 @@
 
 #include "analysis/input/walk.h"
 
-#define DESCRIPTION_NAME "corpus_description.json"
+#include "analysis/read/dataset.h"
 
 // A directory on disk or in an archive.
 typedef struct {

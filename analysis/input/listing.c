@@ -6,11 +6,13 @@
 #include "analysis/input/number_files.h"
 #include "analysis/input/pairing.h"
 #include "analysis/input/tree.h"
+#include "analysis/read/language.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
+#include <xxhash.h>
 
 // Gives each input a name of its own, and puts the units in order.
 
@@ -99,16 +101,16 @@ void listing_free(Listing *listing) {
   *listing = (Listing){0};
 }
 
-static bool choose_language(const char *filter, Language *language, Error *error) {
-  if (!filter || strcmp(filter, "none") == 0)
-    *language = LANGUAGE_UNKNOWN;
-  else if (strcmp(filter, "c") == 0)
-    *language = LANGUAGE_C;
-  else if (strcmp(filter, "cpp") == 0)
-    *language = LANGUAGE_CPP;
-  else
-    return FAIL(error, ERROR_BAD_PARAMETER, "language_filter is c, cpp or none, not %s", filter);
-  return true;
+// An input's name alone decides, so a sample is the same on any machine, and a larger one with the
+// same seed holds the smaller.
+static void take_sample(const ListingRequest *request, Listing *listing) {
+  for (size_t i = 0; request->sample > 0 && i < listing->units.count; i++) {
+    Unit *unit = &listing->units.items[i];
+    uint64_t seed = XXH3_64bits_withSeed(unit->project, strlen(unit->project), request->seed);
+    uint64_t draw = XXH3_64bits_withSeed(unit->module, strlen(unit->module), seed);
+    if (!unit->skip_reason && (double)(draw >> 11) * 0x1p-53 >= request->sample)
+      unit->skip_reason = NOT_SAMPLED;
+  }
 }
 
 static bool list_uploads(Walk *walk, Error *error) {
@@ -123,7 +125,7 @@ static bool list_uploads(Walk *walk, Error *error) {
       return FAIL_SYSTEM(error, "cannot open the upload %s", upload->name);
     Place place = {
         .name = upload->name, .role = alone ? ROLE_ONLY : ROLE_LOOSE, .is_project = alone};
-    if (!list_file(walk, &place, &(Source){file, upload->extent}, error))
+    if (!list_file(walk, &place, &(Source){file, .extent = upload->extent}, error))
       return false;
   }
   return true;
@@ -145,6 +147,8 @@ bool listing_drop_skipped(Listing *listing, Error *error) {
                         kind_content(unit->kind)};
     if (!unit->skip_reason)
       listing->units.items[kept++] = *unit;
+    else if (unit->continues && listing->skipped.count > 0)
+      listing->skipped.items[listing->skipped.count - 1].size += file.size;
     else if (!ARRAY_PUSH(&listing->skipped, file, error))
       return false;
   }
@@ -171,10 +175,13 @@ bool listing_make(const ListingRequest *request, Listing *listing, Error *error)
   listing->newest_change = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
   SCOPED(walk_free)
   Walk walk = {.request = request, .listing = listing, .project = "", .spool = -1};
-  if (!choose_language(request->language_filter, &walk.language, error) ||
-      !(request->corpus_dir ? list_corpus(&walk, error) : list_uploads(&walk, error)) ||
+  if (request->language_filter && strcmp(request->language_filter, "none") != 0)
+    walk.language = language_named(text_of(request->language_filter));
+  walk.wants_provenance = request->wants_provenance || walk.language.size > 0;
+  if (!(request->corpus_dir ? list_corpus(&walk, error) : list_uploads(&walk, error)) ||
       !pairing_finish(&walk, error) || !number_files_finish(&walk, error) ||
       !name_and_sort_units(listing, error) || !dsym_skip_repeats(&walk, error))
     return false;
+  take_sample(request, listing);
   return listing_drop_skipped(listing, error) && count_unsaid_warnings(&walk, error);
 }

@@ -4,6 +4,7 @@
 #include "analysis/base/arena.h"
 #include "analysis/base/array.h"
 #include "analysis/base/interner.h"
+#include "analysis/parquet/page.h"
 #include "analysis/read/kind.h"
 
 // Bytes of a file on disk.
@@ -13,6 +14,16 @@ typedef struct {
   uint64_t offset;
   uint64_t size;
 } Extent;
+
+// A stream within a value of a Parquet page that must be decoded first.
+typedef struct {
+  PageCoding coding;
+  uint64_t index; // Among the page's values. The offsets count from the start of that one.
+  uint64_t offset;
+  uint64_t size;
+  uint64_t companion_offset;
+  uint64_t companion_size;
+} PagedValue;
 
 // Where to find an Input, or why it cannot be had.
 typedef struct {
@@ -25,15 +36,18 @@ typedef struct {
   uint64_t end;
   uint64_t lines_before; // As in Input.
   bool cached; // Only in a packed shard: `stream` is the cached outcome, in place of the input.
-  Extent *companion;    // Or NULL.
-  const Error *failure; // If set, the input has failed, and only its names and `end` count.
+  Extent *companion;            // Or NULL.
+  const PagedValue *paged;      // If set, `stream` is that page.
+  const Provenance *provenance; // Or NULL.
+  const Error *failure;         // If set, the input has failed, and only its names and `end` count.
   // If set, the unit only holds its number among a file's modules, until it becomes a SkippedFile.
   const char *skip_reason;
 } Unit;
 
-// Two of the reasons for skipping a file.
+// Some of the reasons for skipping a file.
 #define NOT_READ "no requested analysis reads this kind of file"
 #define OTHER_LANGUAGE "language_filter leaves its language out"
+#define NOT_SAMPLED "it is not in the sample"
 
 typedef struct {
   const char *project;
@@ -64,6 +78,10 @@ typedef struct {
   const char *project_filter;   // Or NULL.
   const char *language_filter;  // Or NULL.
   uint64_t max_projects;        // Or 0.
+  const char *content_column;   // Or NULL.
+  double sample;                // The share of the inputs to keep, or 0 for all.
+  uint64_t seed;
+  bool wants_provenance;
   bool for_runners; // Pieces of the daemon's own files get streams no larger than they need.
 
   // Wanted members of compressed archives are unpacked into this one file, made on first need.

@@ -73,7 +73,7 @@ static bool load(const Extent *extent, uint64_t begin, uint64_t end, Arena *aren
   SCOPED(file_close) int file = -1;
   if (!open_extent(extent, &file, error))
     return false;
-  Source source = {file, *extent};
+  Source source = {file, .extent = *extent};
   if (extent->size <= COPY_LIMIT)
     return copy_source(&source, arena, bytes, error);
   if (!source_map(&source, arena, bytes, error))
@@ -86,6 +86,50 @@ bool extent_load(const Extent *extent, Arena *arena, Text *bytes, Error *error) 
   return load(extent, 0, extent->size, arena, bytes, error);
 }
 
+static struct {
+  uint64_t place[2]; // The file's stamp, and the page's offset in it.
+  Page page;
+  Arena arena;
+} last;
+
+void loading_forget_page(void) {
+  arena_free(&last.arena);
+  memset(&last, 0, sizeof last);
+}
+
+static bool load_page(const Unit *unit, Error *error) {
+  SCOPED(file_close) int file = -1;
+  struct stat status;
+  if (!open_extent(&unit->stream, &file, error))
+    return false;
+  if (fstat(file, &status) != 0)
+    return FAIL_SYSTEM(error, "cannot open the file");
+  uint64_t place[] = {stamp_of(&status), unit->stream.offset};
+  if (memcmp(place, last.place, sizeof place) == 0)
+    return true;
+  loading_forget_page();
+  Text bytes;
+  if (!source_map(&(Source){file, .extent = unit->stream}, &last.arena, &bytes, error) ||
+      !page_take(&bytes, &last.page, error) ||
+      !page_decode(&last.page, unit->paged->coding, &last.arena, error))
+    return false;
+  memcpy(last.place, place, sizeof place);
+  return true;
+}
+
+static bool load_paged(const Unit *unit, Input *input, Error *error) {
+  const PagedValue *paged = unit->paged;
+  if (!load_page(unit, error))
+    return false;
+  if (!last.page.values || paged->index >= last.page.value_count)
+    return changed(error);
+  Text value = last.page.values[paged->index];
+  input->stream = text_slice(text_from(value, paged->offset), 0, paged->size);
+  input->companion =
+      text_slice(text_from(value, paged->companion_offset), 0, paged->companion_size);
+  return input->end <= input->stream.size || changed(error);
+}
+
 bool unit_load(const Unit *unit, Arena *arena, Input *input, Error *error) {
   if (unit->failure)
     return error_check(unit->failure, error);
@@ -96,6 +140,10 @@ bool unit_load(const Unit *unit, Arena *arena, Input *input, Error *error) {
                    .end = unit->end,
                    .lines_before = unit->lines_before,
                    .companion = TEXT("")};
+  if (unit->provenance)
+    input->provenance = *unit->provenance;
+  if (unit->paged)
+    return load_paged(unit, input, error);
   return load(&unit->stream, unit->begin, unit->end, arena, &input->stream, error) &&
          (!unit->companion || extent_load(unit->companion, arena, &input->companion, error));
 }

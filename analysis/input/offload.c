@@ -50,7 +50,7 @@ bool list_offload_image(Walk *walk, const Place *place, Text target, const Sourc
                                    architecture.size ? architecture : TEXT("device"), error),
                  .role = ROLE_LOOSE,
                  .depth = place->depth + 1,
-                 .language = place->language};
+                 .provenance = place->provenance};
   return inner.name && walk_check_nesting(walk, place, error) &&
          list_file(walk, &inner, image, error);
 }

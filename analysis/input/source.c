@@ -10,6 +10,8 @@ Source source_slice(const Source *source, uint64_t offset, uint64_t size) {
   Source slice = *source;
   offset = smaller(offset, source->extent.size);
   slice.extent.offset += offset;
+  if (slice.memory)
+    slice.memory += offset;
   slice.extent.size = smaller(size, source->extent.size - offset);
   return slice;
 }
@@ -25,8 +27,8 @@ static void unmap(void *resource) {
 }
 
 bool source_map(const Source *source, Arena *arena, Text *bytes, Error *error) {
-  *bytes = TEXT("");
-  if (source->extent.size == 0)
+  *bytes = source->memory ? (Text){source->memory, source->extent.size} : TEXT("");
+  if (source->memory || source->extent.size == 0)
     return true;
   MappedPages *pages = ARENA_NEW(arena, MappedPages, 1, error);
   if (!pages)
@@ -53,6 +55,10 @@ bool window_read(Window *window, uint64_t offset, size_t size, Text *bytes, Erro
   *bytes = TEXT("");
   if (size == 0)
     return true;
+  if (window->source.memory) {
+    *bytes = (Text){window->source.memory + offset, size};
+    return true;
+  }
   if (offset < window->offset || offset + size > window->offset + window->size) {
     window->size = 0;
     if (!file_read_at(window->source.file, ahead.offset, window->bytes, ahead.size, error))

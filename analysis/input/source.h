@@ -8,6 +8,7 @@
 typedef struct {
   int file; // Borrowed.
   Extent extent;
+  const char *memory; // If set, the extent's bytes are here, and the file is not read.
 } Source;
 
 // Both ends are clamped to the source.

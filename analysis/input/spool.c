@@ -37,7 +37,7 @@ bool spool_write(Walk *walk, uint64_t offset, Text bytes, Error *error) {
 }
 
 Source spool_pending(const Walk *walk, uint64_t size) {
-  return (Source){walk->spool, {walk->request->spool_path, 0, walk->spool_size, size}};
+  return (Source){walk->spool, .extent = {walk->request->spool_path, 0, walk->spool_size, size}};
 }
 
 void spool_keep(Walk *walk, uint64_t size) {

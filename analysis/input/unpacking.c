@@ -49,25 +49,11 @@ static bool add_member(Unpacked *unpacked, const Member *member, Error *error) {
 
 // Headers count too where they are compressed, because unpacking them is also work.
 static bool charge_bytes(Unpacker *unpacker, uint64_t size, Error *error) {
-  Walk *walk = unpacker->walk;
-  if (walk->request->corpus_dir)
-    return true;
   unpacker->member_bytes += size;
   uint64_t decoded = unpacker->decoder.decompressor ? decoder_position(&unpacker->decoder) : 0;
-  uint64_t total = larger(unpacker->member_bytes, decoded);
-  walk->unpacked_bytes += total - unpacker->charged;
-  unpacker->charged = total;
-  return walk->unpacked_bytes <= walk->request->max_unpacked_bytes ||
-         FAIL(error, ERROR_UNPACK_LIMIT,
-              "the upload unpacks to more than the limit of %" PRIu64 " bytes (max-unpacked)",
-              walk->request->max_unpacked_bytes);
-}
-
-static bool charge_member(Walk *walk, Error *error) {
-  return walk->request->corpus_dir || ++walk->members <= walk->request->max_members ||
-         FAIL(error, ERROR_UNPACK_LIMIT,
-              "the upload has more members than the limit of %" PRIu64 " (max-members)",
-              walk->request->max_members);
+  uint64_t before = unpacker->charged;
+  unpacker->charged = larger(unpacker->member_bytes, decoded);
+  return walk_charge(unpacker->walk, 0, unpacker->charged - before, error);
 }
 
 // A description may come last in the archive, so all that one could ask for is kept.
@@ -75,7 +61,8 @@ static bool may_be_described(const Walk *walk, const char *path) {
   Text name = text_basename(text_of(path));
   return text_is(name, DESCRIPTION_NAME) ||
          (text_ends_with(name, TEXT(".bc")) && walk_wants(walk, KIND_BITCODE)) ||
-         (text_ends_with(name, TEXT(".cmd")) && walk->language != LANGUAGE_UNKNOWN);
+         (walk->wants_provenance && (text_ends_with(name, TEXT(".cmd")) ||
+                                     text_is(name, MANIFEST_NAME) || text_is(name, LICENSES_NAME)));
 }
 
 static bool takes(const Walk *walk, InputKind kind) {
@@ -163,7 +150,7 @@ static bool add_ar_member(void *context, Text name, const Source *bytes, uint64_
   Member member = {
       .path = path_tidy(&unpacker->unpacked->arena, name, error), .source = *bytes, .size = size};
   walk_progress(unpacker->walk, unpacker->place->name);
-  return member.path && charge_member(unpacker->walk, error) &&
+  return member.path && walk_charge(unpacker->walk, 1, 0, error) &&
          charge_bytes(unpacker, size, error) && keep_in_place(&member, unpacker->source, error) &&
          add_member(unpacker->unpacked, &member, error);
 }
@@ -172,7 +159,7 @@ static bool unpack_entry(Unpacker *unpacker, struct archive_entry *entry, Error 
   Unpacked *unpacked = unpacker->unpacked;
   unpacked->is_one_file = decoder_format(&unpacker->decoder) == ARCHIVE_FORMAT_RAW;
   uint64_t size = archive_entry_size(entry) > 0 ? (uint64_t)archive_entry_size(entry) : 0;
-  if (!charge_member(unpacker->walk, error) || !charge_bytes(unpacker, size, error))
+  if (!walk_charge(unpacker->walk, 1, 0, error) || !charge_bytes(unpacker, size, error))
     return false;
   const char *path = unpacked->is_one_file ? unpacker->place->name : archive_entry_pathname(entry);
   if (!path)

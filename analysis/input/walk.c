@@ -1,6 +1,8 @@
 #include "analysis/input/walk.h"
 
+#include "analysis/base/buffer.h"
 #include "analysis/base/file.h"
+#include "analysis/read/language.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -12,6 +14,8 @@ enum { MAX_WARNINGS = 20 };
 void walk_free(Walk *walk) {
   file_close(&walk->spool);
   interner_free(&walk->visited);
+  interner_free(&walk->provenance_keys);
+  array_free(&walk->provenances);
   array_free(&walk->pointers);
   array_free(&walk->doubtful_counts);
   interner_free(&walk->site_totals);
@@ -38,10 +42,38 @@ static bool keep_names(Listing *listing, Unit *unit, const char *name, Error *er
   return unit->module != NULL;
 }
 
+static bool add_provenance(Walk *walk, const Provenance *stated, Error *error) {
+  Provenance *kept = ARENA_NEW(&walk->listing->arena, Provenance, 1, error);
+  if (!kept)
+    return false;
+  *kept = *stated;
+  kept->facts[PROVENANCE_LANGUAGE] = language_named(stated->facts[PROVENANCE_LANGUAGE]);
+  for (size_t i = 0; i < PROVENANCE_COUNT; i++)
+    if (!arena_keep(&walk->listing->arena, &kept->facts[i], error))
+      return false;
+  return ARRAY_PUSH(&walk->provenances, kept, error);
+}
+
+static bool keep_provenance(Walk *walk, const Provenance *stated, Unit *unit, Error *error) {
+  SCOPED(buffer_free) Buffer key = {0};
+  for (size_t i = 0; i < PROVENANCE_COUNT; i++) {
+    buffer_append(&key, KEY_OF(stated->facts[i].size));
+    buffer_append(&key, stated->facts[i]);
+  }
+  size_t number = 0;
+  if (!buffer_check(&key, error) ||
+      !interner_add(&walk->provenance_keys, buffer_text(&key), &number, error) ||
+      (number == walk->provenances.count && !add_provenance(walk, stated, error)))
+    return false;
+  unit->provenance = walk->provenances.items[number];
+  return true;
+}
+
 bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error) {
   Listing *listing = walk->listing;
   unit.project = walk->project;
-  if (!keep_names(listing, &unit, place->name, error))
+  if (!keep_names(listing, &unit, place->name, error) ||
+      (walk->wants_provenance && !keep_provenance(walk, &place->provenance, &unit, error)))
     return false;
   if (unit.companion) {
     Extent *companion = ARENA_NEW(&listing->arena, Extent, 1, error);
@@ -119,6 +151,20 @@ bool walk_skip_and_warn(Walk *walk, const Place *place, Content content, const c
          walk_skip(walk, place, content, reason, error) &&
          walk_warn(walk, error, "skipped %.*s%s%s: %s", TEXT_ARGS(text_of(place->name)),
                    *walk->project ? " in project " : "", walk->project, reason);
+}
+
+bool walk_charge(Walk *walk, uint64_t members, uint64_t bytes, Error *error) {
+  const ListingRequest *request = walk->request;
+  if (request->corpus_dir)
+    return true;
+  if ((walk->members += members) > request->max_members)
+    return FAIL(error, ERROR_UNPACK_LIMIT,
+                "the upload has more members than the limit of %" PRIu64 " (max-members)",
+                request->max_members);
+  return (walk->unpacked_bytes += bytes) <= request->max_unpacked_bytes ||
+         FAIL(error, ERROR_UNPACK_LIMIT,
+              "the upload unpacks to more than the limit of %" PRIu64 " bytes (max-unpacked)",
+              request->max_unpacked_bytes);
 }
 
 bool walk_check_nesting(const Walk *walk, const Place *place, Error *error) {

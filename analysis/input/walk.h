@@ -3,7 +3,6 @@
 
 #include "analysis/base/digest.h"
 #include "analysis/base/interner.h"
-#include "analysis/input/language.h"
 #include "analysis/input/source.h"
 #include "analysis/read/kind.h"
 
@@ -29,7 +28,10 @@ typedef struct {
   const ListingRequest *request;
   Listing *listing;
   const char *project; // In the listing's arena.
-  Language language;   // The one that language_filter asks for, or LANGUAGE_UNKNOWN.
+  Text language;       // The one that language_filter asks for, or empty.
+  bool wants_provenance;
+  Interner provenance_keys; // Many modules share one.
+  ARRAY(const Provenance *) provenances;
 
   int spool; // Or -1.
   uint64_t spool_size;
@@ -55,9 +57,9 @@ typedef enum {
 typedef struct {
   const char *name;
   Role role;
-  bool is_project;   // If it is an archive, its members' names do not start with its own.
-  uint64_t depth;    // The number of archives around it.
-  Language language; // If its compiler arguments tell.
+  bool is_project; // If it is an archive, its members' names do not start with its own.
+  uint64_t depth;  // The number of archives around it.
+  Provenance provenance;
   uint64_t size;
 } Place;
 
@@ -73,7 +75,8 @@ static inline bool walk_consults(const Walk *walk, const Place *place, InputKind
   return (walk->request->consulted & KIND_BIT(kind)) && place->role != ROLE_ONLY;
 }
 
-// Adds a unit with the place's name, and copies of the stream's path and the companion.
+// Adds a unit with the place's name, and copies of the stream's path, the companion and the
+// provenance.
 MUST_CHECK bool walk_add(Walk *walk, const Place *place, Unit unit, Error *error);
 MUST_CHECK bool walk_add_whole(Walk *walk, const Place *place, InputKind kind, const Source *source,
                                Error *error);
@@ -88,6 +91,8 @@ MUST_CHECK bool walk_skip(Walk *walk, const Place *place, Content content, const
 // The same with a warning. It copies the reason.
 MUST_CHECK bool walk_skip_and_warn(Walk *walk, const Place *place, Content content,
                                    const char *reason, Error *error);
+// Counts what an upload unpacks to against the limits.
+MUST_CHECK bool walk_charge(Walk *walk, uint64_t members, uint64_t bytes, Error *error);
 // Fails if a container in this place would lie too deep.
 MUST_CHECK bool walk_check_nesting(const Walk *walk, const Place *place, Error *error);
 

@@ -20,6 +20,9 @@ MUST_CHECK bool hashes_take(LLVMModuleRef module, Arena *arena, Hashes *hashes, 
 // and local constants) counts by its contents; other globals count by name. A function's own name
 // and linkage, the names of its values, and debug info do not count.
 
+// Tables show 128 bits of one.
+enum { FINGERPRINT_DIGITS = 32 };
+
 typedef struct {
   Digest module;
   Digest *functions; // One for each definition, in the module's order.

@@ -138,24 +138,24 @@ static void finish_sum(sqlite3_context *context) {
     sqlite3_result_int64(context, *sum);
 }
 
-static bool add_functions(QueryEngine *engine, Error *error) {
-  // None is declared deterministic, so SQLite calls each once a row, and where it is written.
-  static const struct {
-    const char *name;
-    int arity;
-    void (*call)(sqlite3_context *, int, sqlite3_value **);
-    void (*step)(sqlite3_context *, int, sqlite3_value **);
-    void (*finish)(sqlite3_context *);
-  } functions[] = {{"matches", 2, .call = call_matches},
-                   {"leading", 3, .call = call_leading},
-                   {"tally", 1, .call = call_tally},
-                   {"exact_sum", 2, .step = add_to_sum, .finish = finish_sum}};
+// None is declared deterministic, so SQLite calls each once a row, and where it is written.
+bool query_functions_add(QueryEngine *engine, const QueryFunction *functions, size_t count,
+                         Error *error) {
   int status = SQLITE_OK;
-  for (size_t i = 0; status == SQLITE_OK && i < COUNT_OF(functions); i++)
+  for (size_t i = 0; status == SQLITE_OK && i < count; i++)
     status = sqlite3_create_function(engine->connection, functions[i].name, functions[i].arity,
                                      SQLITE_UTF8, engine, functions[i].call, functions[i].step,
                                      functions[i].finish);
   return query_check(engine, status, error);
+}
+
+static bool add_functions(QueryEngine *engine, Error *error) {
+  static const QueryFunction functions[] = {
+      {"matches", 2, .call = call_matches},
+      {"leading", 3, .call = call_leading},
+      {"tally", 1, .call = call_tally},
+      {"exact_sum", 2, .step = add_to_sum, .finish = finish_sum}};
+  return query_functions_add(engine, functions, COUNT_OF(functions), error);
 }
 
 bool query_check(const QueryEngine *engine, int status, Error *error) {
@@ -201,6 +201,38 @@ sqlite3_stmt *query_prepare(QueryEngine *engine, const char *sql, Arena *arena, 
   return arena_adopt(arena, statement, finalize, error) && query_check(engine, status, error)
              ? statement
              : NULL;
+}
+
+bool query_execute(QueryEngine *engine, const char *sql, Error *error) {
+  return query_check(engine, sqlite3_exec(engine->connection, sql, NULL, NULL, NULL), error);
+}
+
+bool query_visit(QueryEngine *engine, const char *sql, Schema schema,
+                 void (*visit)(void *context, const Value *row), void *context, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  Value *row = ARENA_NEW(&arena, Value, schema.count, error);
+  sqlite3_stmt *statement = row ? query_prepare(engine, sql, &arena, error) : NULL;
+  if (!statement)
+    return false;
+  int status = SQLITE_OK;
+  while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
+    for (size_t i = 0; i < schema.count; i++)
+      row[i] = query_column(statement, (int)i, schema.columns[i].type);
+    visit(context, row);
+  }
+  return query_check(engine, status, error);
+}
+
+static int report_progress(void *engine) {
+  ((QueryEngine *)engine)->on_progress();
+  return 0;
+}
+
+void query_on_progress(QueryEngine *engine, void (*on_progress)(void)) {
+  enum { INSTRUCTIONS = 10000 };
+  engine->on_progress = on_progress;
+  sqlite3_progress_handler(engine->connection, INSTRUCTIONS, on_progress ? report_progress : NULL,
+                           engine);
 }
 
 // The rest of this file is the virtual table over a row file.

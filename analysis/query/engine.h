@@ -18,6 +18,7 @@
 typedef struct {
   sqlite3 *connection;
   uint64_t tally;
+  void (*on_progress)(void);
   Error failure; // Why a callback failed, which SQLite's status alone would not say.
 } QueryEngine;
 
@@ -33,6 +34,25 @@ MUST_CHECK bool query_table_add(QueryEngine *engine, const char *name, Section s
                                 Schema schema, Demangler *demangler, Arena *arena, Error *error);
 MUST_CHECK sqlite3_stmt *query_prepare(QueryEngine *engine, const char *sql, Arena *arena,
                                        Error *error);
+MUST_CHECK bool query_execute(QueryEngine *engine, const char *sql, Error *error);
+// Calls `visit` with each row of a SELECT that has the schema's columns.
+MUST_CHECK bool query_visit(QueryEngine *engine, const char *sql, Schema schema,
+                            void (*visit)(void *context, const Value *row), void *context,
+                            Error *error);
+// From now on it is called many times a second while SQL runs. NULL ends that.
+void query_on_progress(QueryEngine *engine, void (*on_progress)(void));
+
+// It has either `call`, or the other two. Its user data is the engine.
+typedef struct {
+  const char *name;
+  int arity;
+  void (*call)(sqlite3_context *, int, sqlite3_value **);
+  void (*step)(sqlite3_context *, int, sqlite3_value **);
+  void (*finish)(sqlite3_context *);
+} QueryFunction;
+
+MUST_CHECK bool query_functions_add(QueryEngine *engine, const QueryFunction *functions,
+                                    size_t count, Error *error);
 // Turns a status other than SQLITE_OK or SQLITE_DONE into an error.
 MUST_CHECK bool query_check(const QueryEngine *engine, int status, Error *error);
 

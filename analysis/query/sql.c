@@ -144,7 +144,7 @@ static bool write_condition(SqlWriter *writer, const Condition *condition, Schem
   buffer_printf(&writer->sql, " AND (%st.c%zu%s", form[0], index, form[1]);
   // A program may hold a name as the first release spelled it.
   bool is_order = condition->test > OPERATOR_NE && condition->test < OPERATOR_CONTAINS;
-  if (writer->shape->demangle && column_holds_names(column) && !is_order) {
+  if (writer->shape->demangle && column_holds_names(column) && !is_order && !condition->is_having) {
     buffer_printf(&writer->sql, " %s %st.f%zu%s", condition->test == OPERATOR_NE ? "AND" : "OR",
                   form[0], index, form[1]);
     if (!bind_operand(writer, condition, column, error))
@@ -156,7 +156,7 @@ static bool write_condition(SqlWriter *writer, const Condition *condition, Schem
 
 static bool is_for_groups(const SqlWriter *writer, const Condition *condition) {
   Schema schema = writer->rollup->schema;
-  return !writer->shape->has_rollup ||
+  return condition->is_having || !writer->shape->has_rollup ||
          (rollup_counts_rows(writer->rollup) &&
           text_is(condition->column, schema.columns[schema.count - 1].name));
 }
@@ -169,7 +169,7 @@ static bool write_conditions(SqlWriter *writer, bool outer, Error *error) {
        condition = condition->next)
     if (is_for_groups(writer, condition) == outer &&
         !write_condition(writer, condition, schema, error))
-      return FAIL_WITHIN(error, "where");
+      return FAIL_WITHIN(error, "%s", condition->is_having ? "having" : "where");
   return true;
 }
 
@@ -265,6 +265,15 @@ static bool find_used_columns(SqlWriter *writer, Selection selection, Arena *are
   }
   for (size_t i = 0; i < selection.selected_count; i++)
     writer->is_used[selection.selected[i]] = true;
+  size_t index = 0;
+  for (const Condition *condition = writer->shape->conditions; condition;
+       condition = condition->next) {
+    if (!condition->is_having)
+      continue;
+    if (!schema_find(writer->rollup->schema, condition->column, &index, error))
+      return FAIL_WITHIN(error, "having");
+    writer->is_used[index] = true;
+  }
   return true;
 }
 

@@ -28,6 +28,13 @@ typedef uint32_t InputKinds;
 #define READS_REMARKS                                                                              \
   (KIND_BIT(KIND_YAML_REMARKS) | KIND_BIT(KIND_BITSTREAM_REMARKS) | KIND_BIT(KIND_EMPTY))
 
+enum { PROVENANCE_LANGUAGE, PROVENANCE_LICENSE, PROVENANCE_PACKAGE, PROVENANCE_COUNT };
+
+// What a dataset states about a module. A fact that it does not state is empty.
+typedef struct {
+  Text facts[PROVENANCE_COUNT];
+} Provenance;
+
 typedef struct {
   InputKind kind;
   Text project;
@@ -49,4 +56,6 @@ typedef struct {
   // Bytes from elsewhere that belong with the stream, or none: the header of Apple's wrapper, or
   // the object section that holds a remark file's strings.
   Text companion;
+
+  Provenance provenance; // Only for a Plan that wants it.
 } Input;

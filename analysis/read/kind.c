@@ -18,6 +18,7 @@ static const struct {
     MAGIC("\xCE\xFA\xED\xFE", CONTENT_MACH_O),
     MAGIC("!<arch>\n", CONTENT_AR),
     MAGIC("!<thin>\n", CONTENT_THIN_ARCHIVE),
+    MAGIC("PAR1\x15", CONTENT_PARQUET), // The header of a page, or else the footer, comes next.
     MAGIC("PK\x03\x04", CONTENT_ZIP),
     MAGIC("PK\x05\x06", CONTENT_ZIP),
     MAGIC("\x1F\x8B\x08", CONTENT_COMPRESSED),
@@ -280,6 +281,7 @@ const char *content_name(Content content) {
       [CONTENT_FATBIN] = "offload",
       [CONTENT_THIN_ARCHIVE] = "archive",
       [CONTENT_FOREIGN_ARCHIVE] = "archive",
+      [CONTENT_PARQUET] = "parquet",
       [CONTENT_SYMLINK] = "symlink",
   };
   if (content_is_object(content))
@@ -331,6 +333,8 @@ static const char *const advice[CONTENT_COUNT] = {
     [CONTENT_OFFLOAD] =
         "the file holds device code, which no requested analysis reads; ask for a type such as "
         "properties",
+    [CONTENT_PARQUET] =
+        "the file is Parquet, of which only modules are read; ask for a type such as modules",
     [CONTENT_FATBIN] =
         "the file is NVIDIA's fatbin, which is not read; compile with --offload-device-only "
         "-emit-llvm",

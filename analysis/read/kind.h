@@ -24,6 +24,7 @@ typedef enum {
   CONTENT_AR,
   CONTENT_ZIP,
   CONTENT_COMPRESSED,
+  CONTENT_PARQUET,
   CONTENT_THIN_ARCHIVE,
   CONTENT_BYTECODE, // Of LLVM 1.x.
   CONTENT_UTF16,
@@ -73,5 +74,5 @@ static inline bool content_is_archive(Content content) {
 
 static inline bool content_is_container(Content content) {
   return content_is_archive(content) || content == CONTENT_COMPRESSED ||
-         content == CONTENT_UNIVERSAL || content == CONTENT_OFFLOAD;
+         content == CONTENT_UNIVERSAL || content == CONTENT_OFFLOAD || content == CONTENT_PARQUET;
 }

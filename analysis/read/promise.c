@@ -8,6 +8,7 @@ static const Promise promises[] = {
     {".prof", "a profile", KIND_BIT(KIND_PROFILE), true},
     {".o .obj", "an object", IN_OBJECTS, true},
     {".a .lib .rlib", "a library", IN_OBJECTS, true},
+    {".parquet", "Parquet", READS_IR, true},
     {".tar .tgz .txz .tzst .zip", "an archive", ANY_KIND, true},
 };
 

@@ -25,6 +25,8 @@ typedef struct {
   // Set where the analysis can do without LLVM's module. `cost` is still that of going through
   // LLVM.
   bool direct;
+  // Set where the map step reads Input.provenance. The analysis must be `uncached`.
+  bool wants_provenance;
   // Optional. Turns the arguments into the `settings` of the other steps. It also runs when a job
   // is submitted, so a failure here refuses the request before any input is read.
   bool (*prepare)(const Arguments *arguments, Arena *arena, const void **settings, Error *error);

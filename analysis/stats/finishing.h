@@ -31,6 +31,9 @@ MUST_CHECK bool finish_as_file(Finishing *finishing, const char *media_type, con
                                Error *error);
 void finish_warning(Finishing *finishing, const char *format, ...) PRINTF_LIKE(2);
 
+// Gives the rows of a SELECT on the table `mapped`, which is as query/engine.h describes. What it
+// groups, joins and sorts spills to disk, so it suits a merge whose groups grow with the corpus.
+MUST_CHECK bool finish_by_selecting(Finishing *finishing, const char *sql, Error *error);
 // A ready-made finish step: merges the rows by their keys, in order of first appearance.
 MUST_CHECK bool finish_by_merging(Finishing *finishing, Error *error);
 // The finish step of an analysis that has none: the mapped rows as they are, without decoding them.

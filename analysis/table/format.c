@@ -1,6 +1,7 @@
 #include "analysis/table/format.h"
 
 #include "analysis/base/escape.h"
+#include "analysis/table/parquet_writer.h"
 
 #include <float.h>
 #include <math.h>
@@ -134,6 +135,7 @@ struct Formatter {
   Text null;
   Text booleans[2];
   Text *keys; // For JSON: each column's name, quoted, with its colon.
+  ParquetWriter *parquet;
   bool has_rows;
   Buffer scratch;
 };
@@ -173,6 +175,8 @@ Formatter *formatter_new(Schema schema, TableStyle style, Arena *arena, Error *e
       .style = style,
       .null = is_csv ? TEXT("") : TEXT("null"),
       .booleans = {text_of(capital ? "False" : "false"), text_of(capital ? "True" : "true")}};
+  if (style.format == FORMAT_PARQUET)
+    return (formatter->parquet = parquet_writer_new(schema, NULL, arena, error)) ? formatter : NULL;
   return prepare_keys(formatter, arena, error) ? formatter : NULL;
 }
 
@@ -280,7 +284,7 @@ static void append_json_row(Formatter *formatter, const Value *row, Buffer *out)
 }
 
 void formatter_begin(Formatter *formatter, Buffer *out) {
-  if (formatter->style.format == FORMAT_CSV)
+  if (formatter->style.format == FORMAT_CSV && !formatter->style.lacks_header)
     append_csv_header(formatter, out);
   else if (formatter->style.format == FORMAT_JSON)
     append_json_header(formatter, out);
@@ -299,6 +303,9 @@ void formatter_row(Formatter *formatter, const Value *row, Buffer *out) {
     append_json_row(formatter, row, out);
     buffer_append_byte(out, '\n');
     break;
+  case FORMAT_PARQUET:
+    parquet_write_row(formatter->parquet, row, out);
+    break;
   case FORMAT_RAW:
     buffer_append(out, row[0].is_null ? TEXT("") : row[0].text);
     break;
@@ -307,6 +314,8 @@ void formatter_row(Formatter *formatter, const Value *row, Buffer *out) {
 }
 
 void formatter_end(Formatter *formatter, uint64_t total_rows, Buffer *out) {
+  if (formatter->parquet)
+    parquet_write_end(formatter->parquet, out);
   if (formatter->style.format != FORMAT_JSON)
     return;
   buffer_append(out, TEXT("\n],\"total_rows\":"));

@@ -1,4 +1,5 @@
-// Writes rows as CSV, JSON or NDJSON, a row at a time. A failed allocation sticks to the output.
+// Writes rows as CSV, JSON, NDJSON or Parquet, a row at a time. A failed allocation sticks to the
+// output.
 #pragma once
 
 #include "analysis/base/arena.h"
@@ -19,6 +20,7 @@ typedef enum {
   FORMAT_JSON,
   FORMAT_CSV,
   FORMAT_NDJSON,
+  FORMAT_PARQUET,
   FORMAT_RAW, // A file result: the cells of its one text column, end to end and unescaped.
 } TableFormat;
 
@@ -26,6 +28,7 @@ typedef struct {
   TableFormat format;
   bool exact;            // CSV: no ' before text that a spreadsheet would run as a formula.
   bool capital_booleans; // CSV: True and False.
+  bool lacks_header;     // CSV: no line of names.
 } TableStyle;
 
 typedef struct Formatter Formatter;

@@ -133,6 +133,10 @@ static inline Value value_null(void) {
   return (Value){.is_null = true};
 }
 
+static inline Value value_unless_empty(Text text) {
+  return text.size ? value_text(text) : value_null();
+}
+
 static inline bool type_is_text(ColumnType type) {
   return type == TYPE_TEXT || type == TYPE_SYMBOL || type == TYPE_PROSE;
 }

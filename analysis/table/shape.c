@@ -21,6 +21,8 @@ typedef enum {
   SHAPE_NAMES,
   SHAPE_DEMANGLE,
   SHAPE_DIGITS,
+  SHAPE_HAVING,
+  SHAPE_HEADER,
 } ShapeParameter;
 
 static const char *const shape_parameter_names[] = {SHAPE_PARAMETER_NAMES, NULL};
@@ -103,7 +105,7 @@ static bool parse_condition(Text text, Arena *arena, Condition *condition, Error
          keep_unescaped(arena, text, &condition->value, error);
 }
 
-static bool add_condition(Shape *shape, Arena *arena, Text text, Error *error) {
+static bool add_condition(Shape *shape, Arena *arena, Text text, bool is_having, Error *error) {
   Condition **end = &shape->conditions;
   for (size_t count = 1; *end; end = &(*end)->next)
     if (count++ == MOST_CONDITIONS)
@@ -111,6 +113,7 @@ static bool add_condition(Shape *shape, Arena *arena, Text text, Error *error) {
   Condition *condition = ARENA_NEW(arena, Condition, 1, error);
   if (!condition || !parse_condition(text, arena, condition, error))
     return false;
+  condition->is_having = is_having;
   *end = condition;
   return true;
 }
@@ -137,7 +140,13 @@ static bool set(Shape *shape, Arena *arena, ShapeParameter parameter, Text value
   case SHAPE_COLUMNS:
     return parse_names(value, false, arena, &shape->columns, error);
   case SHAPE_WHERE:
-    return add_condition(shape, arena, value, error);
+  case SHAPE_HAVING:
+    return add_condition(shape, arena, value, parameter == SHAPE_HAVING, error);
+  case SHAPE_HEADER:
+    if (!parse_flag(value, &shape->lacks_header, error))
+      return false;
+    shape->lacks_header = !shape->lacks_header;
+    return true;
   case SHAPE_ROLLUP:
     shape->has_rollup = true;
     return value.size == 0 || parse_names(value, false, arena, &shape->rollup, error);
@@ -177,7 +186,7 @@ bool shape_set(Shape *shape, Arena *arena, Text name, Text value, Error *error) 
   size_t index = 0;
   if (!find_word(shape_parameter_names, name, &index))
     return FAIL(error, ERROR_INTERNAL, "'%.*s' does not shape a table", TEXT_ARGS(name));
-  if (index != SHAPE_WHERE && (shape->given & 1U << index))
+  if (index != SHAPE_WHERE && index != SHAPE_HAVING && (shape->given & 1U << index))
     return FAIL(error, ERROR_BAD_PARAMETER, "the parameter '%.*s' is given twice", TEXT_ARGS(name));
   shape->given |= 1U << index;
   if (!set(shape, arena, (ShapeParameter)index, value, error))

@@ -20,6 +20,7 @@ typedef struct Condition {
   Text value;             // Unescaped, and followed by NUL. The column's type says how to read it.
   Text spelling;          // The value as it was given, which is what a pattern is made from.
   const Pattern *pattern; // For OPERATOR_MATCHES.
+  bool is_having;         // It is tested after the rollup.
   struct Condition *next;
 } Condition;
 
@@ -52,6 +53,7 @@ typedef struct {
   uint64_t limit;
   uint64_t offset;
   bool exact;
+  bool lacks_header;
   bool joined;
   bool demangle;
   bool adds_readable; // demangle=both
@@ -60,10 +62,11 @@ typedef struct {
 } Shape;
 
 #define SHAPE_PARAMETER_NAMES                                                                      \
-  "columns", "where", "rollup", "sort", "limit", "offset", "exact", "names", "demangle", "digits"
+  "columns", "where", "rollup", "sort", "limit", "offset", "exact", "names", "demangle", "digits", \
+      "having", "header"
 
 // Checks all that can be checked without the table, and copies what it keeps into the arena. Only
-// `where` may be given twice.
+// `where` and `having` may be given twice.
 MUST_CHECK bool shape_set(Shape *shape, Arena *arena, Text name, Text value, Error *error);
 // Whether it filters, groups or sorts.
 bool shape_reads_every_row(const Shape *shape);

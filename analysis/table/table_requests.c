@@ -2,6 +2,8 @@
 
 #include "analysis/base/file.h"
 
+#include <ctype.h>
+
 static const Column summary_columns[] = {{.name = "rows", .type = TYPE_UNSIGNED},
                                          {.name = "total_rows", .type = TYPE_UNSIGNED},
                                          {.name = "has_hashes", .type = TYPE_BOOLEAN}};
@@ -88,6 +90,52 @@ bool query_request_read(const json_t *task, Arena *arena, QueryRequest *request,
   return unpack(task, error, "{s:o, s:o}", "table", &table, "shape", &shape) &&
          read_table(table, arena, &request->table, error) &&
          read_shape(shape, arena, &request->shape, error);
+}
+
+static bool is_in_word(char byte) {
+  return isalnum((unsigned char)byte) || byte == '_';
+}
+
+bool sql_mentions(Text sql, const char *name) {
+  for (const char *at = sql.data; *name && (at = strcasestr(at, name)); at++)
+    if ((at == sql.data || !is_in_word(at[-1])) && !is_in_word(at[strlen(name)]))
+      return true;
+  return false;
+}
+
+json_t *statement_request_write(const StatementRequest *request, Error *error) {
+  SCOPED(json_release) json_t *tables = json_array();
+  for (size_t i = 0; i < request->count; i++) {
+    const NamedTable *table = &request->tables[i];
+    if (!json_push(tables,
+                   json_pack("[s, s, o]", table->job, table->name, table_value(&table->source)),
+                   error))
+      return NULL;
+  }
+  return json_build(error, "{s:s, s:o, s:O, s:s}", "task", "statement", "sql",
+                    json_bytes(request->sql), "tables", tables, "known", request->known);
+}
+
+bool statement_request_read(const json_t *task, Arena *arena, StatementRequest *request,
+                            Error *error) {
+  json_t *sql = NULL;
+  json_t *tables = NULL;
+  if (!unpack(task, error, "{s:o, s:o, s:s}", "sql", &sql, "tables", &tables, "known",
+              &request->known) ||
+      !json_to_bytes(sql, arena, &request->sql, error))
+    return false;
+  request->count = json_array_size(tables);
+  if (!(request->tables = ARENA_NEW(arena, NamedTable, request->count, error)))
+    return false;
+  for (size_t i = 0; i < request->count; i++) {
+    NamedTable *table = &request->tables[i];
+    json_t *source = NULL;
+    if (!unpack(json_array_get(tables, i), error, "[s, s, o]", &table->job, &table->name,
+                &source) ||
+        !read_table(source, arena, &table->source, error))
+      return false;
+  }
+  return true;
 }
 
 json_t *compare_request_write(const CompareRequest *request, Error *error) {

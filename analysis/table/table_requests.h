@@ -32,11 +32,30 @@ typedef struct {
   Shape shape;
 } TrendRequest;
 
+typedef struct {
+  const char *job; // What SQL qualifies it by, or empty.
+  const char *name;
+  TableSource source;
+} NamedTable;
+
+typedef struct {
+  Text sql; // It ends in NUL.
+  NamedTable *tables;
+  size_t count;
+  const char *known; // The names of all the jobs' tables, for an error.
+} StatementRequest;
+
+// Whether the name stands in the SQL as a word, in any case. The SQL must end in NUL.
+bool sql_mentions(Text sql, const char *name);
+
+MUST_CHECK json_t *statement_request_write(const StatementRequest *request, Error *error);
 MUST_CHECK json_t *query_request_write(const QueryRequest *request, Error *error);
 MUST_CHECK json_t *compare_request_write(const CompareRequest *request, Error *error);
 MUST_CHECK json_t *trend_request_write(const TrendRequest *request, Error *error);
 MUST_CHECK json_t *trend_job_write(const TrendJob *job, Error *error);
 
+MUST_CHECK bool statement_request_read(const json_t *task, Arena *arena, StatementRequest *request,
+                                       Error *error);
 MUST_CHECK bool query_request_read(const json_t *task, Arena *arena, QueryRequest *request,
                                    Error *error);
 MUST_CHECK bool compare_request_read(const json_t *task, Arena *arena, CompareRequest *request,

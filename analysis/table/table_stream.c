@@ -47,7 +47,11 @@ static bool seek_first_row(TableStream *stream, uint64_t rows, const Shape *shap
 TableStream *table_stream_open(const TableSource *source, const Shape *shape, TableFormat format,
                                Arena *arena, Error *error) {
   const Shape *left_to_do = source->is_page ? &(Shape){0} : shape;
-  TableStyle style = {format, shape->exact, .capital_booleans = shape->joined};
+  TableStyle style = {format, shape->exact, shape->joined, shape->lacks_header};
+  if (shape->lacks_header && format != FORMAT_CSV) {
+    FAIL(error, ERROR_BAD_PARAMETER, "header=0 is only for CSV");
+    return NULL;
+  }
   TableStream *stream = ARENA_NEW(arena, TableStream, 1, error);
   if (!stream || !arena_adopt(arena, stream, release, error))
     return NULL;

@@ -35,7 +35,10 @@ static bool add_extent(Digest *key, const Unit *unit, const Extent *extent) {
 
 bool coordinator_cache_key(const Job *job, const Unit *unit, Digest *key) {
   *key = (Digest){0};
-  if (unit->failure || !add_to_key(key, TEXT(ENTRY_FORMAT)))
+  // With no stamp, a whole page would be hashed again for each of its rows.
+  if (unit->failure || (unit->paged && !unit->stream.stamp) ||
+      !add_to_key(key, TEXT(ENTRY_FORMAT)) ||
+      (unit->paged && !add_to_key(key, KEY_OF(*unit->paged))))
     return false;
   for (size_t i = 0; i < job->count; i++) {
     const JobAnalysis *entry = &job->analyses[i];

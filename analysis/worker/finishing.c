@@ -1,7 +1,10 @@
 // The second stage of a finish task: writes one result. It implements analysis/stats/finishing.h.
+#include "analysis/base/file.h"
+#include "analysis/query/engine.h"
 #include "analysis/worker/finisher.h"
 #include "analysis/worker/step.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -128,21 +131,51 @@ bool finish_by_merging(Finishing *finishing, Error *error) {
   return true;
 }
 
-bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
-  FinishRun *run = run_of(finishing);
+// Returns the number of rows.
+static uint64_t copy_frames(FinishRun *run, Schema schema, RowWriter *writer) {
   const Value *origin = run->reader.rows.origin;
-  bool has_origin = schema_origin_count(run->columns) > 0;
+  uint64_t rows = 0;
   for (Frame frame; shard_reader_frame(&run->reader, &frame); note_row_moved(run)) {
     if (frame.channel != run->channel)
       continue;
-    if (run->rows_written == 0)
-      row_writer_schema(&run->writer, run->columns);
-    if (has_origin)
-      row_writer_origin(&run->writer, origin[0].text, origin[1].text);
-    row_writer_frame(&run->writer, (Frame){CHANNEL_ROWS, frame.rows, frame.payload});
-    run->rows_written += frame.rows;
+    if (rows == 0)
+      row_writer_schema(writer, schema);
+    if (schema_origin_count(schema) > 0)
+      row_writer_origin(writer, origin[0].text, origin[1].text);
+    row_writer_frame(writer, (Frame){CHANNEL_ROWS, frame.rows, frame.payload});
+    rows += frame.rows;
   }
+  return rows;
+}
+
+bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
+  FinishRun *run = run_of(finishing);
+  run->rows_written = copy_frames(run, run->columns, &run->writer);
   return true;
+}
+
+static void give_selected(void *finishing, const Value *row) {
+  finish_row(finishing, row);
+}
+
+bool finish_by_selecting(Finishing *finishing, const char *sql, Error *error) {
+  FinishRun *run = run_of(finishing);
+  const char *directory = run->finisher->shards.directory;
+  SCOPED(file_close) int file = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  if (file < 0)
+    return FAIL_SYSTEM(error, "cannot make a scratch file");
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  SCOPED(arena_free) Arena arena = {0};
+  row_writer_start(&writer, file, 0);
+  finish_rewind(finishing);
+  copy_frames(run, finishing->mapped_columns, &writer);
+  QueryEngine *engine = query_engine_open(directory, &arena, error);
+  if (!engine || !row_writer_end(&writer, error) ||
+      !query_table_add(engine, "mapped", (Section){file, 0, writer.flushed},
+                       finishing->mapped_columns, NULL, &arena, error))
+    return false;
+  query_on_progress(engine, step_restart_clock);
+  return query_visit(engine, sql, run->columns, give_selected, finishing, error);
 }
 
 static bool call_finish(void *context, Error *error) {

@@ -27,7 +27,11 @@ static bool read_source(const json_t *source, Arena *arena, ListingRequest *requ
 }
 
 static bool read_filters(const json_t *job, Arena *arena, ListingRequest *request, Error *error) {
-  return (!field_given(job, "project_filter") ||
+  request->sample = json_number_value(json_object_get(job, "sample"));
+  return (!field_given(job, "seed") || field_number(job, "seed", &request->seed, error)) &&
+         (!field_given(job, "content_column") ||
+          field_string(job, "content_column", arena, &request->content_column, error)) &&
+         (!field_given(job, "project_filter") ||
           field_string(job, "project_filter", arena, &request->project_filter, error)) &&
          (!field_given(job, "language_filter") ||
           field_string(job, "language_filter", arena, &request->language_filter, error)) &&

@@ -1,5 +1,6 @@
 // irstat-worker: answers the daemon's tasks, one at a time, until its socket closes.
 #include "analysis/base/protocol.h"
+#include "analysis/input/loading.h"
 #include "analysis/worker/fields.h"
 #include "analysis/worker/process.h"
 #include "analysis/worker/sandbox.h"
@@ -19,26 +20,20 @@ static json_t *protections_task(UNUSED const json_t *task, UNUSED Arena *arena, 
 static const struct {
   const char *name;
   json_t *(*run)(const json_t *task, Arena *arena, Error *error);
-} tasks[] = {{"describe", describe_task},
-             {"check", check_task},
-             {"plan", plan_task},
-             {"map", map_task},
-             {"finish", finish_task},
-             {"compare", compare_task},
-             {"query", query_task},
-             {"trend", trend_task},
-             {"rules", rules_task},
-             {"judge", judge_task},
-             {"protections", protections_task},
-             {"sources", sources_task},
-             {"pack", pack_task},
-             {"remember", remember_task}};
+} tasks[] = {
+    {"describe", describe_task}, {"check", check_task},         {"plan", plan_task},
+    {"map", map_task},           {"finish", finish_task},       {"compare", compare_task},
+    {"query", query_task},       {"statement", statement_task}, {"trend", trend_task},
+    {"rules", rules_task},       {"judge", judge_task},         {"protections", protections_task},
+    {"sources", sources_task},   {"pack", pack_task},           {"remember", remember_task}};
 
 static json_t *run_task(const json_t *task, Arena *arena, Error *error) {
   const char *name = NULL;
   if (!field_string(task, "task", arena, &name, error) ||
       !steps_start_task(json_object_get(task, "fatal"), arena, error))
     return NULL;
+  if (strcmp(name, "map") != 0)
+    loading_forget_page();
   for (size_t i = 0; i < COUNT_OF(tasks); i++)
     if (strcmp(tasks[i].name, name) == 0)
       return tasks[i].run(task, arena, error);

@@ -38,9 +38,14 @@ static void describe_kind(Buffer *out, const Listing *listing, size_t number) {
 
 static void describe_filters(Buffer *out, const ListingRequest *request, const Listing *listing) {
   size_t filtered = 0;
-  for (size_t i = 0; i < listing->skipped.count; i++)
+  size_t unsampled = 0;
+  for (size_t i = 0; i < listing->skipped.count; i++) {
     filtered += strcmp(listing->skipped.items[i].reason, OTHER_LANGUAGE) == 0;
-  if (filtered)
+    unsampled += strcmp(listing->skipped.items[i].reason, NOT_SAMPLED) == 0;
+  }
+  if (unsampled)
+    buffer_printf(out, "; sample=%g takes none of the %zu inputs", request->sample, unsampled);
+  else if (filtered)
     buffer_printf(out, "; language_filter=%s matches none of the %zu modules",
                   request->language_filter, filtered);
   if (listing->filtered_projects)

@@ -25,7 +25,7 @@ typedef struct {
 } PackWriter;
 
 #define PACKED_MAGIC "IRSTPRCL"
-enum { PACKED_VERSION = 1 };
+enum { PACKED_VERSION = 2 };
 
 typedef struct {
   char magic[sizeof PACKED_MAGIC - 1];
@@ -38,7 +38,8 @@ typedef struct {
 
 static bool hash_bytes(int file, uint64_t units_offset, uint64_t *check, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  Source source = {file, {.offset = sizeof(Header), .size = units_offset - sizeof(Header)}};
+  Source source = {file,
+                   .extent = {.offset = sizeof(Header), .size = units_offset - sizeof(Header)}};
   Text bytes;
   if (!source_map(&source, &arena, &bytes, error))
     return false;
@@ -107,8 +108,8 @@ static bool damaged(Error *error) {
 
 static json_t *read_job(int file, const Header *header, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
-  Source source = {
-      file, {.offset = header->job_offset, .size = header->units_offset - header->job_offset}};
+  Source source = {file, .extent = {.offset = header->job_offset,
+                                    .size = header->units_offset - header->job_offset}};
   Text text;
   return source_map(&source, &arena, &text, error) ? json_parse(text, error) : NULL;
 }
@@ -199,7 +200,7 @@ static bool pack_cached(Packer *packer, Section rows, Unit *unit, Error *error) 
   Text bytes;
   unit->cached = true;
   unit->companion = NULL;
-  return source_map(&(Source){rows.file, {.size = rows.size}}, &arena, &bytes, error) &&
+  return source_map(&(Source){rows.file, .extent = {.size = rows.size}}, &arena, &bytes, error) &&
          writer_add(&packer->writer, bytes, &unit->stream, error);
 }
 

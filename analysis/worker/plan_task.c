@@ -76,6 +76,7 @@ static bool list_inputs(void *context, Error *error) {
   for (size_t i = 0; i < planner->job.count; i++) {
     const Analysis *analysis = planner->job.analyses[i].analysis;
     planner->request.wanted |= analysis->plan.reads;
+    planner->request.wants_provenance |= analysis->plan.wants_provenance;
     planner->request.consulted |= analysis->plan.consults;
     for (InputKind kind = 0; kind < KIND_COUNT; kind++)
       planner->cost_per_byte[kind] += cost_per_byte(&planner->job, analysis, kind);

@@ -1,7 +1,9 @@
-// The query, trend and compare tasks. Each is one step, so the time limit covers all of it.
+// The query, statement, trend and compare tasks. Each is one step, so the time limit covers all of
+// it.
 #include "analysis/base/file.h"
 #include "analysis/compare/comparison.h"
 #include "analysis/query/query.h"
+#include "analysis/query/statement.h"
 #include "analysis/query/trend.h"
 #include "analysis/stats/registry.h"
 #include "analysis/worker/fields.h"
@@ -42,6 +44,21 @@ static bool query(void *context, Error *error) {
 
 json_t *query_task(const json_t *task, Arena *arena, Error *error) {
   return run(task, "querying a table", query, arena, error);
+}
+
+static bool statement(void *context, Error *error) {
+  const TableTask *work = context;
+  StatementRequest request;
+  if (!statement_request_read(work->task, work->arena, &request, error))
+    return false;
+  for (size_t i = 0; i < request.count; i++)
+    if (!table_open(&request.tables[i].source, work->arena, error))
+      return false;
+  return statement_run(&request, work->scratch_directory, step_restart_clock, work->output, error);
+}
+
+json_t *statement_task(const json_t *task, Arena *arena, Error *error) {
+  return run(task, "running the SQL", statement, arena, error);
 }
 
 static bool trend(void *context, Error *error) {

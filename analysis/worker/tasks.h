@@ -12,6 +12,7 @@ MUST_CHECK json_t *remember_task(const json_t *task, Arena *arena, Error *error)
 MUST_CHECK json_t *finish_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *compare_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *query_task(const json_t *task, Arena *arena, Error *error);
+MUST_CHECK json_t *statement_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *trend_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *rules_task(const json_t *task, Arena *arena, Error *error);
 MUST_CHECK json_t *judge_task(const json_t *task, Arena *arena, Error *error);

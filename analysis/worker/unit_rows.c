@@ -13,7 +13,9 @@ enum {
   UNIT_CACHED,
   UNIT_FAILURE_CODE,
   UNIT_FAILURE_MESSAGE,
-  UNIT_STREAM
+  UNIT_PAGED,
+  UNIT_PROVENANCE,
+  UNIT_STREAM = UNIT_PROVENANCE + PROVENANCE_COUNT
 };
 
 enum {
@@ -32,6 +34,10 @@ static const Column unit_columns[UNIT_COLUMN_COUNT] = {
     {.name = "cached", .type = TYPE_BOOLEAN},
     {.name = "failure_code"},
     {.name = "failure_message"},
+    {.name = "paged"},
+    {.name = "language"},
+    {.name = "license"},
+    {.name = "package"},
     {.name = "stream_path"},
     {.name = "stream_stamp", .type = TYPE_UNSIGNED},
     {.name = "stream_offset", .type = TYPE_UNSIGNED},
@@ -64,6 +70,10 @@ void unit_write(RowWriter *writer, const Unit *unit) {
     row[UNIT_END] = value_unsigned(unit->end);
     row[UNIT_LINES_BEFORE] = value_unsigned(unit->lines_before);
     row[UNIT_CACHED] = value_integer(unit->cached);
+    if (unit->paged)
+      row[UNIT_PAGED] = value_text(KEY_OF(*unit->paged));
+    for (size_t i = 0; unit->provenance && i < PROVENANCE_COUNT; i++)
+      row[UNIT_PROVENANCE + i] = value_text(unit->provenance->facts[i]);
     put_extent(row + UNIT_STREAM, &unit->stream);
     if (unit->companion)
       put_extent(row + UNIT_COMPANION, unit->companion);
@@ -88,6 +98,23 @@ static bool take_failure(const Value *row, Arena *arena, Unit *unit, Error *erro
   return true;
 }
 
+static bool take_paged(Text bytes, Arena *arena, Unit *unit, Error *error) {
+  PagedValue *paged = ARENA_NEW(arena, PagedValue, 1, error);
+  if (paged)
+    unit->paged = memcpy(paged, bytes.data, smaller(bytes.size, sizeof *paged));
+  return paged != NULL;
+}
+
+static bool take_provenance(const Value *cells, Arena *arena, Unit *unit, Error *error) {
+  Provenance *provenance = ARENA_NEW(arena, Provenance, 1, error);
+  for (size_t i = 0; provenance && i < PROVENANCE_COUNT; i++) {
+    provenance->facts[i] = cells[i].text;
+    if (!arena_keep(arena, &provenance->facts[i], error))
+      return false;
+  }
+  return (unit->provenance = provenance) != NULL;
+}
+
 static bool take_place(const Value *row, Arena *arena, Unit *unit, Error *error) {
   if (row[UNIT_KIND].natural >= KIND_COUNT)
     return FAIL(error, ERROR_STORE_DAMAGED, "the plan holds an unknown kind of input");
@@ -96,7 +123,10 @@ static bool take_place(const Value *row, Arena *arena, Unit *unit, Error *error)
   unit->end = row[UNIT_END].natural;
   unit->lines_before = row[UNIT_LINES_BEFORE].natural;
   unit->cached = row[UNIT_CACHED].integer != 0;
-  if (!take_extent(row + UNIT_STREAM, arena, &unit->stream, error))
+  if (!take_extent(row + UNIT_STREAM, arena, &unit->stream, error) ||
+      (!row[UNIT_PAGED].is_null && !take_paged(row[UNIT_PAGED].text, arena, unit, error)) ||
+      (!row[UNIT_PROVENANCE].is_null &&
+       !take_provenance(row + UNIT_PROVENANCE, arena, unit, error)))
     return false;
   if (row[UNIT_COMPANION].is_null)
     return true;

@@ -82,3 +82,30 @@ bool request_wait(Request *request, WaitList *list, uint64_t timeout_ms, Step *n
   return record(
       request, (Action){.kind = ACTION_WAIT, .step = next, .list = list, .timeout_ms = timeout_ms});
 }
+
+static bool decode_form_text(Text encoded, Arena *arena, Text *decoded, Error *error) {
+  char *text = arena_string(arena, encoded, error);
+  if (!text)
+    return false;
+  for (char *plus = text; (plus = strchr(plus, '+'));)
+    *plus = ' ';
+  *decoded = (Text){text, MHD_http_unescape(text)};
+  return true;
+}
+
+bool form_decode(Text form, Arena *arena, Pairs *pairs, Error *error) {
+  size_t count = 0;
+  for (Text rest = form, item; text_next(&rest, '&', &item);)
+    count++;
+  Pair *items = ARENA_NEW(arena, Pair, count, error);
+  *pairs = (Pairs){items, 0};
+  for (Text item, name; items && text_next(&form, '&', &item);) {
+    if (!text_next(&item, '=', &name))
+      continue;
+    Pair *pair = &items[pairs->count++];
+    if (!decode_form_text(name, arena, &pair->name, error) ||
+        !decode_form_text(item, arena, &pair->value, error))
+      return false;
+  }
+  return items != NULL;
+}

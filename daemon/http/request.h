@@ -64,6 +64,9 @@ typedef struct {
 
 typedef bool Step(Request *request, Error *error);
 
+// Splits and decodes application/x-www-form-urlencoded text.
+MUST_CHECK bool form_decode(Text form, Arena *arena, Pairs *pairs, Error *error);
+
 // What stood for {name} in the route's pattern: decoded, UTF-8 and free of NUL, but it may hold a
 // slash. Empty if the pattern has no such name.
 Text request_capture(const Request *request, const char *name);

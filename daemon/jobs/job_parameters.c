@@ -6,11 +6,17 @@
 
 #define LABEL_PREFIX TEXT("label.")
 
+#include <stdlib.h>
+
+#define LANGUAGE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+#-_"
+
 enum { MOST_LABELS = 64, LONGEST_LABEL = 1024 };
 
 static const char *const common_names[] = {
-    "type",         "corpus_dir",     "input",           "filename", "cache",
-    "max_projects", "project_filter", "language_filter", "verify",   NULL};
+    "type",   "corpus_dir",     "input",          "filename",
+    "cache",  "max_projects",   "project_filter", "language_filter",
+    "verify", "content_column", "sample",         "seed",
+    NULL};
 
 void job_parameters_free(JobParameters *parameters) {
   json_release(&parameters->given);
@@ -208,6 +214,23 @@ static bool check_taken(const JobRequest *request, const char *name, Error *erro
                         "no requested type takes the parameter '%s'; %s does", name, taker);
 }
 
+static bool put_sample(const JobParameters *parameters, json_t *filters, Error *error) {
+  const char *sample = job_parameters_value(parameters, "sample");
+  const char *seed = job_parameters_value(parameters, "seed");
+  if (!sample)
+    return !seed || FAIL(error, ERROR_BAD_PARAMETER, "seed has no effect without sample");
+  char *end = NULL;
+  double share = strtod(sample, &end);
+  int64_t number = 0;
+  if (*end || !(share > 0 && share <= 1))
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "sample is '%s'; give a fraction above 0 and up to 1, such as 0.01", sample);
+  if (seed && (!text_to_integer(text_of(seed), &number) || number < 0))
+    return FAIL(error, ERROR_BAD_PARAMETER, "seed is '%s'; give a number from 0 up", seed);
+  return json_put(filters, "sample", json_real(share), error) &&
+         json_put(filters, "seed", json_integer(number), error);
+}
+
 static bool put_filters(const JobParameters *parameters, json_t *filters, Error *error) {
   const char *most = job_parameters_value(parameters, "max_projects");
   const char *project = job_parameters_value(parameters, "project_filter");
@@ -215,9 +238,14 @@ static bool put_filters(const JobParameters *parameters, json_t *filters, Error 
   int64_t count = 0;
   if (most && (!text_to_integer(text_of(most), &count) || count < 1))
     return FAIL(error, ERROR_BAD_PARAMETER, "max_projects is '%s'; give a number from 1 up", most);
-  if (language && !check_choice("language_filter", language, "c,cpp,none", error))
-    return false;
-  return (!most || json_put(filters, "max_projects", json_integer(count), error)) &&
+  if (language && (!*language || language[strspn(language, LANGUAGE_CHARACTERS)]))
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "language_filter is '%s'; give one language, such as c, cpp or rust, or none",
+                language);
+  const char *column = job_parameters_value(parameters, "content_column");
+  return put_sample(parameters, filters, error) &&
+         (!column || json_put(filters, "content_column", json_bytes(text_of(column)), error)) &&
+         (!most || json_put(filters, "max_projects", json_integer(count), error)) &&
          (!project || json_put(filters, "project_filter", json_bytes(text_of(project)), error)) &&
          (!language || json_put(filters, "language_filter", json_string(language), error));
 }

@@ -42,11 +42,14 @@ static bool check_whole(const JobResult *result, Error *error) {
                      json_string_at(first, "module"));
 }
 
+bool result_check_ended(const JobRecord *job, Error *error) {
+  return check_ended(job, error) && check_no_error(job->outcome->error, error);
+}
+
 const JobResult *result_find(const JobRecord *job, Text type, bool allow_partial, Error *error) {
   const JobResult *result = job_outcome_result(job->outcome, type);
   bool usable =
-      check_requested(job, type, error) && check_ended(job, error) &&
-      check_no_error(job->outcome->error, error) &&
+      check_requested(job, type, error) && result_check_ended(job, error) &&
       (result || FAIL(error, ERROR_STORE_DAMAGED, "the job's outcome lacks the result")) &&
       check_no_error(result->error, error) && (allow_partial || check_whole(result, error));
   return usable ? result : NULL;

@@ -4,6 +4,8 @@
 #include "analysis/table/table_stream.h"
 #include "daemon/store/record.h"
 
+// Fails if the job is still to end, or has failed as a whole.
+MUST_CHECK bool result_check_ended(const JobRecord *job, Error *error);
 // The outcome's entry for one type, if there is a table to serve. A partial result is
 // ERROR_PARTIAL_RESULT unless `allow_partial` is set, and a failed one gives its cause.
 MUST_CHECK const JobResult *result_find(const JobRecord *job, Text type, bool allow_partial,

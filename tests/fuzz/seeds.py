@@ -61,7 +61,8 @@ def containers() -> list[bytes]:
     described = {"p/corpus_description.json": '{"modules": ["a", "./a", "../b", "gone"]}',
                  "p/a.bc": module, "p/a.cmd": "-cc1\0-x\0c\0", "counts": "1\n2\n3\n"}
     separate = {path.name: path for path in (CASES / "bitstream-versions").glob("v19.*")}
-    return [*cases("*.bc", "*.o", "*.a", "*.so", "*.prof"), tar(described), tar(separate),
+    return [*cases("*.bc", "*.o", "*.a", "*.so", "*.prof", "*.parquet"),
+            tar(described), tar(separate),
             tar(described, "gz"), zip_archive(described), gzip.compress(module),
             tar(described, "xz"), tar(described, "bz2"), *offload_containers(module),
             b"\0asm\1\0\0\0\0\x0c\x07.llvmbcBC\xc0\xde",
@@ -89,6 +90,7 @@ def generated() -> dict[str, list[bytes]]:
         "names": [b"_ZZ1gvENKUliE_clEi.llvm.7", b"_Z1fITk5SmalliEiT_", b"_RNvCs1_1a1b",
                   b"?sum@?$Box@H@geo@@QEBAHXZ", b"_D3vec__T5twiceTiZQjFNaNbNiNfiZi",
                   b"_ZN1a1b17h0123456789abcdefE"],
+        "parquet": cases("*.parquet"),
         "profiles": [*cases("*.prof"), b"2\n1\n16\n\n3\r\n48\n"],
         "references": [b"latest:project=app,branch=main", b"0123456789abcdef0123"],
         "row_files": [bytes(size) for size in (64, 200, 400)],

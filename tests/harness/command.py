@@ -35,8 +35,10 @@ class Command:
 
     def start(self, *words: object, stdout=subprocess.PIPE, stderr=subprocess.PIPE,
               stdin=subprocess.DEVNULL, **variables: str) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(list(map(str, words)), cwd=self.folder, stdin=stdin, stdout=stdout,
-                                stderr=stderr, env=self.environment | variables)
+        """A suite that runs in the background has SIGINT ignored, which children would inherit."""
+        return subprocess.Popen(["env", "--default-signal=INT", *map(str, words)], cwd=self.folder,
+                                stdin=stdin, stdout=stdout, stderr=stderr,
+                                env=self.environment | variables)
 
     def program(self, *words: object, **options) -> Ended:
         with self.start(*words, **options) as process:

@@ -1,19 +1,9 @@
 // The functions and modules that stand more than once.
-#include "analysis/ir/hashes.h"
-#include "analysis/ir/module.h"
 #include "analysis/stats/ir/tables.h"
 
-enum {
-  FUNCTION = ORIGIN_COLUMN_COUNT,
-  KIND,
-  FINGERPRINT,
-  INSTRUCTIONS,
-  COPIES,
-  WASTED,
-  FIRST,
-};
-enum { WIDTH = FIRST + 3 };
-static const Column columns[WIDTH] = {
+// The mapped rows have the columns up to `instructions`.
+enum { MAPPED_WIDTH = 6 };
+static const Column columns[] = {
     ORIGIN_COLUMNS,
     IR_FUNCTION_COLUMN(IN_NAME),
     COLUMN("kind", TEXT, KEY, "function, or module for a whole one, whose function is empty"),
@@ -28,9 +18,6 @@ static const Column columns[WIDTH] = {
     COLUMN_AS(EXPLANATION, NAME, "first_function", SYMBOL, SAME, "The first copy's name"),
 };
 
-// 128 bits of it.
-enum { FINGERPRINT_DIGITS = 32 };
-
 static void map_copy(Mapping *mapping, Text function, const Digest *digest, int64_t instructions) {
   DigestHex hex = digest_hex(digest);
   map_row(mapping,
@@ -39,86 +26,30 @@ static void map_copy(Mapping *mapping, Text function, const Digest *digest, int6
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  const ModuleCensus *module = shared_census(mapping, AS_GIVEN, error);
-  LLVMModuleRef own_copy = module ? module_load(mapping->input, mapping->arena, error) : NULL;
-  Fingerprints fingerprints;
-  if (!own_copy || !fingerprints_take(own_copy, mapping->arena, &fingerprints, error))
+  const ModuleCensus *module = NULL;
+  const Fingerprints *fingerprints = shared_fingerprints(mapping, &module, error);
+  if (!fingerprints)
     return false;
-  if (fingerprints.count != module->count)
-    return FAIL(error, ERROR_ANALYSIS_FAILED, "LLVM printed the module in an unknown form");
   int64_t total = 0;
-  for (size_t i = 0; i < fingerprints.count; i++) {
+  for (size_t i = 0; i < fingerprints->count; i++) {
     int64_t instructions = opcode_total(&module->functions[i].census.opcodes);
-    map_copy(mapping, module->functions[i].name, &fingerprints.functions[i], instructions);
+    map_copy(mapping, module->functions[i].name, &fingerprints->functions[i], instructions);
     total += instructions;
   }
-  map_copy(mapping, TEXT(""), &fingerprints.module, total);
+  map_copy(mapping, TEXT(""), &fingerprints->module, total);
   return true;
 }
 
-typedef struct {
-  int64_t copies;
-  Value *first; // Its project, module and function, from when the second pass has met it.
-} Family;
-
-typedef struct {
-  Interner fingerprints;
-  ARRAY(Family) families;
-} Families;
-
-static void families_free(Families *all) {
-  interner_free(&all->fingerprints);
-  array_free(&all->families);
-}
-
-static Family *family_of(Families *all, const Value *mapped, Error *error) {
-  size_t number = 0;
-  if (!interner_add(&all->fingerprints, mapped[FINGERPRINT].text, &number, error) ||
-      (number >= all->families.count && !ARRAY_PUSH(&all->families, (Family){0}, error)))
-    return NULL;
-  return &all->families.items[number];
-}
-
-static bool keep_first(Family *family, const Value *mapped, Arena *arena, Error *error) {
-  if (!(family->first = ARENA_NEW(arena, Value, WIDTH - FIRST, error)))
-    return false;
-  for (size_t i = 0; i < WIDTH - FIRST; i++) {
-    family->first[i] = mapped[i];
-    if (!arena_keep(arena, &family->first[i].text, error))
-      return false;
-  }
-  return true;
-}
-
-static bool write_copy(Finishing *finishing, Family *family, const Value *mapped, Error *error) {
-  bool is_first = !family->first;
-  if (is_first && !keep_first(family, mapped, finishing->arena, error))
-    return false;
-  Value row[WIDTH];
-  memcpy(row, mapped, COPIES * sizeof *row);
-  row[COPIES] = value_integer(family->copies);
-  row[WASTED] =
-      is_first || mapped[FUNCTION].text.size == 0 ? value_integer(0) : mapped[INSTRUCTIONS];
-  memcpy(row + FIRST, family->first, (WIDTH - FIRST) * sizeof *row);
-  finish_row(finishing, row);
-  return true;
-}
-
+// Beside min(), SQLite takes a group's other columns from the row that has that minimum.
 static bool finish(Finishing *finishing, Error *error) {
-  SCOPED(families_free) Families all = {0};
-  for (const Value *mapped = NULL; (mapped = finish_next(finishing));) {
-    Family *family = family_of(&all, mapped, error);
-    if (!family)
-      return false;
-    family->copies++;
-  }
-  finish_rewind(finishing);
-  for (const Value *mapped = NULL; (mapped = finish_next(finishing));) {
-    Family *family = family_of(&all, mapped, error);
-    if (!family || (family->copies > 1 && !write_copy(finishing, family, mapped, error)))
-      return false;
-  }
-  return true;
+  return finish_by_selecting(
+      finishing,
+      "WITH family AS MATERIALIZED (SELECT c0, c1, c2, c4, count(*) AS copies, min(rowid) AS first "
+      "FROM mapped GROUP BY c4 HAVING copies > 1) "
+      "SELECT m.c0, m.c1, m.c2, m.c3, m.c4, m.c5, copies, "
+      "iif(m.rowid = first OR m.c2 = x'', 0, m.c5), family.c0, family.c1, family.c2 "
+      "FROM mapped AS m CROSS JOIN family ON family.c4 = m.c4 ORDER BY m.rowid",
+      error);
 }
 
 ANALYSIS(duplicates) = {
@@ -130,7 +61,7 @@ ANALYSIS(duplicates) = {
         "variables count by name, and local constants by content. rollup=fingerprint gives the "
         "groups, and rollup=project,first_project the waste between projects",
     .columns = SCHEMA_OF(columns),
-    .mapped_columns = {columns, COPIES},
+    .mapped_columns = {columns, MAPPED_WIDTH},
     .plan = {.reads = READS_IR, .cost = 2 * COST_OF_PRINTING_IR},
     .map = map,
     .finish = finish,

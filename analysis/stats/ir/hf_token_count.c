@@ -12,6 +12,12 @@ static const Parameter parameters[] = {{.name = "vocab_path",
 
 static bool prepare(const Arguments *arguments, Arena *arena, const void **settings, Error *error) {
   Text bytes = argument_named(arguments, "vocab_path").values[0];
+  if (text_starts_with(text_trim(text_without_bom(bytes)), TEXT("{")))
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "vocab_path is JSON, such as a tokenizer.json, which is not read. Send the "
+                "SentencePiece file that lies beside it, tokenizer.model, as module_statistics.py "
+                "takes. If the model has none, count with its own library on the text that "
+                "export gives with emit=ll");
   char cause[256];
   void *model = sentencepiece_load(bytes.data, bytes.size, cause, sizeof cause);
   if (!model)

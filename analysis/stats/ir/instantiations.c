@@ -4,8 +4,7 @@
 
 #include <xxhash.h>
 
-enum { GENERIC, COPIES, DISTINCT, MODULES, INSTRUCTIONS, PERCENT, WIDTH };
-static const Column columns[WIDTH] = {
+static const Column columns[] = {
     COLUMN_AS(IDENTITY, NAME, "generic", TEXT, KEY,
               "The function's name, less its type arguments and parameters"),
     COLUMN("copies", INTEGER, SUM, "Its definitions in all the modules"),
@@ -16,7 +15,6 @@ static const Column columns[WIDTH] = {
 };
 
 // A row for each definition. The symbol is there only to be told from others, so a hash will do.
-enum { MAPPED_GENERIC, MAPPED_SYMBOL, MAPPED_FIRST_IN_MODULE, MAPPED_INSTRUCTIONS };
 static const Column mapped_columns[] = {{.name = "generic"},
                                         {.name = "symbol"},
                                         {.name = "first_in_module", .type = TYPE_BOOLEAN},
@@ -43,32 +41,14 @@ static bool map(Mapping *mapping, Error *error) {
   return module != NULL;
 }
 
+// A symbol has one generic name, so the symbols can be told apart within each group.
 static bool finish(Finishing *finishing, Error *error) {
-  SCOPED(groups_free) Groups generics = {.schema = SCHEMA_OF(columns)};
-  SCOPED(interner_free) Interner symbols = {0};
-  Column summed[WIDTH];
-  memcpy(summed, columns, sizeof columns);
-  summed[MODULES].merge = MERGE_SUM;
-  generics.schema.columns = summed;
-  double total = 0;
-  for (const Value *mapped = NULL; (mapped = finish_next(finishing));) {
-    size_t known = symbols.keys.count;
-    size_t number = 0;
-    if (!interner_add(&symbols, mapped[MAPPED_SYMBOL].text, &number, error))
-      return false;
-    Value row[WIDTH] = {mapped[MAPPED_GENERIC], value_integer(1), value_integer(number == known),
-                        mapped[MAPPED_FIRST_IN_MODULE], mapped[MAPPED_INSTRUCTIONS]};
-    if (!groups_add(&generics, row, error))
-      return false;
-    total += (double)row[INSTRUCTIONS].integer;
-  }
-  groups_sort_descending(&generics, INSTRUCTIONS);
-  for (size_t i = 0; i < generics.rows.count; i++) {
-    Value *row = generics.rows.items[i];
-    row[PERCENT] = value_real((double)row[INSTRUCTIONS].integer * 100 / total);
-    finish_row(finishing, row);
-  }
-  return true;
+  return finish_by_selecting(
+      finishing,
+      "SELECT c0, count(*), count(DISTINCT c1), sum(c2), sum(c3) AS instructions, "
+      "sum(c3) * 100.0 / (SELECT sum(c3) FROM mapped) "
+      "FROM mapped GROUP BY c0 ORDER BY instructions DESC, c0",
+      error);
 }
 
 ANALYSIS(instantiations) = {

@@ -8,9 +8,8 @@
 #include "analysis/ir/optimize.h"
 #include "analysis/stats/finishing.h"
 #include "analysis/stats/ir/selection.h"
+#include "analysis/stats/ir/tar.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <ctype.h>
 #include <llvm-c/BitWriter.h>
 
@@ -104,52 +103,17 @@ static bool read_input(Bundler *bundler, Error *error) {
          buffer_check(&bundler->bytes, error) && choose_name(bundler, error);
 }
 
-static void tar_free(struct archive **tar) {
-  archive_write_free(*tar);
-}
-
-static void entry_free(struct archive_entry **entry) {
-  archive_entry_free(*entry);
-}
-
-static la_ssize_t write_result(UNUSED struct archive *tar, void *finishing, const void *bytes,
-                               size_t size) {
-  finish_bytes(finishing, (Text){bytes, size});
-  return (la_ssize_t)size;
-}
-
-static bool tar_check(struct archive *tar, bool succeeded, Error *error) {
-  return succeeded ||
-         FAIL(error, ERROR_INTERNAL, "cannot write the tar: %s", archive_error_string(tar));
-}
-
-// The owner and the time are left at zero, so that the same inputs give the same bytes.
-static bool write_member(struct archive *tar, const Bundler *bundler, Error *error) {
-  SCOPED(entry_free) struct archive_entry *entry = archive_entry_new();
-  if (!entry)
-    return FAIL_MEMORY(error);
-  Text bytes = buffer_text(&bundler->bytes);
-  archive_entry_set_pathname(entry, bundler->name);
-  archive_entry_set_mode(entry, AE_IFREG | 0644);
-  archive_entry_set_size(entry, (la_int64_t)bytes.size);
-  return tar_check(tar,
-                   archive_write_header(tar, entry) == ARCHIVE_OK &&
-                       archive_write_data(tar, bytes.data, bytes.size) == (la_ssize_t)bytes.size,
-                   error);
-}
-
 static bool write_tar(Bundler *bundler, Error *error) {
-  SCOPED(tar_free) struct archive *tar = archive_write_new();
-  if (!tar)
-    return FAIL_MEMORY(error);
-  bool opened = archive_write_set_format_pax_restricted(tar) == ARCHIVE_OK &&
-                archive_write_open(tar, bundler->finishing, NULL, write_result, NULL) == ARCHIVE_OK;
-  if (!tar_check(tar, opened, error) || !write_member(tar, bundler, error))
+  SCOPED(tar_free) Tar *tar = NULL;
+  if (!tar_start(bundler->finishing, bundler->bundle.tar_name, &tar, error))
     return false;
-  while (bundler->row)
-    if (!read_input(bundler, error) || !write_member(tar, bundler, error))
+  while (tar_add(tar, bundler->name, buffer_text(&bundler->bytes), error)) {
+    if (!bundler->row)
+      return tar_end(tar, error);
+    if (!read_input(bundler, error))
       return false;
-  return tar_check(tar, archive_write_close(tar) == ARCHIVE_OK, error);
+  }
+  return false;
 }
 
 // For a finish step whose map step gave each input's file with map_bytes.
@@ -160,8 +124,7 @@ static bool bundle_finish(Finishing *finishing, Bundle bundle, Error *error) {
   if (!read_input(&bundler, error))
     return false;
   if (bundler.row)
-    return finish_as_file(finishing, "application/x-tar", bundle.tar_name, error) &&
-           write_tar(&bundler, error);
+    return write_tar(&bundler, error);
   finish_bytes(finishing, buffer_text(&bundler.bytes));
   return finish_as_file(finishing, bundle.media_type, bundler.name, error);
 }

@@ -2,7 +2,13 @@
 #include "analysis/base/interner.h"
 #include "analysis/ir/isolation.h"
 #include "analysis/ir/optimize.h"
+#include "analysis/stats/ir/selection.h"
 #include "analysis/stats/ir/tables.h"
+
+typedef struct {
+  Optimization optimization;
+  const Selection *selection;
+} Settings;
 
 // Which passes of a pipeline change a function, as -print-changed tells it.
 
@@ -47,12 +53,14 @@ static void after_pass(PassRun run, void *context) {
     add_run(changes, run, &changes->failure);
 }
 
-// An IsolatedWork whose context is the pipeline. The output has a line with each pass instance's
+// An IsolatedWork whose context is the Settings. The output has a line with each pass instance's
 // name, in the order of first runs, then an empty line, and then a '0' or '1' for each.
-static bool changes_list(const Isolated *isolated, const void *pipeline, Buffer *output,
+static bool changes_list(const Isolated *isolated, const void *settings, Buffer *output,
                          Error *error) {
   SCOPED(changes_free) Changes changes = {0};
-  if (!pipeline_watch(isolated->module, pipeline, isolated->machine,
+  const Optimization *optimization = &((const Settings *)settings)->optimization;
+  if (!optimization_prepare(optimization, isolated->module, isolated->machine, error) ||
+      !pipeline_watch(isolated->module, optimization->pipeline, isolated->machine,
                       &(PassWatcher){after_pass, &changes}, error) ||
       !error_check(&changes.failure, error))
     return false;
@@ -84,8 +92,22 @@ static bool write_row(Mapping *mapping, Text function, Text output, Error *error
   return buffer_check(previous, error);
 }
 
+static const Parameter parameters[] = {PIPELINE_PARAMETERS, SELECTION_PARAMETERS};
+
+static bool prepare(const Arguments *arguments, Arena *arena, const void **prepared, Error *error) {
+  Settings *settings = ARENA_NEW(arena, Settings, 1, error);
+  *prepared = settings;
+  return settings && optimization_read(arguments, false, arena, &settings->optimization, error) &&
+         (settings->selection = selection_read(arguments, arena, error));
+}
+
+static bool choose(Mapping *mapping, Text function, bool *is_chosen, Error *error) {
+  const Settings *settings = mapping->settings;
+  return selection_takes(settings->selection, mapping, &function, 1, is_chosen, error);
+}
+
 static bool map(Mapping *mapping, Error *error) {
-  return map_isolated(mapping, changes_list, write_row, error);
+  return map_isolated(mapping, (IsolatedSteps){changes_list, write_row, choose}, error);
 }
 
 typedef struct {
@@ -148,6 +170,7 @@ static size_t find_places(const Pivot *pivot, Text names, size_t *places) {
 static bool finish(Finishing *finishing, Error *error) {
   SCOPED(pivot_free) Pivot pivot = {0};
   Schema schema;
+  selection_warn(((const Settings *)finishing->settings)->selection, finishing);
   if (!make_columns(finishing, &pivot, &schema, error))
     return false;
   Value *result = ARENA_NEW(finishing->arena, Value, schema.count, error);
@@ -176,10 +199,10 @@ ANALYSIS(passes) = {
     .help = "Whether each pass changes each function, optimized alone in its module. There is a "
             "boolean column for each pass instance that ran, in the pipeline's order: SROAPass1, "
             "SROAPass2 and so on. A loop pass has one, true if any of its runs made a change",
-    .parameters = PARAMETERS_OF(pipeline_parameters),
+    .parameters = PARAMETERS_OF(parameters),
     .mapped_columns = SCHEMA_OF(mapped_columns),
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_ISOLATING, .prepare = prepare_pipeline},
+    .plan = {.reads = READS_IR, .cost = COST_OF_ISOLATING, .prepare = prepare},
     .map = map,
     .finish = finish,
 };

@@ -6,10 +6,9 @@
 
 static const Column columns[] = {ORIGIN_COLUMNS, IR_FUNCTION_COLUMN(IN_NAME), PROPERTY_COLUMNS};
 
-static bool optimize_and_count(const Isolated *isolated, const void *pipeline, Buffer *output,
+static bool optimize_and_count(const Isolated *isolated, const void *optimization, Buffer *output,
                                Error *error) {
-  function_remove_attribute(isolated->function, "optnone");
-  if (!pipeline_run(isolated->module, pipeline, isolated->machine, NULL, error))
+  if (!optimization_run(optimization, isolated->module, isolated->machine, error))
     return false;
   // A pass may have freed the function, or split parts off it, which then come after it.
   EACH_FUNCTION(function, isolated->module) {
@@ -32,7 +31,7 @@ static bool write_row(Mapping *mapping, Text function, Text output, UNUSED Error
 }
 
 static bool map(Mapping *mapping, Error *error) {
-  return map_isolated(mapping, optimize_and_count, write_row, error);
+  return map_isolated(mapping, (IsolatedSteps){optimize_and_count, .handle = write_row}, error);
 }
 
 ANALYSIS(post_opt_properties) = {
@@ -42,6 +41,8 @@ ANALYSIS(post_opt_properties) = {
         "LLVM's 49 properties of each function, optimized alone in its module and without optnone",
     .parameters = PARAMETERS_OF(pipeline_parameters),
     .columns = SCHEMA_OF(columns),
-    .plan = {.reads = READS_IR, .cost = COST_OF_ISOLATING, .prepare = prepare_pipeline},
+    .plan = {.reads = READS_IR,
+             .cost = COST_OF_ISOLATING,
+             .prepare = prepare_pipeline_without_optnone},
     .map = map,
 };

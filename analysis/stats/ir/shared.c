@@ -13,11 +13,11 @@ static void *read_module(Mapping *mapping, UNUSED const char *variant, Arena *ar
 
 // It reads the input again, which costs a fiftieth of optimizing it. A clone would be no cheaper,
 // and would reorder the use lists, so that some results differ from opt's.
-static void *optimize_module(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {
+static void *optimize_module(Mapping *mapping, UNUSED const char *key, Arena *arena, Error *error) {
   LLVMModuleRef module = module_load(mapping->input, arena, error);
   LLVMTargetMachineRef machine = NULL;
   bool optimized = module && optimizer_target(module, arena, &machine, error) &&
-                   pipeline_run(module, pipeline, machine, NULL, error);
+                   optimization_run(mapping->settings, module, machine, error);
   return optimized ? module : NULL;
 }
 
@@ -91,6 +91,25 @@ static void *make_hashes(Mapping *mapping, const char *pipeline, Arena *arena, E
 const Hashes *shared_hashes(Mapping *mapping, const char *pipeline, Error *error) {
   static const Shared hashes = {"hashing the module", make_hashes};
   return derive(mapping, &hashes, pipeline, error);
+}
+
+// Taking them changes the module, so it is read again.
+static void *make_fingerprints(Mapping *mapping, UNUSED const char *variant, Arena *arena,
+                               Error *error) {
+  LLVMModuleRef module = module_load(mapping->input, arena, error);
+  Fingerprints *taken = module ? ARENA_NEW(arena, Fingerprints, 1, error) : NULL;
+  return taken && fingerprints_take(module, arena, taken, error) ? taken : NULL;
+}
+
+const Fingerprints *shared_fingerprints(Mapping *mapping, const ModuleCensus **census,
+                                        Error *error) {
+  static const Shared fingerprints = {"fingerprinting the module", make_fingerprints};
+  *census = shared_census(mapping, AS_GIVEN, error);
+  const Fingerprints *taken = *census ? map_shared(mapping, &fingerprints, AS_GIVEN, error) : NULL;
+  if (!taken || taken->count == (*census)->count)
+    return taken;
+  FAIL(error, ERROR_ANALYSIS_FAILED, "LLVM printed the module in an unknown form");
+  return NULL;
 }
 
 static void *make_text(Mapping *mapping, const char *pipeline, Arena *arena, Error *error) {

@@ -46,15 +46,33 @@ bool map_module_opcodes(Mapping *mapping, Error *error) {
   return true;
 }
 
-const Parameter pipeline_parameters[1] = {{.name = "pipeline",
-                                           .kind = PARAMETER_TEXT,
-                                           .help = "A pass pipeline, as for opt -passes",
-                                           .fallback = "default<O3>"}};
+const Parameter pipeline_parameters[2] = {PIPELINE_PARAMETERS};
 
-bool prepare_pipeline(const Arguments *arguments, UNUSED Arena *arena, const void **settings,
+bool optimization_read(const Arguments *arguments, bool drops_optnone, Arena *arena,
+                       Optimization *optimization, Error *error) {
+  const char *pipeline = argument_string(arguments, "pipeline");
+  const char *cpu = argument_string(arguments, "cpu");
+  *optimization = (Optimization){
+      pipeline, cpu, drops_optnone,
+      arena_printf(arena, error, "%d\n%s\n%s", drops_optnone, cpu ? cpu : "", pipeline)};
+  return optimization->key && pipeline_check(pipeline, error);
+}
+
+static bool prepare_optimization(const Arguments *arguments, bool drops_optnone, Arena *arena,
+                                 const void **settings, Error *error) {
+  Optimization *optimization = ARENA_NEW(arena, Optimization, 1, error);
+  *settings = optimization;
+  return optimization && optimization_read(arguments, drops_optnone, arena, optimization, error);
+}
+
+bool prepare_pipeline(const Arguments *arguments, Arena *arena, const void **settings,
                       Error *error) {
-  *settings = argument_string(arguments, "pipeline");
-  return pipeline_check(*settings, error);
+  return prepare_optimization(arguments, false, arena, settings, error);
+}
+
+bool prepare_pipeline_without_optnone(const Arguments *arguments, Arena *arena,
+                                      const void **settings, Error *error) {
+  return prepare_optimization(arguments, true, arena, settings, error);
 }
 
 typedef struct {
@@ -78,14 +96,21 @@ static bool map_one(void *context, Error *error) {
                      buffer_text(&map->output), error);
 }
 
-bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle, Error *error) {
-  SCOPED(isolated_map_free) IsolatedMap map = {mapping, .handle = handle};
+bool map_isolated(Mapping *mapping, IsolatedSteps steps, Error *error) {
+  SCOPED(isolated_map_free) IsolatedMap map = {mapping, .handle = steps.handle};
   LLVMModuleRef module = shared_module(mapping, AS_GIVEN, error);
   if (!module || !definitions_list(module, mapping->arena, &map.definitions, error) ||
-      !isolation_start(&map.isolation, module, map.definitions, work, mapping->settings, error))
+      !isolation_start(&map.isolation, module, map.definitions, steps.work, mapping->settings,
+                       error))
     return false;
   warn_if_no_back_end(mapping, module);
-  for (; map.index < map.definitions.count; map.index++)
-    map_function(mapping, map.definitions.items[map.index].name, map_one, &map);
+  for (; map.index < map.definitions.count; map.index++) {
+    Text name = map.definitions.items[map.index].name;
+    bool is_chosen = true;
+    if (steps.choose && !steps.choose(mapping, name, &is_chosen, error))
+      return false;
+    if (is_chosen)
+      map_function(mapping, name, map_one, &map);
+  }
   return true;
 }

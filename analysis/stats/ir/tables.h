@@ -29,15 +29,36 @@ MUST_CHECK bool map_lowered_size(Mapping *mapping, Error *error);
 // For Plan.cost.
 enum { COST_OF_OPTIMIZING = 1000, COST_OF_LOWERING = 1500, COST_OF_ISOLATING = 6000 };
 
-extern const Parameter pipeline_parameters[1];
-// The settings are the pipeline, as a string.
+#define CPU_PARAMETER                                                                              \
+  {.name = "cpu",                                                                                  \
+   .kind = PARAMETER_TEXT,                                                                         \
+   .help = "The processor to optimize for, such as znver4, in place of each function's own"}
+#define PIPELINE_PARAMETERS                                                                        \
+  {.name = "pipeline",                                                                             \
+   .kind = PARAMETER_TEXT,                                                                         \
+   .help = "A pass pipeline, as for opt -passes",                                                  \
+   .fallback = "default<O3>"},                                                                     \
+      CPU_PARAMETER
+
+extern const Parameter pipeline_parameters[2];
+MUST_CHECK bool optimization_read(const Arguments *arguments, bool drops_optnone, Arena *arena,
+                                  Optimization *optimization, Error *error);
+// The settings of both are an Optimization. Which analyses drop optnone follows
+// module_statistics.py.
 MUST_CHECK bool prepare_pipeline(const Arguments *arguments, Arena *arena, const void **settings,
                                  Error *error);
+MUST_CHECK bool prepare_pipeline_without_optnone(const Arguments *arguments, Arena *arena,
+                                                 const void **settings, Error *error);
 
 // Called with the output of the IsolatedWork for one function.
 typedef bool OutputHandler(Mapping *mapping, Text function, Text output, Error *error);
 
-// Runs `work` on each function in isolation, with the pipeline as its context. A function that
-// fails does so alone.
-MUST_CHECK bool map_isolated(Mapping *mapping, IsolatedWork *work, OutputHandler *handle,
-                             Error *error);
+typedef struct {
+  IsolatedWork *work; // Its context is the analysis's settings.
+  OutputHandler *handle;
+  // Optional. It says which functions to work on.
+  bool (*choose)(Mapping *mapping, Text function, bool *is_chosen, Error *error);
+} IsolatedSteps;
+
+// Works on each function in isolation. A function that fails does so alone.
+MUST_CHECK bool map_isolated(Mapping *mapping, IsolatedSteps steps, Error *error);
