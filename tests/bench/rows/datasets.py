@@ -74,7 +74,7 @@ def start(daemon: Daemon, folder: Path) -> Job:
     def is_half_done() -> bool:
         time.sleep(0.2)
         counts = daemon.status(job)["inputs"]
-        return 0 < (counts["total"] or 0) <= 2 * counts["done"]
+        return 0 < (counts["total"] or 0) <= 2 * counts["succeeded"]
 
     wait_until(is_half_done, "half of the job is done")
     return job
