@@ -151,3 +151,25 @@ def test_a_tokenizer_json_is_told_what_to_send(daemon):
     reply = daemon.post_form("/v1/analyze/hf_token_count", {"vocab_path": b'{"model": {}}'},
                              corpus_dir=COMPILE)
     assert "tokenizer.model" in reply.problem(400, "bad_parameter")["detail"]
+
+
+def test_merges_of_more_rows_than_are_held_in_memory(daemon):
+    """The second file repeats some names, and the names do not come in their own order."""
+    def remarks(numbers):
+        return "".join(f"--- !Passed\nPass: inline\nName: Inlined\nFunction: f{number}\nArgs:\n"
+                       f"  - Callee: f{number}\n  - Size: '{number}'\n...\n" for number in numbers)
+    count = 260_000
+    job = daemon.run_job("remark_count,remark_keys,inline_summary", inputs.tar({
+        "a.opt.yaml": remarks(range(count)), "b.opt.yaml": remarks(range(0, count, 1000))}),
+        group_by="function", collect_per_function=1, cache=0)
+
+    def rows(analysis, *columns):
+        table = daemon.get(f"/v1/jobs/{job['id']}/results/{analysis}.csv", header=0,
+                           columns=",".join(columns)).expect(200).text
+        return table.splitlines()
+
+    copies = {f"f{number}": 1 + (number % 1000 == 0) for number in range(count)}
+    counted = [f"{name},{copies[name]}" for name in sorted(copies)]
+    assert rows("remark_count", "Function", "Count") == counted
+    assert rows("inline_summary", "callee", "Inlined") == counted
+    assert rows("remark_keys", "Size") == [str(int(name[1:]) * copies[name]) for name in copies]

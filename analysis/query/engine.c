@@ -207,20 +207,31 @@ bool query_execute(QueryEngine *engine, const char *sql, Error *error) {
   return query_check(engine, sqlite3_exec(engine->connection, sql, NULL, NULL, NULL), error);
 }
 
-bool query_visit(QueryEngine *engine, const char *sql, Schema schema,
-                 void (*visit)(void *context, const Value *row), void *context, Error *error) {
-  SCOPED(arena_free) Arena arena = {0};
-  Value *row = ARENA_NEW(&arena, Value, schema.count, error);
-  sqlite3_stmt *statement = row ? query_prepare(engine, sql, &arena, error) : NULL;
-  if (!statement)
-    return false;
-  int status = SQLITE_OK;
-  while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
-    for (size_t i = 0; i < schema.count; i++)
-      row[i] = query_column(statement, (int)i, schema.columns[i].type);
-    visit(context, row);
+bool query_rows_open(QueryEngine *engine, const char *sql, Schema schema, Arena *arena,
+                     QueryRows *rows, Error *error) {
+  *rows =
+      (QueryRows){engine, .schema = schema, .row = ARENA_NEW(arena, Value, schema.count, error)};
+  return rows->row && (rows->statement = query_prepare(engine, sql, arena, error));
+}
+
+const Value *query_rows_next(QueryRows *rows) {
+  if (rows->has_ended)
+    return NULL;
+  int status = sqlite3_step(rows->statement);
+  if (status != SQLITE_ROW) {
+    rows->has_ended = true;
+    if (query_check(rows->engine, status, &rows->failure))
+      sqlite3_reset(rows->statement);
+    return NULL;
   }
-  return query_check(engine, status, error);
+  for (size_t i = 0; i < rows->schema.count; i++)
+    rows->row[i] = query_column(rows->statement, (int)i, rows->schema.columns[i].type);
+  return rows->row;
+}
+
+void query_rows_rewind(QueryRows *rows) {
+  sqlite3_reset(rows->statement);
+  rows->has_ended = rows->failure.code != ERROR_NONE;
 }
 
 static int report_progress(void *engine) {

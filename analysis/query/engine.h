@@ -35,10 +35,23 @@ MUST_CHECK bool query_table_add(QueryEngine *engine, const char *name, Section s
 MUST_CHECK sqlite3_stmt *query_prepare(QueryEngine *engine, const char *sql, Arena *arena,
                                        Error *error);
 MUST_CHECK bool query_execute(QueryEngine *engine, const char *sql, Error *error);
-// Calls `visit` with each row of a SELECT that has the schema's columns.
-MUST_CHECK bool query_visit(QueryEngine *engine, const char *sql, Schema schema,
-                            void (*visit)(void *context, const Value *row), void *context,
-                            Error *error);
+
+// The rows of a SELECT that has the schema's columns.
+typedef struct {
+  QueryEngine *engine;
+  sqlite3_stmt *statement;
+  Schema schema;
+  Value *row;
+  bool has_ended;
+  Error failure; // Sticky. It tells the end of the rows from a fault.
+} QueryRows;
+
+MUST_CHECK bool query_rows_open(QueryEngine *engine, const char *sql, Schema schema, Arena *arena,
+                                QueryRows *rows, Error *error);
+// The next row, valid until the next call, or NULL after the last.
+const Value *query_rows_next(QueryRows *rows);
+void query_rows_rewind(QueryRows *rows);
+
 // From now on it is called many times a second while SQL runs. NULL ends that.
 void query_on_progress(QueryEngine *engine, void (*on_progress)(void));
 

@@ -197,9 +197,20 @@ static bool fill_table(Statement *statement, size_t number, Error *error) {
 }
 
 // SQLite makes no index of its own for a correlated subquery, nor for a RIGHT or FULL JOIN.
-static void check_plan_step(void *needs_indexes, const Value *step) {
-  *(bool *)needs_indexes |= text_starts_with(step[3].text, TEXT("CORRELATED")) ||
-                            text_starts_with(step[3].text, TEXT("RIGHT-JOIN"));
+static bool check_plan(Statement *statement, bool *needs_indexes, Error *error) {
+  static const Column plan[] = {
+      {.name = "id"}, {.name = "parent"}, {.name = "unused"}, {.name = "detail"}};
+  const char *sql = statement->request->sql.data;
+  const char *explain = arena_printf(&statement->arena, error, "EXPLAIN QUERY PLAN %s",
+                                     sql + strspn(sql, "; \t\r\n"));
+  QueryRows steps;
+  if (!explain || !query_rows_open(statement->engine, explain, (Schema)SCHEMA_OF(plan),
+                                   &statement->arena, &steps, error))
+    return false;
+  for (const Value *step = NULL; (step = query_rows_next(&steps));)
+    *needs_indexes |= text_starts_with(step[3].text, TEXT("CORRELATED")) ||
+                      text_starts_with(step[3].text, TEXT("RIGHT-JOIN"));
+  return error_check(&steps.failure, error);
 }
 
 // Each column that the SQL names leads an index. The keys after it serve a join on several.
@@ -220,14 +231,8 @@ static void append_index(Buffer *sql, const Statement *statement, const Table *t
 }
 
 static bool add_indexes(Statement *statement, Error *error) {
-  static const Column plan[] = {
-      {.name = "id"}, {.name = "parent"}, {.name = "unused"}, {.name = "detail"}};
-  const char *explain =
-      arena_printf(&statement->arena, error, "EXPLAIN QUERY PLAN %s",
-                   statement->request->sql.data + strspn(statement->request->sql.data, "; \t\r\n"));
   bool needs_indexes = false;
-  if (!explain || !query_visit(statement->engine, explain, (Schema)SCHEMA_OF(plan), check_plan_step,
-                               &needs_indexes, error))
+  if (!check_plan(statement, &needs_indexes, error))
     return false;
   SCOPED(buffer_free) Buffer sql = {0};
   for (size_t i = 0; needs_indexes && i < statement->request->count; i++) {

@@ -92,20 +92,18 @@ static bool make_schema(Result *result, Schema *schema, Error *error) {
   return columns != NULL;
 }
 
-typedef struct {
-  RowWriter writer;
-  Schema schema;
-  uint64_t rows;
-} Output;
-
-static void output_free(Output *output) {
-  row_writer_free(&output->writer);
-}
-
-static void write_row(void *context, const Value *row) {
-  Output *output = context;
-  row_writer_row(&output->writer, CHANNEL_ROWS, output->schema, row);
-  output->rows++;
+static bool write_table(Result *result, Schema schema, int file, Error *error) {
+  SCOPED(row_writer_free) RowWriter writer = {0};
+  QueryRows rows;
+  if (!query_rows_open(result->engine, "SELECT * FROM " RESULT_TABLE, schema, result->arena, &rows,
+                       error))
+    return false;
+  row_writer_start(&writer, file, 0);
+  row_writer_schema(&writer, schema);
+  TableSummary summary = {0};
+  for (const Value *row = NULL; (row = query_rows_next(&rows)); summary.rows++)
+    row_writer_row(&writer, CHANNEL_ROWS, schema, row);
+  return error_check(&rows.failure, error) && table_end(&writer, summary, error);
 }
 
 bool statement_result_write(QueryEngine *engine, sqlite3_stmt *statement, Arena *arena, int file,
@@ -116,12 +114,7 @@ bool statement_result_write(QueryEngine *engine, sqlite3_stmt *statement, Arena 
                 SCHEMA_MAX_COLUMNS);
   Result result = {engine, statement, arena, count, ARENA_NEW(arena, unsigned, count, error)};
   sqlite3_stmt *insert = result.types ? make_table(&result, error) : NULL;
-  SCOPED(output_free) Output output = {0};
-  if (!insert || !keep_rows(&result, insert, error) || !make_schema(&result, &output.schema, error))
-    return false;
-  row_writer_start(&output.writer, file, 0);
-  row_writer_schema(&output.writer, output.schema);
-  return query_visit(engine, "SELECT * FROM " RESULT_TABLE, output.schema, write_row, &output,
-                     error) &&
-         table_end(&output.writer, (TableSummary){.rows = output.rows}, error);
+  Schema schema;
+  return insert && keep_rows(&result, insert, error) && make_schema(&result, &schema, error) &&
+         write_table(&result, schema, file, error);
 }

@@ -5,6 +5,9 @@
 #include "analysis/base/arena.h"
 #include "analysis/table/groups.h"
 
+// A merge of more mapped rows than this sorts them with finish_select, and takes so many at a time.
+enum { ROWS_IN_MEMORY = 250000 };
+
 typedef struct {
   const void *settings;
   Schema mapped_columns;
@@ -15,6 +18,10 @@ typedef struct {
 // It is valid until the next call. The rows of map_bytes are ORIGIN_COLUMNS and the bytes.
 const Value *finish_next(Finishing *finishing);
 void finish_rewind(Finishing *finishing);
+// From now on finish_next gives the rows of a SELECT, which has the mapped columns. It reads the
+// table `mapped`, which is as query/engine.h describes. What it sorts, groups and joins spills to
+// disk, so it suits a merge whose groups grow with the corpus. Call it at most once.
+MUST_CHECK bool finish_select(Finishing *finishing, const char *sql, Error *error);
 // Adds all the mapped rows to `groups`, whose schema is `mapped_columns`.
 MUST_CHECK bool finish_group(Finishing *finishing, Groups *groups, Error *error);
 int64_t finish_tally(const Finishing *finishing, const char *name);
@@ -31,8 +38,7 @@ MUST_CHECK bool finish_as_file(Finishing *finishing, const char *media_type, con
                                Error *error);
 void finish_warning(Finishing *finishing, const char *format, ...) PRINTF_LIKE(2);
 
-// Gives the rows of a SELECT on the table `mapped`, which is as query/engine.h describes. What it
-// groups, joins and sorts spills to disk, so it suits a merge whose groups grow with the corpus.
+// Gives the rows of such a SELECT as the result's.
 MUST_CHECK bool finish_by_selecting(Finishing *finishing, const char *sql, Error *error);
 // A ready-made finish step: merges the rows by their keys, in order of first appearance.
 MUST_CHECK bool finish_by_merging(Finishing *finishing, Error *error);

@@ -18,6 +18,7 @@ typedef struct {
   Channel channel;
   ShardReader reader;
   Value *mapped_row;
+  QueryRows selected; // It has no engine unless finish_next gives these rows.
   RowWriter writer;
   Schema columns;
   uint64_t rows_written;
@@ -42,6 +43,8 @@ static void note_row_moved(FinishRun *run) {
 const Value *finish_next(Finishing *finishing) {
   FinishRun *run = run_of(finishing);
   note_row_moved(run);
+  if (run->selected.engine)
+    return query_rows_next(&run->selected);
   return shard_reader_row(&run->reader, run->channel, finishing->mapped_columns, run->mapped_row)
              ? run->mapped_row
              : NULL;
@@ -49,7 +52,9 @@ const Value *finish_next(Finishing *finishing) {
 
 void finish_rewind(Finishing *finishing) {
   ShardReader *reader = &run_of(finishing)->reader;
-  if (reader->rows.failure.code == ERROR_NONE)
+  if (run_of(finishing)->selected.engine)
+    query_rows_rewind(&run_of(finishing)->selected);
+  else if (reader->rows.failure.code == ERROR_NONE)
     shard_reader_free(reader);
 }
 
@@ -154,28 +159,37 @@ bool finish_by_copying(Finishing *finishing, Error *error UNUSED) {
   return true;
 }
 
-static void give_selected(void *finishing, const Value *row) {
-  finish_row(finishing, row);
-}
-
-bool finish_by_selecting(Finishing *finishing, const char *sql, Error *error) {
-  FinishRun *run = run_of(finishing);
+static bool select_as(FinishRun *run, const char *sql, Schema schema, Error *error) {
+  Finishing *finishing = &run->finishing;
   const char *directory = run->finisher->shards.directory;
-  SCOPED(file_close) int file = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+  int file = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
   if (file < 0)
     return FAIL_SYSTEM(error, "cannot make a scratch file");
+  if (!file_adopt(finishing->arena, file, error))
+    return false;
   SCOPED(row_writer_free) RowWriter writer = {0};
-  SCOPED(arena_free) Arena arena = {0};
   row_writer_start(&writer, file, 0);
   finish_rewind(finishing);
   copy_frames(run, finishing->mapped_columns, &writer);
-  QueryEngine *engine = query_engine_open(directory, &arena, error);
+  QueryEngine *engine = query_engine_open(directory, finishing->arena, error);
   if (!engine || !row_writer_end(&writer, error) ||
       !query_table_add(engine, "mapped", (Section){file, 0, writer.flushed},
-                       finishing->mapped_columns, NULL, &arena, error))
+                       finishing->mapped_columns, NULL, finishing->arena, error))
     return false;
   query_on_progress(engine, step_restart_clock);
-  return query_visit(engine, sql, run->columns, give_selected, finishing, error);
+  return query_rows_open(engine, sql, schema, finishing->arena, &run->selected, error);
+}
+
+bool finish_select(Finishing *finishing, const char *sql, Error *error) {
+  return select_as(run_of(finishing), sql, finishing->mapped_columns, error);
+}
+
+bool finish_by_selecting(Finishing *finishing, const char *sql, Error *error) {
+  if (!select_as(run_of(finishing), sql, run_of(finishing)->columns, error))
+    return false;
+  for (const Value *row = NULL; (row = finish_next(finishing));)
+    finish_row(finishing, row);
+  return true;
 }
 
 static bool call_finish(void *context, Error *error) {
@@ -187,7 +201,8 @@ static bool call_finish(void *context, Error *error) {
   if (succeeded && run->rows_written == 0)
     row_writer_schema(&run->writer, run->columns);
   arena_free(finishing->arena);
-  return succeeded && shard_reader_check(&run->reader, error) &&
+  return succeeded && error_check(&run->selected.failure, error) &&
+         shard_reader_check(&run->reader, error) &&
          finisher_end_table(run->finisher, &run->writer, &run->result->table, error);
 }
 

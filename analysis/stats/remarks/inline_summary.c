@@ -188,11 +188,11 @@ static bool map(Mapping *mapping, Error *error) {
   return true;
 }
 
-// In bytewise order.
-static bool list_remark_names(const Callees *callees, Interner *names, Error *error) {
+// In bytewise order. It also counts the mapped rows.
+static bool list_remark_names(Finishing *finishing, Interner *names, uint64_t *rows, Error *error) {
   SCOPED(groups_free) Groups found = {.schema = {&callee_columns[CALLEE_REMARK], 1}};
-  for (size_t i = 0; i < callees->counts.rows.count; i++)
-    if (!groups_add(&found, &callees->counts.rows.items[i][CALLEE_REMARK], error))
+  for (const Value *row; (row = finish_next(finishing)); ++*rows)
+    if (!groups_add(&found, &row[CALLEE_REMARK], error))
       return false;
   groups_sort_by_keys(&found);
   size_t number = 0;
@@ -260,16 +260,29 @@ static bool write_rows(Finishing *finishing, Callees *callees, const Interner *n
 static bool finish(Finishing *finishing, Error *error) {
   SCOPED(callees_free) Callees callees = callees_start();
   SCOPED(interner_free) Interner names = {0};
-  for (const Value *row; (row = finish_next(finishing));)
+  NamedColumns named = {SCHEMA_OF(columns), ROW_NAMED, &names, "The remarks of this name"};
+  uint64_t rows = 0;
+  if (!list_remark_names(finishing, &names, &rows, error) ||
+      !finish_named_columns(finishing, named, error) ||
+      (rows > ROWS_IN_MEMORY &&
+       !finish_select(finishing, "SELECT * FROM mapped ORDER BY c0, rowid", error)))
+    return false;
+  remarks_warn(finishing, finishing->settings);
+  if (rows == 0)
+    finish_warning(finishing, "inline_summary is empty: it needs remarks of the pass inline");
+  finish_rewind(finishing);
+  for (const Value *row; (row = finish_next(finishing));) {
+    // So many rows have been sorted, and a new callee ends all those before it.
+    if (callees.counts.rows.count >= ROWS_IN_MEMORY &&
+        !interner_find(&callees.symbols, row[CALLEE_SYMBOL].text, &(size_t){0})) {
+      if (!write_rows(finishing, &callees, &names, error))
+        return false;
+      callees_free(&callees);
+    }
     if (!callees_add(&callees, row, error))
       return false;
-  remarks_warn(finishing, finishing->settings);
-  if (callees.details.count == 0)
-    finish_warning(finishing, "inline_summary is empty: it needs remarks of the pass inline");
-  NamedColumns named = {SCHEMA_OF(columns), ROW_NAMED, &names, "The remarks of this name"};
-  return list_remark_names(&callees, &names, error) &&
-         finish_named_columns(finishing, named, error) &&
-         write_rows(finishing, &callees, &names, error);
+  }
+  return write_rows(finishing, &callees, &names, error);
 }
 
 ANALYSIS(inline_summary) = {

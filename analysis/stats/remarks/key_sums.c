@@ -3,6 +3,8 @@
 #include "analysis/stats/remarks/figures.h"
 #include "analysis/stats/remarks/named_columns.h"
 
+#include <math.h>
+
 const Column key_cell_columns[ORIGIN_COLUMN_COUNT + CELL_SIZE] = {
     ORIGIN_COLUMNS,
     COLUMN("group", TEXT, KEY, "The row"),
@@ -176,6 +178,9 @@ typedef struct {
   Column *columns;
   Interner groups;
   ARRAY(PlacedCell) placed; // Those that have a row, in the order of the rows.
+  uint64_t mapped_rows;
+  double magnitude;  // Of all the values together.
+  const Value *next; // The mapped row that starts the next batch, or NULL.
 } Table;
 
 static void table_free(Table *table) {
@@ -186,7 +191,7 @@ static void table_free(Table *table) {
   array_free(&table->placed);
 }
 
-static bool list_keys(Table *table, Error *error) {
+static bool list_keys(Finishing *finishing, Table *table, Error *error) {
   const KeyChoice *choice = table->layout.choice;
   const char *first_key = table->layout.first_key;
   size_t number = 0;
@@ -196,8 +201,11 @@ static bool list_keys(Table *table, Error *error) {
     if (!choice->matchers[i].pattern &&
         !interner_add(&table->keys, choice->matchers[i].source, &number, error))
       return false;
-  for (size_t i = 0; i < table->cells.rows.count; i++) {
-    const Value *key = &table->cells.rows.items[i][CELL_KEY];
+  for (const Value *mapped; (mapped = finish_next(finishing)); table->mapped_rows++) {
+    const Value *cell = mapped + ORIGIN_COLUMN_COUNT;
+    const Value *key = &cell[CELL_KEY];
+    table->magnitude +=
+        fabs((double)cell[CELL_HIGH].integer) * 0x1p32 + fabs((double)cell[CELL_LOW].integer);
     if (!key->is_null && (!interner_add(&table->keys, key->text, &number, error) ||
                           !interner_add(&table->found_keys, key->text, &number, error)))
       return false;
@@ -309,7 +317,7 @@ static bool write_rows(Finishing *finishing, const Table *table, Error *error) {
     finish_row(finishing, row);
     memset(row, 0, width * sizeof *row);
   }
-  if (count == 0 && table->key_start == 0)
+  if (count == 0 && table->key_start == 0 && !table->next)
     finish_row(finishing, row);
   return true;
 }
@@ -331,24 +339,56 @@ static bool warn_of_unused_keys(Finishing *finishing, const Table *table, Error 
 }
 
 // For `per_module`, a group's text starts with its project and its module, each ended by a NUL.
-static bool gather_cells(Finishing *finishing, Table *table, Error *error) {
+static void take_cell(const Table *table, Buffer *group, Value *cell) {
+  memcpy(cell, table->next + ORIGIN_COLUMN_COUNT, CELL_SIZE * sizeof *cell);
+  if (!table->layout.per_module || cell[CELL_GROUP].is_null)
+    return;
+  group->size = 0;
+  for (size_t i = 0; i < ORIGIN_COLUMN_COUNT; i++) {
+    buffer_append(group, table->next[i].text);
+    buffer_append_byte(group, '\0');
+  }
+  buffer_append(group, cell[CELL_GROUP].text);
+  cell[CELL_GROUP].text = buffer_text(group);
+}
+
+// Only sorted rows are enough to fill a batch, so a new group then ends all those before it.
+static bool gather_batch(Finishing *finishing, Table *table, Error *error) {
   SCOPED(buffer_free) Buffer group = {0};
-  for (const Value *mapped; (mapped = finish_next(finishing));) {
+  groups_free(&table->cells);
+  interner_free(&table->groups);
+  table->placed.count = 0;
+  for (; table->next; table->next = finish_next(finishing)) {
     Value cell[CELL_SIZE];
-    memcpy(cell, mapped + ORIGIN_COLUMN_COUNT, sizeof cell);
-    if (table->layout.per_module && !cell[CELL_GROUP].is_null) {
-      group.size = 0;
-      for (size_t i = 0; i < ORIGIN_COLUMN_COUNT; i++) {
-        buffer_append(&group, mapped[i].text);
-        buffer_append_byte(&group, '\0');
-      }
-      buffer_append(&group, cell[CELL_GROUP].text);
-      cell[CELL_GROUP].text = buffer_text(&group);
-    }
+    take_cell(table, &group, cell);
+    if (table->cells.rows.count >= ROWS_IN_MEMORY &&
+        value_compare(TYPE_TEXT, &cell[CELL_GROUP], &table->cells.latest[CELL_GROUP]) != 0)
+      break;
     if (!groups_add(&table->cells, cell, error))
       return false;
   }
-  return buffer_check(&group, error);
+  return buffer_check(&group, error) && place_cells(table, error);
+}
+
+static bool sort_by_group(Finishing *finishing, KeyLayout layout, Error *error) {
+  const char *sql =
+      arena_printf(finishing->arena, error, "SELECT * FROM mapped ORDER BY %s%s%s",
+                   layout.sorts_rows ? "" : "min(rowid) OVER (PARTITION BY ",
+                   layout.per_module ? "c0, c1, c2" : "c2", layout.sorts_rows ? "" : ")");
+  return sql && finish_select(finishing, sql, error);
+}
+
+// The columns' types must be settled before the first row, which takes a pass of its own.
+static bool pass_over_rows(Finishing *finishing, Table *table, bool writes, Error *error) {
+  finish_rewind(finishing);
+  table->next = finish_next(finishing);
+  do {
+    if (!gather_batch(finishing, table, error) || (writes && !write_rows(finishing, table, error)))
+      return false;
+    if (!writes)
+      widen_columns(table);
+  } while (table->next);
+  return true;
 }
 
 bool finish_key_table(Finishing *finishing, KeyLayout layout, Error *error) {
@@ -357,9 +397,9 @@ bool finish_key_table(Finishing *finishing, KeyLayout layout, Error *error) {
     table.fixed[table.key_start++] = key_cell_columns[i];
   if (layout.group_column)
     table.fixed[table.key_start++] = *layout.group_column;
-  if (!gather_cells(finishing, &table, error) || !list_keys(&table, error) ||
-      !make_columns(finishing, &table, error) || !place_cells(&table, error))
-    return false;
-  widen_columns(&table);
-  return warn_of_unused_keys(finishing, &table, error) && write_rows(finishing, &table, error);
+  return list_keys(finishing, &table, error) && make_columns(finishing, &table, error) &&
+         (table.mapped_rows <= ROWS_IN_MEMORY || sort_by_group(finishing, layout, error)) &&
+         (table.magnitude < 0x1p62 || pass_over_rows(finishing, &table, false, error)) &&
+         warn_of_unused_keys(finishing, &table, error) &&
+         pass_over_rows(finishing, &table, true, error);
 }
