@@ -66,9 +66,11 @@ static bool find_results(Comparing *comparing, Request *request, Error *error) {
   const Download *download = &comparing->download;
   Compared *base = &comparing->jobs.base;
   Compared *head = &comparing->jobs.head;
-  if (!reference_resolve(comparing->base, &base->job, error))
+  if (!reference_resolve(comparing->base, &base->job, error) ||
+      !result_follow_join(&base->job, download->type, error))
     return FAIL_WITHIN(error, "base");
-  if (!reference_resolve(comparing->head, &head->job, error))
+  if (!reference_resolve(comparing->head, &head->job, error) ||
+      !result_follow_join(&head->job, download->type, error))
     return FAIL_WITHIN(error, "head");
   base->result = result_find(&base->job, download->type, download->allow_partial, error);
   if (base->result)
@@ -111,9 +113,21 @@ static bool warn_of_hashes(Request *request, const ComparedJobs *jobs, Error *er
               error);
 }
 
+static bool warn_of_parameters(Request *request, const ComparedJobs *jobs, Error *error) {
+  const JobRequest *base = jobs->base.job.request;
+  const JobRequest *head = jobs->head.job.request;
+  return (json_equal(base->filters, head->filters) &&
+          json_equal(request_analysis(base, jobs->type)->arguments,
+                     request_analysis(head, jobs->type)->arguments)) ||
+         warn(request, 1,
+              "the two jobs ran with different parameters or filters, which may be what differs",
+              error);
+}
+
 static bool add_headers(Comparing *comparing, Request *request, bool has_hashes, Error *error) {
   const ComparedJobs *jobs = &comparing->jobs;
   if ((has_hashes && !warn_of_hashes(request, jobs, error)) ||
+      !warn_of_parameters(request, jobs, error) ||
       !warn_of_job(request, "base", &jobs->base.job, error) ||
       !warn_of_job(request, "head", &jobs->head.job, error))
     return false;

@@ -124,12 +124,31 @@ static bool delete_job(Request *request, Error *error) {
   JobId id;
   if (!captured_job_id(request, &id, error) || !records_delete(id, error))
     return false;
-  store_remove_all(id);
+  for (bool found = true; found;) {
+    store_remove_all(id);
+    if (!records_delete_orphan(&id, &found, error))
+      return false;
+  }
   return reply_empty(request, 204);
 }
 
+// The jobs that have joined it go with it, so each is stopped first.
 static bool delete_cancelled(Request *request, Error *error) {
-  return check_has_ended(request, error) && request_offload(request, LANE_QUERY, delete_job);
+  JobId id;
+  SCOPED(records_free) JobRecords joined = {0};
+  if (!check_has_ended(request, error) || !captured_job_id(request, &id, error) ||
+      !records_find_joined(id, &joined, error))
+    return false;
+  for (size_t i = 0; i < joined.count; i++) {
+    SCOPED(job_status_free) JobStatus status = {0};
+    if (!scheduler_status(joined.items[i].id, &status, error))
+      return false;
+    if (!status.from_store && !job_state_has_ended(status.record.state)) {
+      scheduler_cancel(status.record.id);
+      return wait_for_job(request, status.record.id, WAIT_FOREVER, delete_cancelled, error);
+    }
+  }
+  return request_offload(request, LANE_QUERY, delete_job);
 }
 
 bool handle_delete(Request *request, Error *error) {

@@ -134,7 +134,8 @@ static bool stream_table(Request *request, Error *error) {
 
 bool download_send(Download *download, Request *request, JobId id, Error *error) {
   request->state = download;
-  if (!scheduler_status(id, &download->job, error))
+  if (!scheduler_status(id, &download->job, error) ||
+      (download->type.size && !result_follow_join(&download->job.record, download->type, error)))
     return false;
   if (download->type.size && !(download->result = result_find(&download->job.record, download->type,
                                                               download->allow_partial, error))) {

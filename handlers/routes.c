@@ -14,6 +14,7 @@ const Route routes[] = {
     {"GET", "/v1/jobs/{id}/source", .handler = handle_source},
     {"GET", "/v1/jobs", .handler = handle_job_list},
     {"POST", "/v1/jobs", handle_submit, .takes_body = true},
+    {"POST", "/v1/jobs/{id}/analyses", handle_join, .takes_body = true},
     {"POST", "/v1/analyze/{type}", handle_analyze, .takes_extension = true, .takes_body = true},
     {"GET", "/v1/compare/{type}", handle_compare, .takes_extension = true},
     {"GET", "/v1/trends/{type}", handle_trend, .takes_extension = true},

@@ -7,6 +7,7 @@ extern const Route routes[];
 extern const size_t route_count;
 
 // submit.c
+Step handle_join;
 Step handle_submit, handle_analyze;
 // jobs.c
 Step handle_status, handle_cancel, handle_pin, handle_unpin, handle_delete;

@@ -1,4 +1,4 @@
-// POST /v1/jobs and POST /v1/analyze/{type}
+// POST /v1/jobs, POST /v1/jobs/{id}/analyses and POST /v1/analyze/{type}
 #include "handlers/idempotency.h"
 #include "handlers/job_document.h"
 #include "handlers/routes.h"
@@ -78,6 +78,17 @@ static bool read_query(Posting *posting, Request *request, Error *error) {
 bool handle_submit(Request *request, Error *error) {
   Posting *posting = state_new(request, sizeof *posting, release, error);
   return posting && read_query(posting, request, error);
+}
+
+bool handle_join(Request *request, Error *error) {
+  Posting *posting = state_new(request, sizeof *posting, release, error);
+  JobId id;
+  if (!posting || !captured_job_id(request, &id, error))
+    return false;
+  posting->submission.new_job.joins = true;
+  return job_parameters_add(&posting->submission.parameters, TEXT("input"),
+                            request_capture(request, "id"), error) &&
+         read_query(posting, request, error);
 }
 
 bool handle_analyze(Request *request, Error *error) {

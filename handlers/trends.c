@@ -1,13 +1,15 @@
 // GET /v1/trends/{type}
+#include "daemon/jobs/arguments.h"
 #include "handlers/results.h"
 #include "handlers/routes.h"
 #include "handlers/support.h"
 
-static const char *const parameters[] = {"label.KEY", SHAPE_PARAMETER_NAMES, NULL};
+static const char *const parameters[] = {"label.KEY", "gaps", SHAPE_PARAMETER_NAMES, NULL};
 
 typedef struct {
   Download download; // For the type, the format and the shape.
   json_t *labels;    // Those that a job must have.
+  bool with_gaps;
 } Trending;
 
 static void release(void *state) {
@@ -18,8 +20,8 @@ static bool send_trend(Request *request, Error *error) {
   Trending *trending = request->state;
   Download *download = &trending->download;
   TableSource page;
-  return derive_trend(&download->derivation, download->type.data, trending->labels,
-                      &download->shape, &page, error) &&
+  TrendRequest trend = {download->type.data, NULL, download->shape, trending->with_gaps};
+  return derive_trend(&download->derivation, trend, trending->labels, &page, error) &&
          download_reply(download, request, &page, error);
 }
 
@@ -29,6 +31,8 @@ static bool take_parameter(Trending *trending, Arena *arena, Pair pair, Error *e
                ? FAIL(error, ERROR_BAD_PARAMETER, "label '%.*s' is given twice",
                       TEXT_ARGS(pair.name))
                : json_put(trending->labels, pair.name.data, json_string(pair.value.data), error);
+  if (text_is(pair.name, "gaps"))
+    return parse_flag("gaps", pair.value, &trending->with_gaps, error);
   return text_is_among(pair.name, parameters)
              ? download_set(&trending->download, arena, pair, error)
              : fail_unknown_parameter(pair.name, parameters, error);

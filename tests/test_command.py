@@ -368,7 +368,7 @@ def test_a_daemon_on_a_unix_socket(irstat):
 
 # ---- Shells
 
-@pytest.mark.parametrize("line, offered", [("lo", ["loops"]), ("ga", ["gate"]),
+@pytest.mark.parametrize("line, offered", [("loops", ["loops"]), ("ga", ["gate"]),
                                            ("loops x --rf", ["--rfunction="]),
                                            ("compare loops --rf", ["--rfunction="]),
                                            ("cc --tr", ["--track="]), ("loops lo", [])])

@@ -93,7 +93,7 @@ def test_an_export_of_functions_as_text(daemon, tmp_path):
     table = b'\xef\xbb\xbffunction,Module\r\ng,"\'=a,""b"".bc"\r\nh,"\'=a,""b"".bc"\r\n\r\n'
 
     def text(**query):
-        reply = export(daemon, table, tmp_path, emit="ll", **query).expect(200)
+        reply = export(daemon, table, tmp_path, as_text=1, **query).expect(200)
         with tarfile.open(fileobj=io.BytesIO(reply.body)) as packed:
             module = packed.extractfile("./00000000.ll").read()
         llvm("llvm-as", "-o", "/dev/null", input=module)

@@ -93,6 +93,8 @@ def test_openapi_describes_a_reply_of_every_route(api):
         api.call(304, "GET", path, headers={"If-None-Match": tag}, id=job, **values)
         for extension in ("csv", "json", "ndjson"):
             api.call(200, "GET", path + ".{ext}", id=job, ext=extension, **values)
+    for method in ("POST", "PUT"):
+        api.call(202, method, "/v1/jobs/{id}/analyses", id=job, type="modules")
     api.call(200, "GET", "/v1/compare/{type}", type="properties", base=job, head=job)
     api.call(200, "GET", "/v1/compare/{type}.{ext}", type="properties", ext="csv", base=job,
              head=job)

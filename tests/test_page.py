@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,8 +12,9 @@ from typing import Any
 import pytest
 
 from harness import workloads
+from harness.command import Command
 from harness.daemon import Daemon
-from harness.tools import PATIENCE_SECONDS, TOP
+from harness.tools import CASES, PATIENCE_SECONDS, TOP
 
 FOLDER = TOP / "tests/page"
 
@@ -45,6 +47,14 @@ class Stage:
     def revive_daemon(self) -> None:
         self.daemon.flags += ["--listen", f"127.0.0.1:{self.daemon.port}"]
         self.daemon.start()
+
+    def profiled_program(self, track: str) -> str:
+        """A folder with a program's source and the profile of its run."""
+        command = Command(self._folder, self._folder)
+        shutil.copy(CASES / "profile-reading/app.cpp", self._folder)
+        command.shell(f"irstat cc --track={track} clang++ -O2 -g app.cpp -o app; "
+                      "IRSTAT_PROFILE=app.prof ./app; rm -rf app .cache").expect()
+        return str(self._folder)
 
     def endless_corpus(self) -> str:
         return str(workloads.endless_corpus(self._folder))

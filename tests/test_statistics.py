@@ -75,6 +75,9 @@ def test_names(daemon, module):
         name for name in calls if not name.startswith("llvm.")] != []
 
 
+DROP_OPTNONE = "-force-remove-attribute=optnone"
+
+
 def test_hashes(daemon, module):
     def ours(analysis):
         return {row["function"]: row["function_hashes"] for row in daemon.analyze(analysis, module)}
@@ -82,7 +85,7 @@ def test_hashes(daemon, module):
     whole, functions = oracles.hashes(module.read_bytes())
     assert daemon.analyze("module_hashes", module)[0]["module_hashes"] == whole
     assert ours("function_hashes") == functions
-    optimized = oracles.optimize(module.read_bytes())
+    optimized = oracles.optimize(module.read_bytes(), "default<O3>", DROP_OPTNONE)
     assert ours("post_O3_function_hashes") == oracles.hashes(optimized)[1]
 
 
@@ -90,9 +93,11 @@ def test_hashes(daemon, module):
                          ["default<O3>", "function(sroa,instcombine<no-verify-fixpoint>)"])
 def test_optimized_module(daemon, module, tmp_path, pipeline):
     optimized = tmp_path / "optimized.bc"
-    optimized.write_bytes(oracles.optimize(module.read_bytes(), pipeline))
+    optimized.write_bytes(
+        oracles.optimize(module.read_bytes(), f"forceattrs,{pipeline}", DROP_OPTNONE))
     assert by_function(daemon.analyze("module_properties_O3", module, pipeline=pipeline)) == (
         oracles.module_properties(optimized))
+    optimized.write_bytes(oracles.optimize(module.read_bytes(), pipeline))
     [row] = daemon.analyze("module_instruction_distribution_O3", module, pipeline=pipeline)
     assert +Counter(values(row)) == sum(oracles.opcode_counts(optimized).values(), Counter())
 

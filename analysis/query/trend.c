@@ -18,8 +18,10 @@ enum { TREND_JOB, TREND_TIME, TREND_FIRST_LABEL };
 
 static const Column own_columns[] = {[TREND_JOB] = COLUMN("job", TEXT, KEY, "The job's id"),
                                      [TREND_TIME] =
-                                         COLUMN("time", TEXT, KEY, "When it was created")};
+                                         COLUMN("time", TEXT, KEY, "When its inputs came in")};
 static const Column rows_column = COLUMN("rows", INTEGER, SUM, "The rows that were totalled");
+
+static const Column gap_column = COLUMN("job.gap", TEXT, KEY, "Why the job has no totals");
 
 // One job's totals, under the numbers of the trend's. Later jobs may add columns after `count`.
 typedef struct {
@@ -50,7 +52,7 @@ static void trend_free(Trend *trend) {
 }
 
 static bool names_the_job(Text name) {
-  return text_is(name, own_columns[TREND_JOB].name) ||
+  return text_is(name, own_columns[TREND_JOB].name) || text_is(name, gap_column.name) ||
          text_is(name, own_columns[TREND_TIME].name) || text_starts_with(name, TEXT(LABEL_PREFIX));
 }
 
@@ -59,7 +61,8 @@ static void move_result_conditions(Shape *from, Shape *to) {
   Condition **end = &to->conditions;
   for (Condition **link = &from->conditions; *link;) {
     Condition *condition = *link;
-    if (names_the_job(condition->column) || text_is(condition->column, rows_column.name)) {
+    if (condition->is_having || names_the_job(condition->column) ||
+        text_is(condition->column, rows_column.name)) {
       link = &condition->next;
       continue;
     }
@@ -103,7 +106,7 @@ static bool find_totals(Trend *trend, TrendJob *job, Arena *arena, Section *tota
   const char *entry =
       job->cache
           ? arena_printf(arena, &ignored, "%s/totals-%s-%016" PRIx64 "%016" PRIx64, job->cache,
-                         job->id, trend->totalling_hash.high64, trend->totalling_hash.low64)
+                         job->holder, trend->totalling_hash.high64, trend->totalling_hash.low64)
           : NULL;
   if (entry && open_cached(entry, arena, totals))
     return true;
@@ -131,7 +134,7 @@ static bool add_total(Trend *trend, Column column, Error *error) {
 }
 
 static size_t first_total(const Trend *trend) {
-  return TREND_FIRST_LABEL + trend->labels.keys.count;
+  return TREND_FIRST_LABEL + trend->labels.keys.count + trend->request->with_gaps;
 }
 
 static bool add_columns(Trend *trend, json_t *labels, Schema totals, Error *error) {
@@ -183,6 +186,9 @@ static bool add_point(Trend *trend, Point point, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   SCOPED(row_reader_free) RowReader reader = {0};
   Section totals;
+  if (point.job.gap)
+    return add_columns(trend, point.job.labels, (Schema){0}, error) &&
+           ARRAY_PUSH(&trend->points, point, error);
   // The daemon has just seen the results, so if they are gone, the job has since been deleted.
   if (!find_totals(trend, &point.job, &arena, &totals, error))
     return access(point.job.table.path, F_OK) != 0 && errno == ENOENT;
@@ -212,6 +218,8 @@ static bool make_schema(const Trend *trend, Arena *arena, Schema *schema, Error 
     if (!next->name)
       return false;
   }
+  if (trend->request->with_gaps)
+    *next++ = gap_column;
   for (size_t i = 0; i < trend->totals.count; i++, next++) {
     *next = trend->totals.items[i];
     // A column that is named by the data may be called anything.
@@ -230,9 +238,12 @@ static void fill_row(const Trend *trend, const Point *point, Value *row) {
         json_string_value(json_object_get(point->job.labels, trend->labels.keys.items[i].data));
     row[TREND_FIRST_LABEL + i] = label ? value_string(label) : value_null();
   }
-  for (size_t i = 0; i < trend->totals.count; i++)
-    row[first_total(trend) + i] =
-        i < point->count ? point->totals[i] : absent_total(&trend->totals.items[i]);
+  if (trend->request->with_gaps)
+    row[first_total(trend) - 1] = point->job.gap ? value_string(point->job.gap) : value_null();
+  for (size_t i = 0; i < trend->totals.count; i++) {
+    Value absent = point->job.gap ? value_null() : absent_total(&trend->totals.items[i]);
+    row[first_total(trend) + i] = i < point->count ? point->totals[i] : absent;
+  }
 }
 
 static bool write_table(Trend *trend, TableSource *table, Error *error) {

@@ -42,8 +42,8 @@ typedef struct {
   bool is_default;
   // Set in those that `type=auto` runs: the few that give a first look at their kind of input.
   bool is_automatic;
-  // Set where a job's sources are the files that this table's rows name. It must have the columns
-  // file, line and hotness.
+  // Set where a job's sources are the files that this table's rows name. The sources task
+  // must know its columns.
   bool marks_sources;
 
   // The result's columns. A finish step may replace them with ones that depend on the data.

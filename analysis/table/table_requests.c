@@ -160,28 +160,31 @@ bool compare_request_read(const json_t *task, Arena *arena, CompareRequest *requ
 }
 
 json_t *trend_request_write(const TrendRequest *request, Error *error) {
-  return json_build(error, "{s:s, s:s, s:O, s:o}", "task", "trend", "type", request->type, "jobs",
-                    request->jobs, "shape", shape_value(&request->shape));
+  return json_build(error, "{s:s, s:s, s:O, s:o, s:b}", "task", "trend", "type", request->type,
+                    "jobs", request->jobs, "shape", shape_value(&request->shape), "gaps",
+                    request->with_gaps);
 }
 
 bool trend_request_read(const json_t *task, Arena *arena, TrendRequest *request, Error *error) {
   json_t *shape = NULL;
+  request->with_gaps = json_is_true(json_object_get(task, "gaps"));
   return unpack(task, error, "{s:s, s:o, s:o}", "type", &request->type, "jobs", &request->jobs,
                 "shape", &shape) &&
          read_shape(shape, arena, &request->shape, error);
 }
 
 json_t *trend_job_write(const TrendJob *job, Error *error) {
-  return json_build(error, "{s:s, s:s, s:O, s:o, s:o}", "id", job->id, "time", job->time, "labels",
-                    job->labels, "table", table_value(&job->table), "cache",
-                    name_value(job->cache));
+  return json_build(error, "{s:s, s:s, s:O, s:o, s:o, s:s, s:s*}", "id", job->id, "time", job->time,
+                    "labels", job->labels, "table", table_value(&job->table), "cache",
+                    name_value(job->cache), "holder", job->holder, "gap", job->gap);
 }
 
 bool trend_job_read(const json_t *item, Arena *arena, TrendJob *job, Error *error) {
   json_t *table = NULL;
   json_t *cache = NULL;
-  return unpack(item, error, "{s:s, s:s, s:o, s:o, s:o}", "id", &job->id, "time", &job->time,
-                "labels", &job->labels, "table", &table, "cache", &cache) &&
+  return unpack(item, error, "{s:s, s:s, s:o, s:o, s:o, s:s, s?s}", "id", &job->id, "time",
+                &job->time, "labels", &job->labels, "table", &table, "cache", &cache, "holder",
+                &job->holder, "gap", &job->gap) &&
          read_table(table, arena, &job->table, error) &&
          read_name(cache, arena, &job->cache, error);
 }

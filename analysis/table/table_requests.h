@@ -23,13 +23,16 @@ typedef struct {
   const char *time;
   json_t *labels;
   TableSource table;
-  const char *cache; // The directory that keeps its totals, or NULL.
+  const char *cache;  // The directory that keeps its totals, or NULL.
+  const char *holder; // The job that has the table: this one, or one that has joined it.
+  const char *gap;    // If set, why it has no table.
 } TrendJob;
 
 typedef struct {
   const char *type;
   json_t *jobs; // An array of what trend_job_write gives, oldest first.
   Shape shape;
+  bool with_gaps;
 } TrendRequest;
 
 typedef struct {

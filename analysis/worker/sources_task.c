@@ -23,15 +23,18 @@ static const Column columns[WIDTH] = {ORIGIN_COLUMNS,
                                       COLUMN("candidates", TEXT, SAME, NULL),
                                       COLUMN("remarks", INTEGER, SUM, NULL),
                                       COLUMN("loops", INTEGER, SUM, NULL),
-                                      COLUMN("hotness", UNSIGNED, MAX, NULL)};
+                                      COLUMN("hotness", UNSIGNED, MAX, NULL),
+                                      COLUMN("line_costs", INTEGER, SUM, NULL)};
 
-// What one module says of one path.
+enum { BY_REMARKS, BY_LOOPS, BY_COSTS, NAMING_TABLE_COUNT };
+static const char *const naming_tables[NAMING_TABLE_COUNT] = {"remarks", "loops", "line_costs"};
+
+// What one module says of one path. A profile's rows have no module.
 typedef struct {
   Text project;
   Text module;
   Text file;
-  int64_t remarks;
-  int64_t loops;
+  int64_t rows[NAMING_TABLE_COUNT];
   uint64_t last_line;
   bool has_hotness;
   uint64_t hotness;
@@ -106,8 +109,7 @@ static NamedFile *find_or_add(NamedFiles *named, NamedFile file, Arena *arena, E
   return ARRAY_PUSH(&named->files, file, error) ? &named->files.items[number] : NULL;
 }
 
-static bool read_table(Section table, bool is_loops, Arena *arena, NamedFiles *named,
-                       Error *error) {
+static bool read_table(Section table, size_t by, Arena *arena, NamedFiles *named, Error *error) {
   SCOPED(row_reader_free) RowReader reader = {0};
   row_reader_start(&reader, table);
   Schema schema;
@@ -117,7 +119,7 @@ static bool read_table(Section table, bool is_loops, Arena *arena, NamedFiles *n
   if (!row_reader_schema(&reader, arena, &schema, error) ||
       !schema_find(schema, TEXT("file"), &file, error) ||
       !schema_find(schema, TEXT("line"), &line, error) ||
-      !schema_find(schema, TEXT("hotness"), &hotness, error))
+      !schema_find(schema, by == BY_COSTS ? TEXT("ops") : TEXT("hotness"), &hotness, error))
     return false;
   Value *row = ARENA_NEW(arena, Value, schema.count, error);
   if (!row)
@@ -125,12 +127,15 @@ static bool read_table(Section table, bool is_loops, Arena *arena, NamedFiles *n
   while (row_reader_row(&reader, CHANNEL_ROWS, schema, row)) {
     if (row[file].is_null || row[file].text.size == 0)
       continue;
-    NamedFile names = {.project = row[0].text, .module = row[1].text, .file = row[file].text};
+    NamedFile names = {.project = TEXT(""), .module = TEXT(""), .file = row[file].text};
+    if (by != BY_COSTS) {
+      names.project = row[0].text;
+      names.module = row[1].text;
+    }
     NamedFile *entry = find_or_add(named, names, arena, error);
     if (!entry)
       return false;
-    entry->loops += is_loops;
-    entry->remarks += !is_loops;
+    entry->rows[by]++;
     entry->last_line = larger(entry->last_line, row[line].is_null ? 0 : row[line].natural);
     entry->has_hotness |= !row[hotness].is_null;
     entry->hotness = larger(entry->hotness, row[hotness].is_null ? 0 : row[hotness].natural);
@@ -138,12 +143,15 @@ static bool read_table(Section table, bool is_loops, Arena *arena, NamedFiles *n
   return row_reader_check(&reader, error);
 }
 
-static bool read_if_given(const json_t *task, const char *key, Arena *arena, NamedFiles *named,
-                          Error *error) {
-  Section table;
-  return !field_given(task, key) ||
-         (field_open_section(task, key, arena, &table, error) &&
-          read_table(table, strcmp(key, "loops") == 0, arena, named, error));
+static bool read_tables(const json_t *task, Arena *arena, NamedFiles *named, Error *error) {
+  for (size_t by = 0; by < NAMING_TABLE_COUNT; by++) {
+    Section table;
+    if (field_given(task, naming_tables[by]) &&
+        !(field_open_section(task, naming_tables[by], arena, &table, error) &&
+          read_table(table, by, arena, named, error)))
+      return false;
+  }
+  return true;
 }
 
 static Namesakes *namesakes_of(const Finder *finder, Text path) {
@@ -314,9 +322,10 @@ static bool write_row(const Finder *finder, size_t index, RowWriter *writer, Err
                       value_string(state_of(mention, group, named->last_line)),
                       mention->file ? value_text(mention->file->path) : value_null(),
                       others.size ? value_text(buffer_text(&others)) : value_null(),
-                      value_integer(named->remarks),
-                      value_integer(named->loops),
-                      named->has_hotness ? value_unsigned(named->hotness) : value_null()};
+                      value_integer(named->rows[BY_REMARKS]),
+                      value_integer(named->rows[BY_LOOPS]),
+                      named->has_hotness ? value_unsigned(named->hotness) : value_null(),
+                      value_integer(named->rows[BY_COSTS])};
   row_writer_row(writer, CHANNEL_ROWS, (Schema)SCHEMA_OF(columns), row);
   return buffer_check(&others, error);
 }
@@ -348,8 +357,7 @@ static bool write_table(const Finder *finder, Error *error) {
 
 static bool find_sources(void *context, Error *error) {
   Finder *finder = context;
-  if (!read_if_given(finder->task, "remarks", finder->arena, &finder->named, error) ||
-      !read_if_given(finder->task, "loops", finder->arena, &finder->named, error) ||
+  if (!read_tables(finder->task, finder->arena, &finder->named, error) ||
       !add_mentions(finder, error) || !list_candidates(finder, error) ||
       !locate_modules(finder, error))
     return false;

@@ -36,9 +36,9 @@ typedef struct {
 MUST_CHECK bool derive_comparison(Derivation *derivation, const ComparedJobs *jobs,
                                   TableSource *table, bool *has_hashes, Error *error);
 
-// Gives a page of the trend over the succeeded jobs that have these labels.
-MUST_CHECK bool derive_trend(Derivation *derivation, const char *type, const json_t *labels,
-                             const Shape *shape, TableSource *page, Error *error);
+// Gives a page of the trend over the jobs that have these labels. It fills in the request's jobs.
+MUST_CHECK bool derive_trend(Derivation *derivation, TrendRequest request, const json_t *labels,
+                             TableSource *page, Error *error);
 
 // The table of the source files that a job's results name, and the text of one of them.
 MUST_CHECK bool derive_sources(Derivation *derivation, const JobRecord *job, TableSource *table,

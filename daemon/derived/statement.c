@@ -1,7 +1,9 @@
 #include "daemon/derived/statement.h"
 
+#include "analysis/base/interner.h"
 #include "daemon/jobs/catalogue.h"
 #include "daemon/jobs/result.h"
+#include "daemon/store/records.h"
 
 typedef struct {
   const QueriedJobs *jobs;
@@ -21,9 +23,12 @@ static bool open_table(const Gatherer *gatherer, const JobRecord *job, NamedTabl
     return result_open_errors(job, gatherer->arena, &table->source, error);
   if (strcmp(table->name, "inputs") == 0)
     return result_open_inputs(job, gatherer->arena, &table->source, error);
+  SCOPED(record_free) JobRecord holder = record_copy(job);
   const JobResult *result =
-      result_find(job, text_of(table->name), gatherer->jobs->allow_partial, error);
-  return result && result_open(job, result, gatherer->arena, &table->source, error);
+      result_follow_join(&holder, text_of(table->name), error)
+          ? result_find(&holder, text_of(table->name), gatherer->jobs->allow_partial, error)
+          : NULL;
+  return result && result_open(&holder, result, gatherer->arena, &table->source, error);
 }
 
 // A result that has failed, or is partial, stands in the way only of a query that names it.
@@ -36,17 +41,31 @@ static bool offer(Gatherer *gatherer, const QueriedJob *queried, const char *nam
           ARRAY_PUSH(&gatherer->tables, table, error));
 }
 
-static bool offer_all(Gatherer *gatherer, const QueriedJob *queried, Error *error) {
-  const JobRecord *job = &queried->job;
-  if (!result_check_ended(job, error))
-    return false;
-  for (size_t i = 0; i < job->outcome->result_count; i++) {
-    const char *type = job->outcome->results[i].type;
+static bool offer_results(Gatherer *gatherer, const QueriedJob *queried, const JobRequest *request,
+                          Interner *offered, Error *error) {
+  for (size_t i = 0, number = 0; i < request->analysis_count; i++) {
     Error unknown;
-    if (!*json_string_at(catalogue_find(text_of(type), &unknown), "media_type") &&
-        !offer(gatherer, queried, type, error))
+    Text type = text_of(request->analyses[i].type);
+    size_t known = offered->keys.count;
+    if (!interner_add(offered, type, &number, error) ||
+        !arena_keep(gatherer->arena, &type, error) ||
+        (number == known && !*json_string_at(catalogue_find(type, &unknown), "media_type") &&
+         !offer(gatherer, queried, type.data, error)))
       return false;
   }
+  return true;
+}
+
+static bool offer_all(Gatherer *gatherer, const QueriedJob *queried, Error *error) {
+  SCOPED(interner_free) Interner offered = {0};
+  SCOPED(records_free) JobRecords joined = {0};
+  if (!result_check_ended(&queried->job, error) ||
+      !records_find_joined(queried->job.id, &joined, error) ||
+      !offer_results(gatherer, queried, queried->job.request, &offered, error))
+    return false;
+  for (size_t i = 0; i < joined.count; i++)
+    if (!offer_results(gatherer, queried, joined.items[i].request, &offered, error))
+      return false;
   return offer(gatherer, queried, "inputs", error) && offer(gatherer, queried, "errors", error);
 }
 

@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -116,35 +117,78 @@ bool derive_comparison(Derivation *derivation, const ComparedJobs *jobs, TableSo
   return true;
 }
 
-static bool add_trend_job(const Options *options, JobId id, TrendRequest *request, Error *error) {
-  SCOPED(arena_free) Arena arena = {0};
-  SCOPED(record_free) JobRecord record = {0};
-  TrendJob job = {.id = id.text};
-  const JobResult *result = NULL;
-  // A job that is not found has no such result, or has just been deleted.
-  if (!records_get(id, &record, error) ||
-      !(result = result_find(&record, text_of(request->type), false, error)) ||
-      !result_open(&record, result, &arena, &job.table, error))
-    return error->code == ERROR_NOT_FOUND || FAIL_WITHIN(error, "job %s", id.text);
-  SCOPED(json_release) json_t *time = record_timestamp(record.created_at);
-  job.time = json_string_value(time);
-  job.labels = record.request->labels;
-  job.cache = cache_serves(&record, options) ? store_cache_directory() : NULL;
-  json_t *item = trend_job_write(&job, error);
-  return item && json_push(request->jobs, item, error);
+typedef struct {
+  const Options *options;
+  TrendRequest request;
+  bool has_labels;
+  // The origin of the last point. A job and its copies come together, and make one point.
+  char origin[JOB_ID_LENGTH + 1];
+  bool is_gap;
+} Trending;
+
+// Why the job has no totals, or NULL if it has them. A job is partial if any of its results is.
+static const char *gap_of(const JobRecord *job, const JobRecord *holder, const char *type) {
+  const JobResult *result = job_outcome_result(holder->outcome, text_of(type));
+  if (job->state != JOB_SUCCEEDED)
+    return job_state_name(job->state);
+  if (!request_analysis(holder->request, type))
+    return "not run";
+  if (!result)
+    return job_state_name(holder->state);
+  return result->state == RESULT_SUCCEEDED ? NULL : result_state_name(result->state);
 }
 
-bool derive_trend(Derivation *derivation, const char *type, const json_t *labels,
-                  const Shape *shape, TableSource *page, Error *error) {
+static bool add_point(Trending *trending, const JobRecord *job, const TrendJob *point,
+                      Error *error) {
+  json_t *points = trending->request.jobs;
+  if (strcmp(trending->origin, record_origin(job)) == 0) {
+    if (!trending->is_gap || point->gap)
+      return true;
+    (void)json_array_remove(points, json_array_size(points) - 1);
+  }
+  (void)snprintf(trending->origin, sizeof trending->origin, "%s", record_origin(job));
+  trending->is_gap = point->gap != NULL;
+  json_t *item = trend_job_write(point, error);
+  return item && json_push(points, item, error);
+}
+
+static bool add_trend_job(Trending *trending, JobId id, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  SCOPED(record_free) JobRecord job = {0};
+  Text type = text_of(trending->request.type);
+  // A job that is not found has just been deleted.
+  if (!records_get(id, &job, error))
+    return error->code == ERROR_NOT_FOUND;
+  SCOPED(record_free) JobRecord holder = record_copy(&job);
+  if (!result_follow_join(&holder, type, error))
+    return false;
+  SCOPED(json_release) json_t *time = record_timestamp(record_input_time(&job));
+  TrendJob point = {
+      id.text,          json_string_value(time),  job.request->labels,
+      .table.path = "", .holder = holder.id.text, .gap = gap_of(&job, &holder, type.data)};
+  // Without labels, a job that lacks the type is no part of the same history.
+  bool belongs = trending->has_labels || request_analysis(holder.request, type.data);
+  if (point.gap)
+    return !trending->request.with_gaps || !belongs || add_point(trending, &job, &point, error);
+  if (!result_open(&holder, job_outcome_result(holder.outcome, type), &arena, &point.table, error))
+    return error->code == ERROR_NOT_FOUND || FAIL_WITHIN(error, "job %s", id.text);
+  point.cache = cache_serves(&holder, trending->options) ? store_cache_directory() : NULL;
+  return add_point(trending, &job, &point, error);
+}
+
+bool derive_trend(Derivation *derivation, TrendRequest request, const json_t *labels,
+                  TableSource *page, Error *error) {
   SCOPED(array_free) JobIds ids = {0};
   SCOPED(json_release) json_t *jobs = json_build(error, "[]");
-  JobFilter filter = {.states = STATE_BIT(JOB_SUCCEEDED), .labels = labels};
+  uint32_t gaps = request.with_gaps ? STATE_BIT(JOB_PARTIAL) | STATE_BIT(JOB_FAILED) : 0;
+  JobFilter filter = {.states = STATE_BIT(JOB_SUCCEEDED) | gaps, .labels = labels};
   if (!jobs || !records_list_ids(&filter, &ids, error))
     return false;
-  TrendRequest request = {type, jobs, *shape};
+  request.jobs = jobs;
+  Trending trending = {derivation->options, request, .has_labels = json_object_size(labels) > 0};
   // A list that is cut short is never used, as a cancelled task does not start.
   for (size_t i = 0; i < ids.count && !derivation->cancelled; i++)
-    if (!add_trend_job(derivation->options, ids.items[i], &request, error))
+    if (!add_trend_job(&trending, ids.items[i], error))
       return false;
   *page = (TableSource){0};
   return make_page(derivation, trend_request_write(&request, error), page, error);

@@ -59,11 +59,29 @@ bool admission_request_again(const JobRecord *earlier, JobRequest request, JobRe
          set_request(record, &request, error);
 }
 
+static bool check_can_join(const JobRecord *job, const JobRequest *request, Error *error) {
+  if (json_object_size(request->filters) > 0 || json_object_size(request->labels) > 0)
+    return FAIL(error, ERROR_BAD_PARAMETER,
+                "an analysis that joins a job has that job's filters and labels; for others, post "
+                "a job with input=%s",
+                job->id.text);
+  return job_state_has_ended(job->state) ||
+         FAIL(error, ERROR_NOT_READY, "job %s is %s; wait for it with /v1/jobs/%s?wait=60",
+              job->id.text, job_state_name(job->state), job->id.text);
+}
+
 static bool take_earlier_inputs(const NewJob *new_job, JobRecord *record, Error *error) {
   SCOPED(record_free) JobRecord earlier = {0};
   if (!reference_resolve(text_of(new_job->input), &earlier, error))
     return FAIL_WITHIN(error, "input");
-  return admission_request_again(&earlier, new_job->request, record, error) &&
+  JobRequest request = new_job->request;
+  request.input =
+      new_job->joins && earlier.request->joins ? earlier.request->input : earlier.id.text;
+  request.origin = record_origin(&earlier);
+  request.origin_time = record_input_time(&earlier);
+  request.joins = new_job->joins;
+  return (!request.joins || check_can_join(&earlier, &request, error)) &&
+         admission_request_again(&earlier, request, record, error) &&
          admission_share_upload(&earlier, record->id, error);
 }
 

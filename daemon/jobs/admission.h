@@ -10,7 +10,8 @@ typedef struct {
   json_t *uploads; // An array of {name, offset, size} in the spool.
   const char *corpus_dir;
   const char *input;
-  int spool; // The uploaded inputs and parts, in a file with no name.
+  bool joins; // Its results are to count as those of `input`.
+  int spool;  // The uploaded inputs and parts, in a file with no name.
 } NewJob;
 
 // Whether admission_prepare_job will wait for a worker.

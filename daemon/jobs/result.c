@@ -42,6 +42,25 @@ static bool check_whole(const JobResult *result, Error *error) {
                      json_string_at(first, "module"));
 }
 
+bool result_is_joined(const JobRecord *joined, const char *type) {
+  return joined->state != JOB_CANCELLED && request_analysis(joined->request, type);
+}
+
+bool result_follow_join(JobRecord *job, Text type, Error *error) {
+  SCOPED(records_free) JobRecords joined = {0};
+  if (request_analysis(job->request, type.data))
+    return true;
+  if (!records_find_joined(job->id, &joined, error))
+    return false;
+  for (size_t i = 0; i < joined.count; i++)
+    if (result_is_joined(&joined.items[i], type.data)) {
+      record_free(job);
+      *job = record_copy(&joined.items[i]);
+      break;
+    }
+  return true;
+}
+
 bool result_check_ended(const JobRecord *job, Error *error) {
   return check_ended(job, error) && check_no_error(job->outcome->error, error);
 }

@@ -51,6 +51,15 @@ static const char *const migrations[] = {
     "  rules TEXT) STRICT;"
     "CREATE INDEX gates_by_head ON gates (head);"
     "PRAGMA user_version = 4;",
+
+    // `place` is the sequence of the origin, which may be deleted before its copies.
+    "ALTER TABLE jobs ADD COLUMN origin TEXT;"
+    "ALTER TABLE jobs ADD COLUMN place INTEGER;"
+    "ALTER TABLE jobs ADD COLUMN joins TEXT;"
+    "CREATE INDEX jobs_by_origin ON jobs (origin) WHERE origin IS NOT NULL;"
+    "CREATE INDEX jobs_by_place ON jobs (ifnull(place, sequence), sequence);"
+    "CREATE INDEX jobs_by_joined ON jobs (joins) WHERE joins IS NOT NULL;"
+    "PRAGMA user_version = 5;",
 };
 
 // The room is twice the size at which SQLite starts its log over.

@@ -60,16 +60,22 @@ static uint64_t remove_file(JobId id, StoreFolder folder) {
   return is_last_link ? file_disk_usage(&status) : 0;
 }
 
-static bool remove_oldest(int64_t ended_before, const char *setting, bool *found, Error *error) {
-  JobId id;
-  if (!records_delete_oldest(ended_before, &id, found, error))
-    return false;
-  if (!*found)
-    return true;
+static void remove_files(JobId id) {
   for (size_t i = 0; i < COUNT_OF(lasting_folders); i++) {
     uint64_t freed = remove_file(id, lasting_folders[i]);
     stored.bytes -= smaller(freed, stored.bytes);
   }
+}
+
+// What had joined a job that is gone goes first.
+static bool remove_oldest(int64_t ended_before, const char *setting, bool *found, Error *error) {
+  JobId id;
+  if (!records_delete_orphan(&id, found, error) ||
+      (!*found && !records_delete_oldest(ended_before, &id, found, error)))
+    return false;
+  if (!*found)
+    return true;
+  remove_files(id);
   log_info("removed job %s (--%s)", id.text, setting);
   return true;
 }

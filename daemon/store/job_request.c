@@ -12,6 +12,15 @@ static bool put_source(json_t *document, JobSource source, Error *error) {
                   error);
 }
 
+static bool put_copy(json_t *document, const JobRequest *request, Error *error) {
+  return !request->origin ||
+         json_put(document, "copy",
+                  json_pack("{s:s, s:s, s:I, s:b}", "input", request->input, "origin",
+                            request->origin, "time", (json_int_t)request->origin_time, "joins",
+                            request->joins),
+                  error);
+}
+
 json_t *job_request_to_json(const JobRequest *request, Error *error) {
   SCOPED(json_release) json_t *analyses = json_array();
   for (size_t i = 0; i < request->analysis_count; i++)
@@ -28,6 +37,7 @@ json_t *job_request_to_json(const JobRequest *request, Error *error) {
                  request->verify ? json_true() : NULL, "idempotency_key", request->idempotency_key,
                  "fingerprint", request->fingerprint);
   return document && put_source(document, request->source, error) &&
+                 put_copy(document, request, error) &&
                  (!request->gate.base ||
                   json_put(document, "gate",
                            json_pack("{s:O, s:s, s:s*}", "base", request->gate.base, "rules",
@@ -71,6 +81,12 @@ static bool read_request(JobRequest *request, Error *error) {
           &request->idempotency_key, "fingerprint", &request->fingerprint, "gate", "base",
           &request->gate.base, "rules", &request->gate.rules, "base_job", &request->gate.base_job))
     return false;
+  int joins = 0;
+  if (!json_read(request->document, error, "{s?{s:s, s:s, s:I, s:b}}", "copy", "input",
+                 &request->input, "origin", &request->origin, "time", &request->origin_time,
+                 "joins", &joins))
+    return false;
+  request->joins = joins;
   request->cache = cache;
   request->verify = verify;
   return read_analyses(analyses, request, error) && read_source(source, &request->source, error);

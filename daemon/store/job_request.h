@@ -36,6 +36,13 @@ typedef struct {
     const char *base_job; // What the REF named at the time.
   } gate;
 
+  // These are NULL and 0 unless the job was made with input=REF.
+  const char *input;  // The job that the REF named.
+  const char *origin; // The first job that had these inputs. Its verdict and time are this one's.
+  int64_t origin_time;
+  bool joins; // Its results count as those of `input`. No search finds it, and it goes with that
+              // job.
+
   // Only a request from job_request_parse has these. Any other borrows all its members.
   json_t *document;
   _Atomic size_t holders;

@@ -44,6 +44,15 @@ json_t *record_failure(const JobRecord *job);
 // The source for reading the job's inputs again: a corpus must still be as its first job saw it.
 JobSource record_source_again(const JobRecord *job);
 
+// When the job's inputs first came in.
+static inline int64_t record_input_time(const JobRecord *job) {
+  return job->request->origin ? job->request->origin_time : job->created_at;
+}
+
+static inline const char *record_origin(const JobRecord *job) {
+  return job->request->origin ? job->request->origin : job->id.text;
+}
+
 static inline bool job_state_has_ended(JobState state) {
   return state > JOB_RUNNING;
 }

@@ -5,7 +5,8 @@
 // A job is undecided while a gate that began after its last verdict is under way. That is not
 // written in the job's row, so a gate that fails has nothing to put back.
 #define VERDICT                                                                                    \
-  "iif(EXISTS (SELECT 1 FROM gates WHERE head = jobs.id AND gates.sequence > jobs.last_gate), "    \
+  "iif(EXISTS (SELECT 1 FROM gates WHERE head IN (jobs.id, jobs.origin) AND gates.sequence > "     \
+  "jobs.last_gate), "                                                                              \
   "'" UNDECIDED "', verdict)"
 
 #define SELECT_RECORDS                                                                             \
@@ -14,7 +15,7 @@
 
 // ?1 is a JSON array of states, ?2 an object of labels, and ?3 is `only_baselines`.
 #define MATCHING_FILTER                                                                            \
-  "WHERE NOT auxiliary AND (NOT ?3 OR ifnull(" VERDICT ", 'pass') = 'pass') "                      \
+  "WHERE NOT auxiliary AND joins IS NULL AND (NOT ?3 OR ifnull(" VERDICT ", 'pass') = 'pass') "    \
   "AND state IN (SELECT value FROM json_each(?1)) AND NOT EXISTS ("                                \
   "  SELECT 1 FROM json_each(?2) AS wanted WHERE NOT EXISTS ("                                     \
   "    SELECT 1 FROM labels WHERE job = jobs.sequence"                                             \
@@ -98,18 +99,7 @@ static bool print_filter(const JobFilter *filter, Arena *arena, FilterText *text
   return text->states && text->labels;
 }
 
-bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
-  SCOPED(arena_free) Arena arena = {0};
-  FilterText text;
-  if (!print_filter(filter, &arena, &text, error))
-    return false;
-  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
-  SCOPED(statement_release)
-  sqlite3_stmt *rows = statement_bind(
-      connection, error,
-      SELECT_RECORDS "NOT INDEXED " MATCHING_FILTER "ORDER BY sequence DESC LIMIT ?4 OFFSET ?5",
-      "ssiii", text.states, text.labels, (int64_t)filter->only_baselines, filter->limit,
-      filter->offset);
+static bool read_records(sqlite3_stmt *rows, JobRecords *found, Error *error) {
   for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
     if (!has_row)
       return true;
@@ -120,6 +110,32 @@ bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
   return false;
 }
 
+bool records_find(const JobFilter *filter, JobRecords *found, Error *error) {
+  SCOPED(arena_free) Arena arena = {0};
+  FilterText text;
+  if (!print_filter(filter, &arena, &text, error))
+    return false;
+  const char *sql = filter->only_baselines ? SELECT_RECORDS
+                        "INDEXED BY jobs_by_place " MATCHING_FILTER
+                        "ORDER BY ifnull(place, sequence) DESC, sequence DESC LIMIT ?4 OFFSET ?5"
+                                           : SELECT_RECORDS
+                        "NOT INDEXED " MATCHING_FILTER "ORDER BY sequence DESC LIMIT ?4 OFFSET ?5";
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *rows =
+      statement_bind(connection, error, sql, "ssiii", text.states, text.labels,
+                     (int64_t)filter->only_baselines, filter->limit, filter->offset);
+  return read_records(rows, found, error);
+}
+
+bool records_find_joined(JobId id, JobRecords *found, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_LOOKUP);
+  SCOPED(statement_release)
+  sqlite3_stmt *rows = statement_bind(
+      connection, error, SELECT_RECORDS "WHERE joins = ? ORDER BY sequence DESC", "s", id.text);
+  return read_records(rows, found, error);
+}
+
 bool records_list_ids(const JobFilter *filter, JobIds *ids, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
   FilterText text;
@@ -127,9 +143,12 @@ bool records_list_ids(const JobFilter *filter, JobIds *ids, Error *error) {
     return false;
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   SCOPED(statement_release)
-  sqlite3_stmt *rows = statement_bind(
-      connection, error, "SELECT id FROM jobs " MATCHING_FILTER "ORDER BY created_at, sequence",
-      "ssi", text.states, text.labels, (int64_t)filter->only_baselines);
+  sqlite3_stmt *rows =
+      statement_bind(connection, error,
+                     "SELECT id FROM jobs " MATCHING_FILTER
+                     "ORDER BY ifnull(json_extract(request, '$.copy.time'), created_at), "
+                     "ifnull(place, sequence), sequence",
+                     "ssi", text.states, text.labels, (int64_t)filter->only_baselines);
   for (bool has_row = false; rows && statement_step(rows, &has_row, error);) {
     if (!has_row)
       return true;
@@ -157,6 +176,18 @@ bool records_count(const JobFilter *filter, int64_t *count, Error *error) {
   return true;
 }
 
+// A job that has been deleted meanwhile has left no verdict, so its copy can be no baseline.
+static bool mark_as_copy(Connection *connection, const JobRecord *record, Error *error) {
+  const JobRequest *request = record->request;
+  return EXECUTE(
+      connection, error,
+      "UPDATE jobs SET origin = ?2, joins = iif(?4, ?3, NULL), (place, last_gate, verdict) = ("
+      "  SELECT ifnull(input.place, input.sequence), ifnull(input.last_gate, 0),"
+      "    ifnull(jobs.verdict, iif(input.id IS NULL, '" UNDECIDED "', input.verdict))"
+      "  FROM (SELECT 1) LEFT JOIN jobs AS input ON input.id = ?3) WHERE id = ?1",
+      "sssi", record->id.text, request->origin, request->input, (int64_t)request->joins);
+}
+
 // The caller has begun a transaction.
 static bool insert_record(Connection *connection, const JobRecord *record, Error *error) {
   SCOPED(arena_free) Arena arena = {0};
@@ -170,7 +201,8 @@ static bool insert_record(Connection *connection, const JobRecord *record, Error
          EXECUTE(connection, error,
                  "INSERT INTO labels SELECT last_insert_rowid(), key, value "
                  "FROM json_each(?, '$.labels')",
-                 "s", request);
+                 "s", request) &&
+         (!record->request->origin || mark_as_copy(connection, record, error));
 }
 
 bool records_insert(const JobRecord *record, Error *error) {
@@ -251,11 +283,11 @@ bool records_list_gates(GateRecords *gates, Arena *arena, Error *error) {
 bool records_end_gate(const GateRecord *gate, const char *verdict, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
   return EXECUTE(connection, error, "BEGIN", "") &&
-         (!verdict ||
-          EXECUTE(connection, error,
-                  "UPDATE jobs SET verdict = ?, last_gate = gates.sequence FROM gates "
-                  "WHERE head_auxiliary = ? AND id = head AND last_gate < gates.sequence",
-                  "ss", verdict, gate->head_auxiliary.text)) &&
+         (!verdict || EXECUTE(connection, error,
+                              "UPDATE jobs SET verdict = ?, last_gate = gates.sequence FROM gates "
+                              "WHERE head_auxiliary = ? AND (id = head OR origin = head) AND "
+                              "last_gate < gates.sequence",
+                              "ss", verdict, gate->head_auxiliary.text)) &&
          EXECUTE(connection, error, "DELETE FROM jobs WHERE id IN (?, ?)", "ss",
                  gate->base_auxiliary.text, gate->head_auxiliary.text) &&
          EXECUTE(connection, error, "COMMIT", "");
@@ -275,9 +307,25 @@ bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *
       statement_bind(connection, error,
                      "DELETE FROM jobs WHERE sequence = (SELECT sequence FROM jobs"
                      "  WHERE finished_at > 0 AND pinned = 0 AND NOT auxiliary AND finished_at < ?"
+                     "    AND joins IS NULL"
                      "  ORDER BY finished_at LIMIT 1) "
                      "RETURNING id",
                      "i", ended_before);
+  if (!row || !statement_step(row, found, error))
+    return false;
+  return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));
+}
+
+bool records_delete_orphan(JobId *id, bool *found, Error *error) {
+  SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
+  SCOPED(statement_release)
+  sqlite3_stmt *row =
+      statement_bind(connection, error,
+                     "DELETE FROM jobs WHERE sequence = (SELECT sequence FROM jobs AS joined"
+                     "  WHERE joins IS NOT NULL AND finished_at > 0"
+                     "    AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = joined.joins) LIMIT 1) "
+                     "RETURNING id",
+                     "");
   if (!row || !statement_step(row, found, error))
     return false;
   return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));

@@ -1,4 +1,5 @@
-// The stored jobs. Only records_get, records_get_by_key and records_epoch may run on the loop.
+// The stored jobs. Only records_get, records_get_by_key, records_find_joined and records_epoch may
+// run on the loop.
 #pragma once
 
 #include "analysis/base/array.h"
@@ -11,7 +12,8 @@ void records_free(JobRecords *records);
 typedef struct {
   uint32_t states;      // A bit for each JobState; 0 for all.
   const json_t *labels; // An object of the labels that a job must have, or NULL.
-  bool only_baselines;  // Leaves out the jobs whose gate has not passed.
+  bool only_baselines;  // Leaves out the jobs whose gate has not passed, and puts a copy in its
+                        // origin's place.
   int64_t limit;        // Negative for none.
   int64_t offset;
 } JobFilter;
@@ -26,7 +28,9 @@ MUST_CHECK bool records_get_by_key(const char *idempotency_key, JobRecord *recor
 bool records_fail_if_deleted(JobId id, Error *error);
 // Newest first.
 MUST_CHECK bool records_find(const JobFilter *filter, JobRecords *found, Error *error);
-// Oldest first, and not paged.
+// The jobs that have joined this one, newest first.
+MUST_CHECK bool records_find_joined(JobId id, JobRecords *found, Error *error);
+// By record_input_time, oldest first, and not paged.
 MUST_CHECK bool records_list_ids(const JobFilter *filter, JobIds *ids, Error *error);
 MUST_CHECK bool records_count(const JobFilter *filter, int64_t *count, Error *error);
 
@@ -38,6 +42,8 @@ MUST_CHECK bool records_pin(JobId id, bool pinned, Error *error);
 MUST_CHECK bool records_delete(JobId id, Error *error);
 // Deletes the job that ended first, of those with no pin that ended before this time.
 MUST_CHECK bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error);
+// Deletes an ended job that had joined one which is gone.
+MUST_CHECK bool records_delete_orphan(JobId *id, bool *found, Error *error);
 // It grows whenever a record changes.
 int64_t records_change_count(void);
 

@@ -1,5 +1,5 @@
 // The daemon's public API. Paths are relative ("v1/jobs"), so that a proxy's prefix works.
-import {askForToken, isAlive, reportOutage, token} from './connection.js';
+import {askForToken, isAlive, reportOutage, restoreToken, token, watchForSilence} from './connection.js';
 import {el} from './dom.js';
 
 /**
@@ -12,13 +12,16 @@ import {el} from './dom.js';
  *   parameters: Parameter[], columns: Column[]}} Analysis
  * @typedef {{code: string, detail: string} & Record<string, any>} Problem
  * @typedef {{code: string, message: string}} Cause
- * @typedef {{url: string, state: string, rows: number | null, error?: Cause}} Result
+ * @typedef {{url: string, state: string, rows: number | null, error?: Cause, job?: string,
+ *   arguments?: Record<string, unknown[]>}} Result
  * @typedef {{id: string, state: string, types: string[], labels: Record<string, string>,
  *   pinned: boolean, created_at: string, started_at: string | null, finished_at: string | null,
  *   inputs: {total: number, succeeded: number, failed: number, skipped: number, cached: number,
  *     direct: number},
  *   eta_seconds: number | null, waiting_for?: string, warnings: string[], error?: Cause,
- *   llvm_version: string, results: Record<string, Result>, verdict?: string}} Job
+ *   llvm_version: string, results: Record<string, Result>, verdict?: string, joins?: string,
+ *   seconds: number | null, filters: Record<string, string | number>,
+ *   source: {corpus_dir?: string, uploads?: number, names?: string[]}}} Job
  * @typedef {URLSearchParams | Record<string, string | number | string[] | null | undefined>} Query
  * @typedef {{method?: string, body?: XMLHttpRequestBodyInit, headers?: Record<string, string>,
  *   signal?: AbortSignal, transport?: Transport}} Options
@@ -70,7 +73,7 @@ function tokenReason(error) {
  */
 async function attempt(url, {transport = fetch, ...options}) {
   const headers = {...options.headers, ...token() ? {Authorization: `Bearer ${token()}`} : {}};
-  const reply = await transport(url, {...options, headers}).catch(() => null);
+  const reply = await watchForSilence(transport(url, {...options, headers}).catch(() => null));
   options.signal?.throwIfAborted();
   return reply && [502, 503, 504].includes(reply.status) && !isProblem(reply) ? null : reply;
 }
@@ -89,6 +92,7 @@ export async function request(url, options = {}) {
     const error = reply ? new ApiError(reply.status, await reply.json())
       : new ApiError(0, {code: 'no_answer', detail: 'The connection to the daemon broke.'});
     const reason = tokenReason(error);
+    if (error.status === 401) restoreToken();
     if (reason && await askForToken(reason)) continue;
     if (reply && reply.status !== 503) throw error;
     // A daemon that restarted quickly is alive again by now, so that is worth one more try.
@@ -151,7 +155,10 @@ export async function catalogue() {
  * @param {string} filename
  */
 export async function download(url, filename) {
-  const href = token() ? URL.createObjectURL(await (await request(url)).blob()) : url;
+  const reply = await request(url);
+  // Without a token the browser saves it by itself, now that it is known to be no error.
+  if (!token()) await reply.body?.cancel();
+  const href = token() ? URL.createObjectURL(await reply.blob()) : url;
   el('a', {href, download: filename}).click();
   if (href !== url) setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

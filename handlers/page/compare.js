@@ -1,10 +1,12 @@
 // Two jobs side by side: the gate's verdict, and the differences of any table that both have.
 import {catalogue, getJson, jobPath} from './api.js';
+import {changeCards} from './changes.js';
 import {el, emptyState, errorState, field, fill, notice, select} from './dom.js';
 import {formatCount, formatTime} from './format.js';
 import {gateCard} from './gate.js';
-import {href, navigate} from './router.js';
-import {currentQuery} from './table/shape.js';
+import {hasRows, joinButton} from './jobs/joining.js';
+import {sourceText} from './jobs/summary.js';
+import {currentQuery, href, navigate} from './router.js';
 import {checkbox} from './table/controls.js';
 import {showTable} from './table/table.js';
 
@@ -15,13 +17,10 @@ import {showTable} from './table/table.js';
 
 const JOBS_OFFERED = 200;
 
-/** @param {{state: string} | undefined} holder A job, or one of its results. */
-const hasRows = (holder) => holder?.state === 'succeeded' || holder?.state === 'partial';
-
 /** @param {Job} job */
 function describeJob(job) {
   const labels = Object.entries(job.labels).map(([key, value]) => `${key}=${value}`).join(' ');
-  return [labels, formatTime(job.created_at), job.types.join(', '), job.id].filter(Boolean).join(' · ');
+  return [labels, sourceText(job), formatTime(job.created_at), job.id].filter(Boolean).join(' · ');
 }
 
 /**
@@ -32,20 +31,41 @@ function describeJob(job) {
 function picker(jobs, base, head) {
   /** @type {[string, string][]} */
   const options = [['', 'Choose a job…'], ...jobs.map((job) => /** @type {[string, string]} */ ([job.id, describeJob(job)]))];
-  const [before, after] = [select(options, base, {required: true}), select(options, head, {required: true})];
-  /** @param {Event} event */
-  const submit = (event) => {
-    event.preventDefault();
-    navigate('/compare', {base: before.value, head: after.value});
-  };
-  const swap = () => {
-    [before.value, after.value] = [after.value, before.value];
-    if (before.value && after.value) form.requestSubmit();
-  };
-  const form = el('form', {class: 'card toolbar picker', onsubmit: submit},
+  const [before, after] = [select(options, base), select(options, head)];
+  // The choice goes straight into the address, so the pair that is shown is the pair that is judged.
+  const go = () => navigate('/compare', {base: before.value || null, head: after.value || null});
+  const swap = () => navigate('/compare', {base: head || null, head: base || null});
+  return el('div', {class: 'card toolbar picker', onchange: go},
     field('Base, before the change', before), field('Head, after the change', after),
-    el('button', {type: 'button', onclick: swap}, 'Swap'), el('button', {class: 'primary'}, 'Compare'));
-  return form;
+    el('button', {type: 'button', onclick: swap}, 'Swap'));
+}
+
+/**
+ * What the two jobs were asked to do differently, which may be all that differs between them.
+ * @param {Job} base
+ * @param {Job} head
+ */
+function differentParameters(base, head) {
+  /** @param {Job} job */
+  const settingsOf = (job) => [...Object.entries(job.filters), ...head.types.filter((type) => base.results[type]).flatMap((type) => (
+    Object.entries(job.results[type].arguments ?? {}).map(([name, values]) => [`${type}.${name}`, values])))]
+    .map(([name, value]) => `${name}=${[value].flat().map((each) => (typeof each === 'object' ? JSON.stringify(each) : each))}`).sort().join(', ');
+  const [before, after] = [settingsOf(base), settingsOf(head)];
+  return before !== after && notice('warn', el('strong', {}, 'The jobs ran with different parameters. '),
+    `The base has ${before || 'the defaults'}, and the head ${after || 'the defaults'}.`);
+}
+
+/**
+ * @param {Job} base
+ * @param {Job} head
+ * @param {string[]} tables
+ * @param {AbortSignal} signal
+ */
+function missingTables(base, head, tables, signal) {
+  const wanted = [[base, head], [head, base]].map(([job, other]) => ({id: job.id,
+    types: tables.filter((type) => hasRows(other.results[type]) && !job.results[type])})).filter(({types}) => types.length);
+  return wanted.length > 0 && notice('info', `Only one of the jobs has ${wanted.flatMap(({types}) => types).join(', ')}. `,
+    joinButton('Run what is missing', wanted, signal));
 }
 
 /**
@@ -57,7 +77,7 @@ function caveats(side, job, type) {
   return [
     job.results[type].state === 'partial' && notice('warn', el('strong', {}, `The ${side}'s result is partial. `),
       `The rows of what failed look ${side === 'base' ? 'added' : 'removed'}. `,
-      el('a', {href: href(`/jobs/${job.id}/errors`)}, 'See what failed')),
+      el('a', {href: href(`/jobs/${job.results[type].job ?? job.id}/errors`)}, 'See what failed')),
     job.warnings.length > 0 && notice('warn', `The ${side} has ${formatCount(job.warnings.length, 'warning')}. `,
       el('a', {href: href(`/jobs/${job.id}`)}, 'Open the job')),
   ];
@@ -84,10 +104,11 @@ async function showDifferences(root, base, head, route, signal) {
   const tables = analyses.filter((analysis) => !analysis.media_type).map(({name}) => name);
   const shared = head.types.filter((name) => tables.includes(name) && hasRows(base.results[name]) && hasRows(head.results[name]));
   const title = el('h2', {}, 'Differences');
+  const missing = missingTables(base, head, tables, signal);
   // Every remark is a row, so that table is the slowest to compare and the hardest to read.
   const type = route.query.get('type') ?? shared.find((name) => name !== 'remarks') ?? shared[0];
   if (!shared.length) {
-    return fill(root, title, emptyState('These jobs have no table in common',
+    return fill(root, title, missing, emptyState('These jobs have no table in common',
       `The base has ${base.types.join(', ')}, and the head has ${head.types.join(', ')}. The gate can still judge them.`));
   }
   const pair = {base: base.id, head: head.id};
@@ -101,7 +122,7 @@ async function showDifferences(root, base, head, route, signal) {
   if ([base, head].some((job) => job.results[type].state === 'partial')) fixed.set('partial', '1');
   const body = el('div');
   fill(root, el('div', {class: 'toolbar'}, el('div', {class: 'grow'}, title), checkbox('Also list unchanged rows', unchanged, listUnchanged)),
-    tabs, caveats('base', base, type), caveats('head', head, type),
+    missing, tabs, caveats('base', base, type), caveats('head', head, type),
     base.llvm_version !== head.llvm_version && notice('warn',
       `LLVM ${base.llvm_version} read the base and LLVM ${head.llvm_version} the head, so equal code may differ.`),
     body);
@@ -135,6 +156,6 @@ export async function show(root, route, signal) {
       `Its state is ${unready.state}. `, el('a', {href: href(`/jobs/${unready.id}`)}, 'Open the job')));
   }
   const differences = el('div', {class: 'stack'});
-  fill(root, frame, gateCard(base, head, signal), differences);
+  fill(root, frame, differentParameters(base, head), gateCard(base, head, signal), changeCards(base, head, signal), differences);
   return showDifferences(differences, base, head, route, signal);
 }

@@ -3,6 +3,7 @@ import {el, field} from './dom.js';
 
 const TOKEN_KEY = 'irstatd.token';
 const PROBE_MS = 1000;
+const SILENCE_MS = 4000;
 const banner = /** @type {HTMLElement} */ (document.getElementById('offline'));
 const forgetButton = /** @type {HTMLElement} */ (document.getElementById('forget-token'));
 
@@ -10,9 +11,17 @@ const forgetButton = /** @type {HTMLElement} */ (document.getElementById('forget
 let outage = null;
 /** @type {Promise<boolean> | null} */
 let question = null;
+/** @type {string | null} The one that a newly typed token took the place of. */
+let formerToken = null;
 
 export function token() {
   return sessionStorage.getItem(TOKEN_KEY);
+}
+
+/** Goes back to the token that worked, once a newly typed one is refused. */
+export function restoreToken() {
+  if (formerToken) sessionStorage.setItem(TOKEN_KEY, formerToken);
+  formerToken = null;
 }
 
 // `irstat view` opens the page at #token=TOKEN/ROUTE. A browser sends no fragment to any server.
@@ -37,7 +46,7 @@ export function pause(milliseconds) {
 }
 
 export function isAlive() {
-  return fetch('healthz', {cache: 'no-store'}).then((reply) => reply.ok, () => false);
+  return fetch('healthz', {cache: 'no-store', signal: AbortSignal.timeout(SILENCE_MS)}).then((reply) => reply.ok, () => false);
 }
 
 async function waitForReturn() {
@@ -51,6 +60,20 @@ async function waitForReturn() {
 /** Says that the daemon is gone, and resolves once it is back. */
 export function reportOutage() {
   return outage ??= waitForReturn();
+}
+
+/**
+ * A daemon that is stopped or cut off breaks no connection, so a slow reply leads to a probe.
+ * @template T
+ * @param {Promise<T>} reply
+ */
+export function watchForSilence(reply) {
+  let isWaiting = true;
+  const timer = setInterval(async () => !await isAlive() && isWaiting && reportOutage(), SILENCE_MS);
+  return reply.finally(() => {
+    isWaiting = false;
+    clearInterval(timer);
+  });
 }
 
 /**
@@ -70,7 +93,10 @@ export function askForToken(reason) {
         el('button', {formnovalidate: true}, 'Cancel'))));
     dialog.addEventListener('close', () => {
       const given = dialog.returnValue === 'given';
-      if (given) sessionStorage.setItem(TOKEN_KEY, input.value.trim());
+      if (given) {
+        formerToken = token();
+        sessionStorage.setItem(TOKEN_KEY, input.value.trim());
+      }
       forgetButton.hidden = !token();
       dialog.remove();
       question = null;

@@ -29,7 +29,7 @@ export function formatSize(bytes) {
 /** @param {number} seconds */
 export function formatDuration(seconds) {
   const whole = Math.round(seconds);
-  if (seconds < 0.1) return `${Math.ceil(seconds * 1000)} ms`;
+  if (seconds < 1) return `${Math.max(Math.round(seconds * 1000), 1)} ms`;
   if (seconds < 10) return `${seconds.toFixed(1)} s`;
   if (whole < 60) return `${whole} s`;
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;

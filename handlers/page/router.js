@@ -30,16 +30,42 @@ export function href(path, query) {
  * @param {import('./api.js').Query} [query]
  */
 export function navigate(path, query) {
+  const before = location.href;
   location.hash = href(path, query);
+  if (location.href === before) reload();
+}
+
+/** Shows the view of the present address afresh. */
+export function reload() {
+  dispatchEvent(new HashChangeEvent('hashchange'));
 }
 
 /**
  * Puts a view's state in the URL, for a view that updates itself in place.
  * @param {string} path
  * @param {import('./api.js').Query} [query]
+ * @param {boolean} [isStep] Whether Back should return to the state before.
  */
-export function remember(path, query) {
-  history.replaceState(null, '', href(path, query));
+export function remember(path, query, isStep = false) {
+  history[isStep ? 'pushState' : 'replaceState'](null, '', href(path, query));
+}
+
+/** The route's query as it is now, after any `remember`. */
+export function currentQuery() {
+  return new URLSearchParams(location.hash.replace(/^[^?]*/, ''));
+}
+
+/**
+ * Sets some of the URL's parameters, and leaves the rest. Null or an empty list removes one.
+ * @param {Record<string, string | string[] | null>} changes
+ */
+export function keep(changes) {
+  const query = currentQuery();
+  for (const [name, values] of Object.entries(changes)) {
+    query.delete(name);
+    for (const value of [values ?? []].flat()) query.append(name, value);
+  }
+  remember(location.hash.slice(1).split('?')[0], query);
 }
 
 /** @param {string} title */

@@ -21,8 +21,10 @@ test('two jobs are picked and their differences listed', async (scene) => {
   const [base, head] = [await post(scene, build('base')), await post(scene, build('pr'))];
   await open('/compare');
   await page.getByLabel(/^Base, before/).selectOption(base);
+  await page.waitForURL((url) => url.hash.includes(base));
   await page.getByLabel(/^Head, after/).selectOption(head);
-  await page.getByRole('button', {name: 'Compare'}).click();
+  await page.getByRole('region', {name: 'Loops that were lost'}).getByText('1 → 0').first().waitFor();
+  assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   /** @type {(type: string, more?: string) => Promise<string[]>} */
   const functions = async (type, more = '') => (await (await api(`v1/compare/${type}?base=${base}&head=${head}&demangle=1${more}`)).json())
     .rows.map((/** @type {any} */ row) => row.function);
@@ -33,7 +35,7 @@ test('two jobs are picked and their differences listed', async (scene) => {
   const all = await functions('function_size', '&unchanged=1');
   assert(all.length > changed.length);
   await eventually(() => cells(page, 'function'), all);
-  await page.getByRole('link', {name: 'loops'}).click();
+  await page.getByRole('link', {name: 'loops', exact: true}).click();
   await eventually(() => cells(page, 'function'), await functions('loops'));
   assert.equal((await (await api(`v1/jobs/${head}`)).json()).verdict, undefined);
 });
@@ -72,4 +74,37 @@ test('missing evidence is inconclusive', async (scene) => {
   await page.getByRole('button', {name: 'Run the gate'}).click();
   await page.locator('.verdict', {hasText: 'Inconclusive'}).waitFor();
   await page.getByText('Cannot judge').first().waitFor();
+});
+
+test('the verdict is that of the pair shown, and outlasts a change of tab', async (scene) => {
+  const {page, open, allowError} = scene;
+  allowError(/status of 409/);
+  const [base, same, worse] = [await post(scene, build('base')), await post(scene, build('base')), await post(scene, build('pr'))];
+  await open(`/compare?base=${base}&head=${same}`);
+  await page.getByRole('button', {name: 'Run the gate'}).click();
+  await page.locator('.verdict', {hasText: 'Pass'}).waitFor();
+  await page.getByLabel(/^Head, after/).selectOption(worse);
+  await page.locator('.verdict').waitFor({state: 'detached'});
+
+  let release;
+  const held = new Promise((resolve) => { release = resolve; });
+  await page.route(/v1\/gate/, (route) => held.then(() => route.continue()));
+  const rules = '{"version": 1, "rules": []}';
+  await page.getByText('Rules', {exact: true}).click();
+  await page.getByLabel('Rules, as JSON').fill(rules);
+  await page.getByRole('button', {name: 'Run the gate'}).click();
+  await page.getByRole('link', {name: 'loops', exact: true}).click();
+  await page.locator('[aria-current]', {hasText: 'loops'}).waitFor();
+  release();
+  await page.locator('.verdict', {hasText: 'Fail'}).waitFor();
+  assert.equal(await page.getByLabel('Rules, as JSON').inputValue(), rules);
+});
+
+test('different parameters are pointed out, and a missing table is run', async (scene) => {
+  const {page, open, runJob} = scene;
+  const base = await runJob({type: 'remark_count', pass_name: 'inline'}, build('base'));
+  await open(`/compare?base=${base.id}&head=${await post(scene, build('pr'), 'remark_count,loops')}`);
+  await page.getByText('The base has remark_count.pass_name=inline').waitFor();
+  await page.getByRole('button', {name: 'Run what is missing'}).click();
+  await page.getByRole('region', {name: 'Loops that were lost'}).getByText('1 → 0').first().waitFor();
 });

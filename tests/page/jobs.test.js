@@ -1,6 +1,6 @@
 // Starting, following and finding jobs.
 import assert from 'node:assert/strict';
-import {copyFileSync, mkdirSync, readFileSync, writeFileSync} from 'node:fs';
+import {copyFileSync, mkdirSync, readFileSync, utimesSync, writeFileSync} from 'node:fs';
 import {gzipSync} from 'node:zlib';
 import {execFileSync} from 'node:child_process';
 import {CASES, TOP, eventually, test} from './harness.js';
@@ -36,7 +36,8 @@ test('a folder keeps its paths, and failures and labels are text', async ({page,
   const id = await start(page);
   await reaches(page, 'partial');
   await page.getByRole('alert').getByText(`build/${MARKUP}.bc`, {exact: true}).first().waitFor();
-  await page.getByText('1 input read').waitFor();
+  await page.getByRole('region', {name: 'What was read'}).getByText('build.tar: 1 input read, 1 failed, 1 skipped').waitFor();
+  await page.getByText('Skipped build/a.c').waitFor();
   assert.deepEqual(await page.locator('a.label').allTextContents(), [`note=${MARKUP}`, 'list=a,b']);
   assert.equal(await page.locator('main img').count(), 0);
   const {rows} = await (await api(`v1/jobs/${id}/results/module_properties?partial=1&rollup=module`)).json();
@@ -45,7 +46,7 @@ test('a folder keeps its paths, and failures and labels are text', async ({page,
   await page.getByRole('cell', {name: 'module_properties', exact: true}).waitFor();
 });
 
-test('a dropped archive gets the analyses that suit it, with their parameters', async ({page, open, api, folder}) => {
+test('a dropped archive gets the chosen analyses, and others join its job', async ({page, open, api, folder}) => {
   copyFileSync(`${CASES}/gate/base/k.opt.yaml`, `${folder}/k.opt.yaml`);
   const archive = gzipSync(execFileSync('tar', ['-C', folder, '-c', 'k.opt.yaml']));
   await open('/');
@@ -55,6 +56,7 @@ test('a dropped archive gets the analyses that suit it, with their parameters', 
     return transfer;
   }, [...archive]);
   await page.locator('.drop').dispatchEvent('drop', {dataTransfer});
+  await page.getByLabel('Optimization remarks').check();
   await page.getByText('Parameters of remarks', {exact: true}).click();
   await page.locator('[name="remarks.pass_name"]').fill('loop-vectorize');
   const id = await start(page);
@@ -64,8 +66,10 @@ test('a dropped archive gets the analyses that suit it, with their parameters', 
 
   await page.getByRole('link', {name: 'Other analyses'}).click();
   await page.getByText('The inputs of job').waitFor();
-  assert.notEqual(await start(page), id);
-  await page.getByText('The job failed').waitFor(); // There is no bitcode in it.
+  await page.getByText(/^Choose among/).first().click();
+  await page.getByLabel('remark_count', {exact: true}).check();
+  assert.equal(await start(page), id);
+  await page.getByRole('columnheader', {name: 'Count'}).waitFor();
 });
 
 test('only a part of the input is read', async ({page, open, api, folder}) => {
@@ -82,6 +86,8 @@ test('only a part of the input is read', async ({page, open, api, folder}) => {
   await reaches(page, 'succeeded');
   const {rows} = await (await api(`v1/jobs/${id}/results/module_properties?rollup=project`)).json();
   assert.deepEqual(rows.map((row) => row.project), ['lib1']);
+  await page.getByRole('link', {name: 'Other analyses'}).click();
+  await page.getByText(/with .*project_filter=lib/).waitFor();
 });
 
 test('a running job shows progress, and can be cancelled, pinned and deleted', async ({page, open, api, ask}) => {
@@ -94,6 +100,7 @@ test('a running job shows progress, and can be cancelled, pinned and deleted', a
   await page.getByText('The job was cancelled').waitFor();
   await page.getByRole('button', {name: 'Pin'}).click();
   await reaches(page, 'pinned');
+  await page.getByRole('button', {name: 'Unpin'}).waitFor();
   assert.equal((await (await api(`v1/jobs/${id}`)).json()).pinned, true);
   page.on('dialog', (dialog) => dialog.accept());
   await page.getByRole('button', {name: 'Delete'}).click();
@@ -157,7 +164,10 @@ test('it asks for a token, and for one that may write', async ({page, open, ask,
   await answer('does not know that token', reader);
   await page.locator('[multiple]').setInputFiles({name: 'bad.bc', mimeType: 'application/json', buffer: Buffer.from('{}')});
   await page.getByRole('button', {name: 'Start the job'}).click();
-  await answer('may only read', writer);
+  await answer('may only read', 'mistyped');
+  await page.getByRole('dialog').getByText('does not know that token').waitFor();
+  assert.equal(await page.evaluate(() => sessionStorage.getItem('irstatd.token')), reader);
+  await answer('does not know that token', writer);
   await reaches(page, 'failed');
   const saved = page.waitForEvent('download');
   await page.getByRole('button', {name: 'Save the errors'}).click();
@@ -166,4 +176,42 @@ test('it asks for a token, and for one that may write', async ({page, open, ask,
   assert(!line.includes(writer));
   const printed = execFileSync('sh', ['-c', line], {env: {PATH: process.env.PATH, IRSTATD_TOKEN: reader}, stdio: 'pipe'});
   assert.equal(JSON.parse(printed).total, 1);
+});
+
+test('a job that is deleted while it is watched says so', async ({page, open, api, ask, allowError}) => {
+  allowError(/status of 404/);
+  await ask('own_daemon', '--max-cache', '0');
+  const query = new URLSearchParams({corpus_dir: await ask('endless_corpus')});
+  const {id} = await (await api(`v1/jobs?${query}`, {method: 'POST'})).json();
+  await open(`/jobs/${id}`);
+  await page.getByRole('button', {name: 'Cancel'}).waitFor();
+  await api(`v1/jobs/${id}`, {method: 'DELETE'});
+  await page.getByText('The job was deleted').waitFor();
+  assert.equal(await page.getByRole('button', {name: 'Pin'}).count(), 0);
+});
+
+test('picks add up, labels split at spaces, and a rebuilt file is named', async ({page, open, folder, allowError}) => {
+  allowError(/net::ERR_/);
+  for (const name of ['a', 'b']) writeFileSync(`${folder}/${name}.ll`, SAMPLE);
+  await open('/');
+  for (const name of ['a', 'b']) await page.locator('[multiple]').setInputFiles(`${folder}/${name}.ll`);
+  await page.getByText('2 files').waitFor();
+  await page.getByLabel('Labels').fill('a=1 b=two words');
+  writeFileSync(`${folder}/b.ll`, `${SAMPLE}\n`);
+  utimesSync(`${folder}/b.ll`, 1, 1);
+  await page.getByRole('button', {name: 'Start the job'}).click();
+  await page.getByText('b.ll has changed').waitFor();
+  await page.locator('[multiple]').setInputFiles(`${folder}/b.ll`);
+  await start(page);
+  await eventually(() => page.locator('a.label').allTextContents(), ['a=1', 'b=two words']);
+});
+
+test('the list keeps its nodes as jobs arrive', async ({page, open, ask, runJob}) => {
+  await ask('own_daemon');
+  const first = await runJob({filename: 'first.ll'}, SAMPLE);
+  await open('/jobs');
+  const link = await page.getByRole('link', {name: first.id}).elementHandle();
+  await runJob({filename: 'second.ll'}, SAMPLE);
+  await page.getByText('second.ll').waitFor();
+  assert(await link.evaluate((node) => node.isConnected));
 });

@@ -47,16 +47,18 @@ test('treemap areas are sizes and add up', async ({page, open, runJob, api, fold
   await open(`/jobs/${job.id}/module_properties`);
   await assertAreas('Size by project and module', [MARKUP, 'one'].map((name) => size((row) => row.project === name)));
   await page.locator('.treemap').getByRole('button', {name: MARKUP}).click();
-  await assertAreas(`Size by module and function in ${MARKUP}`, [size((row) => row.project === MARKUP)]);
-  await page.locator('.treemap').getByRole('button').press('Enter');
+  await page.waitForURL(/where=project/);
+  await page.reload();
   await assertAreas('Size by function in', [100, ...upTo(70).slice(11).reverse()]);
   assert.match(await page.locator('.treemap-rest').textContent(), /^11 other functions: 66 instructions/);
-  await page.getByRole('button', {name: 'Back to the modules'}).click();
-  await page.getByRole('heading', {name: 'Size by module and function'}).waitFor();
+  await page.getByText(`of ${rows.filter((row) => row.project === MARKUP).length} rows`).waitFor();
+  await page.getByRole('button', {name: 'Back to the projects'}).click();
+  await page.getByRole('heading', {name: 'Size by project and module'}).waitFor();
   assert.equal(await page.locator('main img').count(), 0);
 
   await choose(page, 'Histogram', 'Rows by BasicBlockCount');
   await page.locator('.picture').getByLabel('Column').selectOption('TotalInstructionCount');
+  await page.reload();
   const edges = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000];
   await eventually(async () => (await drawn(page))[0].series, [edges.slice(1).map((edge, i) => rows.filter(
     (row) => row.TotalInstructionCount >= edges[i] && row.TotalInstructionCount < edge).length)]);
@@ -136,4 +138,21 @@ test('the share of sites runs up to the whole', async ({page, open, runJob, api}
   const [running, shares] = (await drawn(page))[0].series;
   assert.deepEqual(rounded(running), rounded([...rows.slice(0, 30).map((row) => row.cumulative_percent), 100]));
   assert.deepEqual(rounded(shares.slice(30)), rounded([sum(rows.slice(30).map((row) => row.percent))]));
+});
+
+test('a trend shows its gaps, and a filter tests the totals', async ({page, open, runJob}) => {
+  const project = randomUUID();
+  const labels = (version) => ({'label.project': project, 'label.version': version});
+  const size = (number) => remark('Analysis', 'p', `Args:\n  - A: '${number}'\n`);
+  await runJob({type: 'remark_keys', ...labels('v1')}, size(4).repeat(2));
+  await runJob({type: 'remark_keys', ...labels('v2')}, `${size(1)}--- !Passed\nPass: [`);
+  await runJob({type: 'remark_count', ...labels('v3')}, size(6));
+  await open(`/trends?type=remark_keys&label.project=${project}&plot=A`);
+  await eventually(() => drawn(page), [{labels: ['v1', 'v2', 'v3'], series: [[8, null, null]]}]);
+  await page.getByRole('button', {name: 'Run it now'}).click();
+  await eventually(() => drawn(page), [{labels: ['v1', 'v2', 'v3'], series: [[8, null, 6]]}]);
+  await page.getByLabel('Column to filter').selectOption('A');
+  await page.getByLabel('Value').fill('7e0');
+  await page.keyboard.press('Enter');
+  await eventually(async () => (await drawn(page))[0].series, [[8]]);
 });

@@ -84,6 +84,12 @@ test('filters and rollups narrow the rows', async (scene) => {
   await press(page, 'Open row 2');
   await page.getByRole('button', {name: 'Show its rows'}).click();
   await eventually(() => cells(page, 'line'), ['3', '7']);
+  await page.goBack();
+  await eventually(() => cells(page, 'pass'), ['licm', 'gvn', 'inline']);
+  await filter(page, 'rows', 'ge', '2');
+  await eventually(() => cells(page, 'rows'), ['4', '2']);
+  await page.getByRole('button', {name: 'Remove: Rolled up by pass'}).click();
+  await eventually(() => cells(page, 'line'), ['1', ...lines(3, 8)]);
   await filter(page, 'file', 'contains', 'absent');
   await press(page, 'Clear the filters');
   await page.getByText('1–50 of 120 rows').waitFor();
@@ -100,7 +106,7 @@ test('downloads and the curl line give every row of the view', async (scene) => 
   await eventually(() => cells(page, 'pass'), []);
   /** @param {string} format */
   const save = async (format) => {
-    const [file] = await Promise.all([page.waitForEvent('download'), press(page, format)]);
+    const [file] = await Promise.all([page.waitForEvent('download'), shown(page).getByRole('button', {name: format}).click()]);
     return readFileSync(await file.path(), 'utf8');
   };
   const expected = lines(120, 61).map((line) => ({function: 'long n::twice<long>(long)', line: Number(line)}));
@@ -111,6 +117,10 @@ test('downloads and the curl line give every row of the view', async (scene) => 
   const command = await page.getByRole('textbox', {name: 'The same rows with curl'}).inputValue();
   assert.equal(execSync(command, {encoding: 'utf8', stdio: 'pipe'}), csv);
   assert.equal(await page.getByRole('textbox', {name: 'Link to this view'}).inputValue(), page.url());
+  await page.getByLabel('Only the first rows').fill('2');
+  await page.keyboard.press('Enter');
+  await eventually(() => cells(page, 'line'), ['120', '119']);
+  assert.deepEqual(JSON.parse(await save('JSON top 2')).rows, expected.slice(0, 2));
 });
 
 test('a bad address names its fault and can be reset', async (scene) => {

@@ -23,11 +23,7 @@ static const Parameter parameters[] = {
      .choices = "tar,parquet",
      .fallback = "tar",
      .help = "A tar in the layout of llvm-ir-dataset-utils, or Parquet with ComPile's columns"},
-    {.name = "emit",
-     .kind = PARAMETER_CHOICE,
-     .choices = "bc,ll",
-     .fallback = "bc",
-     .help = "Bitcode, or textual IR"},
+    {.name = "as_text", .kind = PARAMETER_FLAG, .help = "Textual IR, in place of bitcode"},
     {.name = "strip_debug", .kind = PARAMETER_FLAG, .help = "Leave out debug info"},
     {.name = "pipeline",
      .kind = PARAMETER_TEXT,
@@ -49,7 +45,7 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **prepa
     return false;
   *prepared = settings;
   settings->as_parquet = strcmp(argument_string(arguments, "container"), "parquet") == 0;
-  settings->is_text = strcmp(argument_string(arguments, "emit"), "ll") == 0;
+  settings->is_text = argument_flag(arguments, "as_text");
   settings->strips_debug = argument_flag(arguments, "strip_debug");
   if (!export_table_read(argument_named(arguments, "table").values[0],
                          argument_flag(arguments, "whole_modules"), &settings->table, error))

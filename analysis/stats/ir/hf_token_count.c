@@ -17,7 +17,7 @@ static bool prepare(const Arguments *arguments, Arena *arena, const void **setti
                 "vocab_path is JSON, such as a tokenizer.json, which is not read. Send the "
                 "SentencePiece file that lies beside it, tokenizer.model, as module_statistics.py "
                 "takes. If the model has none, count with its own library on the text that "
-                "export gives with emit=ll");
+                "export gives with as_text=1");
   char cause[256];
   void *model = sentencepiece_load(bytes.data, bytes.size, cause, sizeof cause);
   if (!model)

@@ -39,6 +39,7 @@ static bool map(Mapping *mapping, Error *error) {
 ANALYSIS(modules) = {
     .name = "modules",
     .version = 1,
+    .is_automatic = true,
     .help = "Each module's language, licence, package, producer, target, size and hash. What is "
             "not known is null. Function bodies are not read, so damage in them is not found",
     .columns = SCHEMA_OF(columns),

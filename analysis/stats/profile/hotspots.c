@@ -378,6 +378,7 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(hotspots) = {
     .name = "hotspots",
     .version = 1,
+    .is_automatic = true,
     .help = "The loops and calls in which a run's work is, the most first, with what the remarks "
             "in the same job say of each",
     .columns = SCHEMA_OF(columns),

@@ -40,6 +40,8 @@ static bool finish(Finishing *finishing, Error *error) {
 ANALYSIS(line_costs) = {
     .name = "line_costs",
     .version = 1,
+    .is_automatic = true,
+    .marks_sources = true,
     .help = "The counters of bytes_flops for each source line, by its innermost frame, most "
             "operations first",
     .columns = SCHEMA_OF(columns),

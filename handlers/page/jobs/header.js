@@ -2,7 +2,7 @@
 import {download, getJson, jobPath, request, requestJson} from '../api.js';
 import {el, errorState, fill, load, notice} from '../dom.js';
 import {formatCount, formatNumber, formatTime} from '../format.js';
-import {durationOf, hasEnded, inputsText, labelLinks, stateBadges} from './summary.js';
+import {durationOf, filtersText, hasEnded, inputsText, labelLinks, sourceText, stateBadges} from './summary.js';
 import {href, navigate} from '../router.js';
 
 /** @typedef {import('../api.js').Job} Job */
@@ -24,11 +24,12 @@ export function jobHeader(job) {
   const action = (text, act, attributes) => el('button', {...attributes,
     onclick: () => act().then(() => fill(trouble), (error) => fill(trouble, errorState(error)))}, text);
 
-  const pin = action('Pin', async () => {
-    const now = await requestJson(`${path}/pin`, {method: pin.ariaPressed === 'true' ? 'DELETE' : 'PUT'});
-    pin.ariaPressed = String(now.pinned);
+  const pin = action(job.pinned ? 'Unpin' : 'Pin', async () => {
+    const now = await requestJson(`${path}/pin`, {method: job.pinned ? 'DELETE' : 'PUT'});
+    Object.assign(job, {pinned: now.pinned});
+    fill(pin, job.pinned ? 'Unpin' : 'Pin');
     fill(badges, stateBadges(now));
-  }, {'aria-pressed': String(job.pinned), title: 'A pinned job is never removed for its age or size'});
+  }, {title: 'A pinned job is never removed for its age or size'});
 
   async function remove() {
     if (!confirm('Delete this job, with its upload and its results?')) return;
@@ -36,8 +37,7 @@ export function jobHeader(job) {
     navigate('/jobs');
   }
 
-  const labels = Object.entries(job.labels).map(([key, value]) => [`label.${key}`, value]);
-  const facts = [formatTime(job.created_at), hasEnded(job) && inputsText(job),
+  const facts = [sourceText(job), filtersText(job), formatTime(job.created_at), hasEnded(job) && inputsText(job),
     durationOf(job) && `took ${durationOf(job)}`, `LLVM ${job.llvm_version}`];
   return el('header', {class: 'job-header'},
     el('div', {class: 'toolbar'},
@@ -45,10 +45,11 @@ export function jobHeader(job) {
       el('div', {class: 'toolbar'},
         hasEnded(job) ? [
           el('a', {class: 'button', href: href('/compare', {head: job.id})}, 'Compare'),
-          el('a', {class: 'button', href: href('/', {input: job.id, ...Object.fromEntries(labels)})}, 'Other analyses'),
+          el('a', {class: 'button', href: href('/', {input: job.id})}, 'Other analyses'),
         ] : action('Cancel', () => request(`${path}/cancel`, {method: 'POST'})),
         pin, action('Delete', remove, {class: 'danger'}))),
-    el('div', {class: 'toolbar muted'}, labelLinks(job), facts.filter(Boolean).join(' · ')),
+    el('div', {class: 'toolbar muted'}, job.joins && el('a', {href: href(`/jobs/${job.joins}`)}, `Part of job ${job.joins}`),
+      labelLinks(job), facts.filter(Boolean).join(' · ')),
     trouble);
 }
 

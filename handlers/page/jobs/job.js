@@ -1,11 +1,16 @@
-// A job: its progress while it runs, and then a tab for each result.
+// A job: its progress while it runs, and then an overview and a tab for each result.
 import {ApiError, catalogue, getJson, jobPath} from '../api.js';
+import {pause} from '../connection.js';
 import {el, emptyState, errorState, fill, loadingState} from '../dom.js';
 import {formatNumber} from '../format.js';
 import {jobHeader, jobNotices} from './header.js';
+import {waitForEnd} from './joining.js';
+import {showOverview} from './overview.js';
+import {showSql} from './sql.js';
 import {hasEnded, inputsDone, progressText, stateBadge} from './summary.js';
 import {showResult} from './result.js';
-import {href, setTitle} from '../router.js';
+import {href, reload, setTitle} from '../router.js';
+import {SOURCE_TYPES} from '../sources/data.js';
 import {showSources} from '../sources/list.js';
 
 /** @typedef {import('../api.js').Job} Job */
@@ -20,6 +25,7 @@ import {showSources} from '../sources/list.js';
  */
 
 const POLL_SECONDS = 0.5;
+const WATCH_MS = 1000;
 
 /**
  * Shows progress until the job has ended.
@@ -55,35 +61,46 @@ function tabs(job, current, hasRemarks) {
   /** @type {(name: string, ...children: import('../dom.js').Child[]) => HTMLElement} */
   const tab = (name, ...children) => el('a',
     {href: href(`/jobs/${job.id}/${name}`), 'aria-current': name === current && 'page'}, ...children);
-  return el('nav', {class: 'tabs', 'aria-label': 'Results'},
+  return el('nav', {class: 'tabs', 'aria-label': 'Results'}, tab('overview', 'Overview'),
     Object.entries(job.results).map(([type, {state, rows}]) => tab(type, type, ' ',
       rows !== null && el('small', {}, formatNumber(rows)), ' ', state !== 'succeeded' && stateBadge(state))),
     hasRemarks && tab('sources', 'Annotated source'),
-    job.state === 'partial' && tab('errors', 'Errors'));
+    tab('sql', 'SQL'), job.state === 'partial' && tab('errors', 'Errors'));
 }
 
 /** @type {JobView} */
 async function showTab(root, route, signal, job) {
   const {type} = route.params;
   if (type === 'sources') return showSources(root, route, signal, job);
-  if (type === 'errors') return showResult(root, route, signal, job);
+  if (type === 'overview') return showOverview(root, route, signal, job);
+  if (type === 'sql') return showSql(root, route, signal, job);
+  if (type === 'errors' || type === 'inputs') return showResult(root, route, signal, job);
   if (!job.types.includes(type)) return fill(root, emptyState(`This job did not run ${type}`));
-  const {error} = job.results[type];
+  const {error, state, job: holder} = job.results[type];
+  if (holder && (state === 'queued' || state === 'running')) {
+    fill(root, loadingState(`Running ${type}…`));
+    return waitForEnd(holder, signal).then(reload);
+  }
   return error ? fill(root, errorState(error.message, `${type} failed`)) : showResult(root, route, signal, job);
 }
 
 /** @type {import('../router.js').View} */
-export async function show(root, route, signal) {
+async function showJob(root, route, signal) {
   const {id} = route.params;
   const [job, analyses] = await Promise.all([follow(root, id, signal), catalogue()]);
   signal.throwIfAborted();
   fill(root, jobHeader(job), jobNotices(job, signal));
-  if (job.state === 'cancelled') root.append(emptyState('The job was cancelled', 'It has no results.'));
-  if (job.state === 'cancelled' || job.state === 'failed') return;
+  if (job.state === 'cancelled') {
+    root.append(emptyState('The job was cancelled', 'It has no results.'));
+    // Deleting a running job cancels it first.
+    await pause(WATCH_MS);
+    await getJson(jobPath(id), {}, signal);
+  }
+  if (job.state === 'cancelled' || (job.state === 'failed' && !job.types.some((name) => job.results[name].job))) return;
 
   const usable = job.types.filter((name) => !job.results[name].error);
-  const type = route.params.tab ?? usable[0];
-  const hasRemarks = analyses.some(({name, input}) => input === 'remarks' && usable.includes(name));
+  const type = route.params.tab ?? 'overview';
+  const hasRemarks = analyses.some(({name, input}) => (input === 'remarks' || SOURCE_TYPES.includes(name)) && usable.includes(name));
   const body = el('div', {class: 'stack'}, loadingState());
   setTitle(`${type} of job ${id}`);
   root.append(tabs(job, type, hasRemarks), body);
@@ -92,5 +109,17 @@ export async function show(root, route, signal) {
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     fill(body, errorState(error));
+  }
+}
+
+/** @type {import('../router.js').View} */
+export async function show(root, route, signal) {
+  try {
+    await showJob(root, route, signal);
+  } catch (error) {
+    if (!(error instanceof ApiError) || error.status !== 404) throw error;
+    const wasShown = root.querySelector('.job-header');
+    fill(root, emptyState(wasShown ? 'The job was deleted' : 'There is no such job',
+      !wasShown && 'It may have been deleted, or removed for its age. ', el('a', {href: '#/jobs'}, 'See the jobs')));
   }
 }

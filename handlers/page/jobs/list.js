@@ -3,7 +3,7 @@ import {getJson} from '../api.js';
 import {pause} from '../connection.js';
 import {el, emptyState, errorState, field, fill, loadingState, select} from '../dom.js';
 import {formatNumber, formatTime} from '../format.js';
-import {durationOf, hasEnded, inputsText, labelLinks, progressText, stateBadges} from './summary.js';
+import {durationOf, hasEnded, inputsText, labelLinks, progressText, sourceText, stateBadges} from './summary.js';
 import {labelsAsText, parseLabels} from '../labels.js';
 import {href, remember} from '../router.js';
 
@@ -21,7 +21,7 @@ function jobRow(job) {
     el('td', {}, el('div', {class: 'toolbar'}, stateBadges(job))),
     el('td', {}, el('div', {class: 'toolbar'}, labelLinks(job))),
     el('td', {}, job.types.join(', ')),
-    el('td', {}, hasEnded(job) ? inputsText(job) : progressText(job)),
+    el('td', {class: 'source-name'}, el('code', {}, sourceText(job)), el('br'), hasEnded(job) ? inputsText(job) : progressText(job)),
     el('td', {class: 'number'}, durationOf(job)));
 }
 
@@ -51,14 +51,23 @@ function listing({jobs, total}, query) {
 }
 
 /**
- * Replaces the list, and keeps the keyboard on the link that it was on.
- * @param {HTMLElement} list
- * @param {import('../dom.js').Child} content
+ * Makes `old` look like `fresh`, and leaves alone every node that is the same, so that a click, a
+ * scroll position, a selection and the focus outlast an update.
+ * @param {Element} old
+ * @param {Element} fresh
  */
-function redraw(list, content) {
-  const focused = list.querySelector('a:focus')?.getAttribute('href');
-  fill(list, content);
-  [...list.querySelectorAll('a')].find((link) => link.getAttribute('href') === focused)?.focus({preventScroll: true});
+function patch(old, fresh) {
+  /** @param {Node} node A job's row is known by its link, and any other node by its place. */
+  const keyOf = (node, /** @type {number} */ index) => (node instanceof HTMLTableRowElement && node.querySelector('a')?.href) || index;
+  const present = new Map([...old.childNodes].map((node, index) => [keyOf(node, index), node]));
+  const wanted = [...fresh.childNodes].map((node, index) => {
+    const twin = present.get(keyOf(node, index));
+    if (!twin?.cloneNode().isEqualNode(node.cloneNode())) return node;
+    if (twin instanceof Element && node instanceof Element) patch(twin, node);
+    return twin;
+  });
+  for (const node of present.values()) if (!wanted.includes(node)) node.remove();
+  wanted.forEach((node, index) => old.childNodes[index] === node || old.insertBefore(node, old.childNodes[index] ?? null));
 }
 
 /** @type {import('../router.js').View} */
@@ -77,7 +86,7 @@ export async function show(root, route, signal) {
     const now = `${asked} ${JSON.stringify(found)}`;
     if (asked !== query || now === shown) return;
     shown = now;
-    redraw(list, listing(found, asked));
+    patch(list, el('div', {}, listing(found, asked)));
   }
 
   async function filter() {
@@ -95,7 +104,8 @@ export async function show(root, route, signal) {
     el('div', {class: 'toolbar'}, el('h1', {class: 'grow'}, 'Jobs'), el('a', {class: 'button primary', href: '#/'}, 'New job')),
     el('div', {class: 'toolbar'}, field('Labels', labels), field('State', state)), trouble, list);
   while (!signal.aborted) {
-    if (!shown || !document.hidden) await refresh();
+    // A new row must not move another from under a button that is being pressed.
+    if (!shown || !(document.hidden || list.matches(':active'))) await refresh();
     await pause(REFRESH_MS);
   }
 }

@@ -3,6 +3,9 @@ import {catalogue, curlLine, jobPath, withQuery} from '../api.js';
 import {el, errorState, fill, notice} from '../dom.js';
 import {showPictures} from '../pictures.js';
 import {href} from '../router.js';
+import {SOURCE_TYPES} from '../sources/data.js';
+import {hasRows} from './joining.js';
+import {lineLink} from './overview.js';
 import {rowConditions} from '../table/shape.js';
 import {copyable, downloadButton} from '../table/controls.js';
 import {showTable} from '../table/table.js';
@@ -11,6 +14,9 @@ import {showTable} from '../table/table.js';
 
 /** @type {Record<string, string>} */
 const EXTENSIONS = {'text/plain': '.txt', 'application/yaml': '.yaml'};
+
+// Their rows say little until they are drawn.
+const PICTURE_FIRST = ['call_stacks', 'allocation_stacks', 'cache_misses'];
 
 // The table of errors belongs to no analysis, so the catalogue does not describe it.
 const ERROR_COLUMNS = Object.entries({project: 'project', module: 'module', function: 'function', message: 'sentence'})
@@ -40,7 +46,7 @@ function fileCard({name, media_type: mediaType}, url) {
 function picturesFollower(container, job, type, signal) {
   let drawn = '';
   let latest = new AbortController();
-  return (shape, columns) => {
+  return ({shape, stored: columns, change}) => {
     const where = rowConditions(shape);
     const {demangle} = shape;
     const subject = JSON.stringify([where, demangle]);
@@ -49,24 +55,24 @@ function picturesFollower(container, job, type, signal) {
     latest.abort();
     latest = new AbortController();
     const wanted = AbortSignal.any([signal, latest.signal]);
-    showPictures(container, {job, type, columns, where, demangle}, wanted).catch((error) => {
+    showPictures(container, {job, type, columns, where, demangle, filter: (chosen) => change({where: chosen}, true)}, wanted).catch((error) => {
       if (!wanted.aborted) fill(container, errorState(error, 'The pictures cannot be drawn'));
     });
   };
 }
 
-/** @param {Job} job */
-function partialNotice(job) {
+/** @param {string} id Of the job that has the errors. */
+export function partialNotice(id) {
   return notice('warn', el('strong', {}, 'This result is partial. '),
     'What failed is missing from it, and from its totals and downloads. ',
-    el('a', {href: href(`/jobs/${job.id}/errors`)}, 'See what failed'));
+    el('a', {href: href(`/jobs/${id}/errors`)}, 'See what failed'));
 }
 
 /** @type {import('./job.js').JobView} */
 export async function showResult(root, route, signal, job) {
   const {type} = route.params;
-  if (type === 'errors') {
-    const source = {path: `${jobPath(job.id)}/errors`, name: 'errors', described: ERROR_COLUMNS, empty: 'No input failed.'};
+  if (type === 'errors' || type === 'inputs') {
+    const source = {path: `${jobPath(job.id)}/${type}`, name: type, described: ERROR_COLUMNS, empty: 'No input failed.'};
     return showTable(root, source, route, signal);
   }
   const analysis = (await catalogue()).find(({name}) => name === type);
@@ -74,8 +80,13 @@ export async function showResult(root, route, signal, job) {
   const partial = job.results[type]?.state === 'partial';
   const fixed = new URLSearchParams(partial ? {partial: '1'} : {});
   const [pictures, body] = [el('div'), el('div')];
-  fill(root, analysis && el('p', {class: 'muted'}, analysis.help.replace(/\.?$/, '.')), partial && partialNotice(job), pictures, body);
+  fill(root, analysis && el('p', {class: 'muted'}, analysis.help.replace(/\.?$/, '.')), partial && partialNotice(job.results[type].job ?? job.id),
+    PICTURE_FIRST.includes(type) ? [pictures, body] : [body, pictures]);
   if (analysis?.media_type) return fill(body, fileCard(analysis, withQuery(path, fixed)));
+  const hasSources = SOURCE_TYPES.some((name) => hasRows(job.results[name]));
+  /** @type {import('../table/table.js').Source['cell']} */
+  const cell = (column, row) => (hasSources && column === 'line' && row.file && row.line
+    ? el('td', {class: 'number'}, lineLink(job.id, row, String(row.line))) : null);
   const onShown = picturesFollower(pictures, job, type, signal);
-  return showTable(body, {path, name: type, fixed, described: analysis?.columns, onShown}, route, signal);
+  return showTable(body, {path, name: type, fixed, described: analysis?.columns, onShown, cell}, route, signal);
 }

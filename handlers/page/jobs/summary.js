@@ -34,8 +34,19 @@ export function labelLinks(job) {
 }
 
 /** @param {Job} job */
-export function durationOf({started_at: start, finished_at: end}) {
-  return start && end && formatDuration((Date.parse(end) - Date.parse(start)) / 1000);
+export function durationOf({seconds}) {
+  return seconds !== null && formatDuration(seconds);
+}
+
+/** @param {Job} job */
+export function sourceText({source: {corpus_dir: path, uploads = 0, names = []}}) {
+  const shown = names.slice(0, 3);
+  return path ?? shown.join(', ') + (uploads > shown.length ? ` and ${formatNumber(uploads - shown.length)} more` : '');
+}
+
+/** @param {Job} job */
+export function filtersText({filters}) {
+  return Object.entries(filters).map(([name, value]) => `${name}=${value}`).join(', ');
 }
 
 /** @param {Job} job */

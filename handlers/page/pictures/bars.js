@@ -13,12 +13,12 @@ import {count, named, percent, shorten} from './words.js';
 
 export const MOST_BARS = 15;
 
-/** @type {Record<string, Wording & {name: string, key: string, value: string}>} */
+/** @type {Record<string, Wording & {name: string, key: string, value: string, within?: string}>} */
 const GROUPED = {
   bitstream_blocks: {name: 'Blocks', title: 'Bits by kind of block',
     noun: 'block', unit: 'bits', key: 'block', value: 'bits'},
   bitstream_records: {name: 'Records', title: 'Bits by kind of record',
-    noun: 'record', unit: 'bits', key: 'record', value: 'bits'},
+    noun: 'record', unit: 'bits', key: 'record', value: 'bits', within: 'block'},
   executed_instructions: {name: 'Opcodes', title: 'Executed instructions by opcode',
     noun: 'opcode', unit: 'instructions', key: 'opcode', value: 'count'},
   instruction_mix: {name: 'Opcodes', title: 'Machine instructions by opcode',
@@ -79,9 +79,9 @@ export function barFigure({title, noun, unit}, items, parts = []) {
 
 /** @param {Source} source */
 async function drawGrouped(source) {
-  const {key, value, ...wording} = GROUPED[source.type];
-  const [top, totals] = await Promise.all([source.top([key], value, MOST_BARS), source.totals(value)]);
-  const items = top.rows.map((row) => ({label: named(row[key]), value: row[value] ?? 0}));
+  const {key, value, within, ...wording} = GROUPED[source.type];
+  const [top, totals] = await Promise.all([source.top(within ? [within, key] : [key], value, MOST_BARS), source.totals(value)]);
+  const items = top.rows.map((row) => ({label: (within ? `${named(row[within])}: ` : '') + named(row[key]), value: row[value] ?? 0}));
   const rest = totals[value] - sum(items.map((item) => item.value));
   return barFigure(wording, [...items, ...restOf(top.total_rows - items.length, wording.noun, rest)]);
 }

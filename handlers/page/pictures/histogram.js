@@ -1,7 +1,8 @@
 // The spread of any numeric column. The daemon groups the numbers by their leading digits, and the
 // bins' edges have no more digits than that, so every count is exact.
-import {isAmount, isNumeric} from '../api.js';
+import {isAmount} from '../api.js';
 import {el, select} from '../dom.js';
+import {currentQuery, keep} from '../router.js';
 import {axis, chart, countAxis} from './chart.js';
 import {drawInto, figure, shareFigures} from './figure.js';
 import {sum, sumsBy} from './source.js';
@@ -12,9 +13,6 @@ import {compact, count, percent, plural} from './words.js';
 
 const DIGITS = 2;
 const MOST_SINGLE_VALUES = 40;
-
-/** @type {Map<string, string>} Each type's chosen column. */
-const chosen = new Map();
 
 /**
  * The edges 1, 2, 5, 10, 20… have the ranks 0, 1, 2, 3, 4…
@@ -73,15 +71,23 @@ function binsOf(groups, isWhole) {
 /**
  * @param {Source} source
  * @param {Column[]} columns
+ */
+async function firstFilled(source, columns) {
+  const [totals] = (await source.query({rollup: '', limit: 1})).rows;
+  return columns.find(({name}) => totals[name]) ?? columns[0];
+}
+
+/**
+ * @param {Source} source
+ * @param {Column[]} columns
  * @param {HTMLElement} stage
  * @returns {Promise<HTMLElement>}
  */
 async function drawHistogram(source, columns, stage) {
-  const {name, type} = columns.find((column) => column.name === chosen.get(source.type)) ??
-    columns.find(isAmount) ?? columns[0];
+  const {name, type} = columns.find((column) => column.name === currentQuery().get('of')) ?? await firstFilled(source, columns);
   const choice = select(columns.map((column) => column.name), name);
   choice.addEventListener('change', () => {
-    chosen.set(source.type, choice.value);
+    keep({of: choice.value});
     drawInto(stage, () => drawHistogram(source, columns, stage), source.signal);
   });
   const groups = await source.groups([name], 'rows', {digits: DIGITS});
@@ -112,7 +118,7 @@ async function drawHistogram(source, columns, stage) {
  * @returns {Picture[]}
  */
 export function histogramPictures(source) {
-  const columns = source.columns.filter(isNumeric);
+  const columns = source.columns.filter(isAmount);
   // A rollup cannot count the rows of a table that has its own column of that name.
   if (columns.length === 0 || source.has('rows')) return [];
   return [{name: 'Histogram', draw: (stage) => drawHistogram(source, columns, stage)}];

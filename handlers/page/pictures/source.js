@@ -12,6 +12,7 @@ import {count, plural} from './words.js';
  * @property {Column[]} columns The result's own, before any rollup.
  * @property {string[]} [where] Conditions, as the API spells them.
  * @property {boolean} [demangle]
+ * @property {(where: string[]) => void} filter Replaces the table's conditions.
  */
 /** @typedef {{label: string, value: number, isRest?: boolean}} Item */
 

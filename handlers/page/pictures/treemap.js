@@ -1,11 +1,11 @@
-// Size as area. Choosing a tile goes down into it.
+// Size as area. Choosing a tile adds a filter to the table, and so goes down into the tile.
 import {el} from '../dom.js';
 import {condition} from '../table/shape.js';
 import {PALETTE_SIZE} from './chart.js';
-import {drawInto, figure, nothing, shareFigures} from './figure.js';
+import {figure, nothing, shareFigures} from './figure.js';
 import {restOf, sum} from './source.js';
 import {squarify} from './squarify.js';
-import {compact, count, named, percent, plural} from './words.js';
+import {compact, count, named, percent, plural, shortName} from './words.js';
 
 /** @import {Picture} from './figure.js' */
 /** @import {Item, Row, Source} from './source.js' */
@@ -39,7 +39,7 @@ const SIZES = {
  */
 const tilesOf = (rows, level, value) => rows.filter((row) => row[value] > 0)
   .map((row) => ({key: row[level] ?? '', label: named(row[level]), value: row[value],
-    short: level === 'module' ? row.module.split('/').at(-1) : undefined}));
+    short: level === 'module' ? row.module.split('/').at(-1) : level === 'project' ? undefined : shortName(named(row[level]))}));
 
 /** @param {Tile[]} tiles */
 const sizeOf = (tiles) => sum(tiles.map((tile) => tile.value));
@@ -111,20 +111,18 @@ function mosaic(tiles, {width, describe, open}) {
  * @param {Tree} tree
  * @param {string[]} path
  * @param {HTMLElement} stage
- * @param {number} [top] The levels that are skipped, because they have one group.
  * @returns {Promise<HTMLElement>}
  */
-async function drawTreemap(tree, path, stage, top = 0) {
+async function drawTreemap(tree, path, stage) {
   const {tiles, rest, total, groups, isNested} = await loadTiles(tree, path);
   if (tiles.length === 0) return nothing();
   const shown = tree.levels.slice(path.length, path.length + 2).map((level) => level.toLowerCase());
-  if (groups === 1 && shown.length > 1 && path.length === top) {
-    return drawTreemap(tree, [...path, tiles[0].key ?? ''], stage, top + 1);
-  }
-  /** @param {string[]} to */
-  const go = (to) => drawInto(stage, () => drawTreemap(tree, to, stage, top), tree.source.signal);
-  const up = el('button', {type: 'button', onclick: () => go(path.slice(0, -1))},
-    `↑ Back to the ${tree.levels[path.length - 1]}s`);
+  if (groups === 1 && shown.length > 1) return drawTreemap(tree, [...path, tiles[0].key ?? ''], stage);
+  const {where = [], filter} = tree.source.subject;
+  const isOf = (/** @type {string} */ level) => (/** @type {string} */ spelt) => spelt.startsWith(condition(level, 'eq', ''));
+  const opened = tree.levels.filter((level) => where.some(isOf(level))).at(-1);
+  const up = opened === undefined ? undefined
+    : el('button', {type: 'button', onclick: () => filter(where.filter((spelt) => !isOf(opened)(spelt)))}, `↑ Back to the ${opened}s`);
   const within = path.filter(Boolean).join(' / ');
   return figure({
     title: `Size by ${isNested ? shown.join(' and ') : shown[0]}${within && ` in ${within}`}`,
@@ -132,11 +130,11 @@ async function drawTreemap(tree, path, stage, top = 0) {
       (rest.length ? ` The largest ${tiles.length} are drawn, and have ${percent(sizeOf(tiles), total)}.` : '') +
       (shown.length > 1 ? ` Choose a ${shown[0]} to look inside.` : ''),
     figures: shareFigures([...tiles, ...rest], shown[0], tree.unit, total),
-    controls: path.length > top ? up : undefined,
+    controls: up,
   }, el('div', {}, mosaic(tiles, {
     width: stage.clientWidth || HEIGHT,
     describe: ({label, value}) => `${label}\n${count(value)} ${tree.unit} (${percent(value, total)})`,
-    open: shown.length > 1 ? (key) => go([...path, key]) : undefined,
+    open: shown.length > 1 ? (key) => filter([...where, condition(tree.levels[path.length], 'eq', key)]) : undefined,
   // The rest is often most of the whole, and to scale it would leave no room for a name.
   }), rest.map(({label, value}) => el('p', {class: 'treemap-rest'},
     `${label}: ${count(value)} ${tree.unit} (${percent(value, total)}), not to scale`))));

@@ -32,3 +32,16 @@ export function shorten(text, most) {
   const half = Math.floor(most / 2);
   return letters.length <= most ? text : [...letters.slice(0, half), '…', ...letters.slice(-half)].join('');
 }
+
+/**
+ * A function's last two scopes, since a name cut at its end would be all namespace.
+ * @param {string} name
+ */
+export function shortName(name) {
+  let bare = name.replaceAll('(anonymous namespace)::', '');
+  for (let before = ''; bare !== before;) {
+    before = bare;
+    bare = bare.replace(/(?<=[\w:])(?<!operator)(<[^<>]*>|\([^()]*\))/g, '');
+  }
+  return bare.split(/:{2,}/).slice(-2).join('::').replace(/^(\w+ )+(?=\w+::)/, '') || name;
+}

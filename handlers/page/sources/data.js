@@ -1,5 +1,6 @@
 // A job's source files, and what the optimizer said of their lines.
 import {ApiError, getJson, jobPath} from '../api.js';
+import {hasRows} from '../jobs/joining.js';
 
 /**
  * @typedef {import('../api.js').Job} Job
@@ -16,22 +17,21 @@ import {ApiError, getJson, jobPath} from '../api.js';
  * @property {number | null} hotness
  *
  * @typedef {object} Note The remarks of one kind on one line, or one verdict on a loop.
- * @property {string} type A remark's type, with the kinds of analysis as one; or "loop".
+ * @property {string} type A remark's type, with the kinds of analysis as one; or "loop" or "cost".
  * @property {string} pass
  * @property {Row[]} rows The hottest first.
  * @property {number} count
  * @property {number | null} hotness
  */
 
-export const TYPES = ['loop', 'failure', 'missed', 'passed', 'analysis', 'unknown'];
+export const SOURCE_TYPES = ['remarks', 'loops', 'line_costs'];
+export const TYPES = ['cost', 'loop', 'failure', 'missed', 'passed', 'analysis', 'unknown'];
 
 /**
+ * The job whose table of sources serves: one that has joined this one, if that has remarks.
  * @param {Job} job
- * @param {string} type
  */
-export function hasResult(job, type) {
-  return ['succeeded', 'partial'].includes(job.results[type]?.state);
-}
+export const sourcesPath = (job) => jobPath(SOURCE_TYPES.map((type) => hasRows(job.results[type]) && job.results[type].job).find(Boolean) || job.id);
 
 /**
  * @param {Row[]} items
@@ -82,7 +82,7 @@ export function groupBy(items, keyOf) {
  * @returns {Promise<Row[]>}
  */
 async function resultRows(job, type, query, signal) {
-  if (!hasResult(job, type)) return [];
+  if (!hasRows(job.results[type])) return [];
   return (await getJson(`${jobPath(job.id)}/results/${type}.json`, {partial: 1, ...query}, signal)).rows;
 }
 
@@ -117,7 +117,7 @@ async function mentionsInResults(job, signal) {
 export async function loadFiles(job, signal) {
   let refusal = null;
   /** @type {Row[]} */
-  const rows = await getJson(`${jobPath(job.id)}/sources.json`, {}, signal).then((table) => table.rows, (error) => {
+  const rows = await getJson(`${sourcesPath(job)}/sources.json`, {}, signal).then((table) => table.rows, (error) => {
     if (!(error instanceof ApiError)) throw error;
     refusal = error.message;
     return mentionsInResults(job, signal);
@@ -157,6 +157,26 @@ async function rowsOfFile(job, type, file, files, signal) {
 }
 
 /**
+ * What the run did on each line. Its operations stand for a line's hotness.
+ * @param {Job} job
+ * @param {SourceFile} file
+ * @param {AbortSignal} signal
+ * @returns {Promise<Row[]>}
+ */
+async function costsOfFile(job, file, signal) {
+  const spellings = new Set(file.mentions.filter((mention) => mention.line_costs).map((mention) => mention.file));
+  const tables = await Promise.all([...spellings].map((spelling) => (
+    resultRows(job, 'line_costs', {where: `file:eq:${spelling}`, rollup: 'line'}, signal))));
+  return tables.flat().filter((row) => row.ops > 0).map((row) => ({...row, type: 'cost', pass: '', name: '', rows: 1, hotness: row.ops}));
+}
+
+/** @param {Note} note */
+export const isScalarLoop = ({type, rows}) => type === 'loop' && total(rows, 'vectorized_copies') < total(rows, 'copies');
+
+/** @param {Note} note Whether it is bookkeeping that the compiler gives for every function or loop. */
+export const isRoutine = ({pass}) => ['asm-printer', 'regalloc', 'size-info', 'prologepilog', 'annotation-remarks', 'stack-frame-layout', 'TTI'].includes(pass);
+
+/**
  * @param {Job} job
  * @param {SourceFile} file
  * @param {SourceFile[]} files
@@ -164,18 +184,18 @@ async function rowsOfFile(job, type, file, files, signal) {
  * @returns {Promise<Map<number, Note[]>>} By line.
  */
 export async function loadNotes(job, file, files, signal) {
-  const [remarks, loops] = await Promise.all([
-    rowsOfFile(job, 'remarks', file, files, signal), rowsOfFile(job, 'loops', file, files, signal)]);
+  const [remarks, loops, costs] = await Promise.all([
+    rowsOfFile(job, 'remarks', file, files, signal), rowsOfFile(job, 'loops', file, files, signal), costsOfFile(job, file, signal)]);
   for (const row of loops) {
     Object.assign(row, {type: 'loop', pass: 'loop-vectorize', rows: 1,
-      name: JSON.stringify([row.vectorized_copies > 0, row.width, row.interleave, row.reasons])});
+      name: JSON.stringify([row.vectorized_copies > 0, row.vectorized_copies < row.copies, row.width, row.interleave, row.reasons])});
   }
-  const kinds = groupBy([...loops, ...remarks], (row) => `${row.line}\0${row.type}\0${row.pass}\0${row.name}`);
+  const kinds = groupBy([...costs, ...loops, ...remarks], (row) => `${row.line}\0${row.type}\0${row.pass}\0${row.name}`);
   const notes = [...kinds.values()].map((rows) => ({
     type: rows[0].type.split('-')[0], pass: rows[0].pass, rows: rows.sort(hottestFirst('rows')),
     count: total(rows, 'rows'), hotness: greatestHotness(rows),
   }));
   const byHeat = hottestFirst('count');
-  notes.sort((a, b) => TYPES.indexOf(a.type) - TYPES.indexOf(b.type) || byHeat(a, b));
+  notes.sort((a, b) => TYPES.indexOf(a.type) - TYPES.indexOf(b.type) || Number(isScalarLoop(b)) - Number(isScalarLoop(a)) || byHeat(a, b));
   return groupBy(notes, (note) => Number(note.rows[0].line));
 }

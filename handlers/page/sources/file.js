@@ -1,9 +1,9 @@
 // One source file, with its notes beside the lines.
-import {jobPath, request, withQuery} from '../api.js';
+import {request, withQuery} from '../api.js';
 import {el, emptyState, fill, notice, select} from '../dom.js';
 import {formatCount, formatNumber} from '../format.js';
 import {href, remember} from '../router.js';
-import {TYPES, greatestHotness, groupBy, hottestFirst, loadNotes, total} from './data.js';
+import {TYPES, greatestHotness, groupBy, hottestFirst, isScalarLoop, loadNotes, sourcesPath, total} from './data.js';
 import {drawNotes} from './notes.js';
 
 /**
@@ -40,11 +40,12 @@ function whyNoSource({state, mentions: [{candidates}]}) {
  */
 function linesToShow(texts, notes, query) {
   const kept = new Map([...notes].map(([number, all]) => [number, all.filter((note) => (
-    (query.get('type') ?? note.type) === note.type && (query.get('pass') ?? note.pass) === note.pass))]));
+    (query.get('type') ?? note.type) === note.type && (query.get('pass') ?? note.pass) === note.pass &&
+    (!query.has('scalar') || isScalarLoop(note))))]));
   const noted = [...kept.keys()].filter((number) => kept.get(number)?.length);
   const near = new Set(noted.flatMap((number) => (
     Array.from({length: 2 * CONTEXT_LINES + 1}, (_, step) => number - CONTEXT_LINES + step))));
-  const plain = (texts ?? []).map((_, index) => index + 1).filter((number) => !query.has('brief') || near.has(number));
+  const plain = (texts ?? []).map((_, index) => index + 1).filter((number) => !(query.has('brief') || query.has('scalar')) || near.has(number));
   return [...new Set([...plain, ...noted])].sort((a, b) => a - b).map((number) => {
     const own = kept.get(number) ?? [];
     return {number, text: texts?.[number - 1] ?? null, notes: own, count: total(own, 'count'), hotness: greatestHotness(own)};
@@ -163,7 +164,7 @@ class FileView {
     if (!line.count) link.tabIndex = -1;
     const text = line.number ? el('code', {}, line.text) : el('small', {}, 'The optimizer lost the line of these');
     text.style.setProperty('--indent', `${Math.min(line.text?.match(/^ */)?.[0].length ?? 0, 12) + 4}ch`);
-    const row = el('div', {class: 'line', id: `line-${line.number}`}, link, text, line.count > 0 && drawNotes(line.notes));
+    const row = el('div', {class: 'line', id: `line-${line.number}`}, link, text, line.count > 0 && drawNotes(line.notes, !this.query.has('pass')));
     row.classList.toggle('noted', line.count > 0);
     row.classList.toggle('after-gap', Boolean(before) && before?.number !== line.number - 1);
     if (line.count) link.style.setProperty('--heat', `${Math.round(8 + 52 * Math.min(heatOf(line), 1))}%`);
@@ -199,6 +200,8 @@ class FileView {
     return el('div', {class: 'toolbar source-controls'}, filter('type', 'Type', 'All types'), filter('pass', 'Pass', 'All passes'),
       this.texts && el('label', {}, el('input', {type: 'checkbox', checked: this.query.has('brief'),
         onchange: (event) => change('brief', event.target.checked ? '1' : '')}), ' Only near remarks'),
+      all.some(isScalarLoop) && el('label', {}, el('input', {type: 'checkbox', checked: this.query.has('scalar'),
+        onchange: (event) => change('scalar', event.target.checked ? '1' : '')}), ' Only loops that did not vectorize'),
       this.hottest);
   }
 }
@@ -214,7 +217,7 @@ class FileView {
 export async function showFile(root, route, signal, job, file, files) {
   const [text, notes] = await Promise.all([
     file.state === 'found'
-      ? request(withQuery(`${jobPath(job.id)}/source`, file.address), {signal}).then((reply) => reply.text()) : null,
+      ? request(withQuery(`${sourcesPath(job)}/source`, file.address), {signal}).then((reply) => reply.text()) : null,
     loadNotes(job, file, files, signal)]);
   const view = new FileView(route, text?.replace(/\n$/, '').split('\n') ?? null, notes);
   signal.addEventListener('abort', () => view.listing?.stop());

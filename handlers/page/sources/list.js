@@ -1,9 +1,9 @@
 // A job's source files, the hottest first, and the way into each.
-import {requestJson, withQuery} from '../api.js';
-import {el, emptyState, errorState, fill, loadingState, notice} from '../dom.js';
+import {el, emptyState, fill, loadingState, notice} from '../dom.js';
 import {formatCount, formatNumber} from '../format.js';
-import {href, navigate, remember} from '../router.js';
-import {hasResult, loadFiles} from './data.js';
+import {hasRows, joinButton} from '../jobs/joining.js';
+import {href, remember} from '../router.js';
+import {SOURCE_TYPES, loadFiles} from './data.js';
 import {STATES, showFile} from './file.js';
 
 /** @typedef {import('./data.js').SourceFile} SourceFile */
@@ -13,24 +13,6 @@ import {STATES, showFile} from './file.js';
 const COUNTS = [['hotness', 'Hotness'], ['remarks', 'Remarks'], ['loops', 'Loops']];
 const TYPES = ['remarks', 'loops'];
 const FILES_SHOWN = 500;
-
-/**
- * The new job gets no labels, so that it cannot become a baseline in this one's place.
- * @param {import('../api.js').Job} job
- */
-function runButton(job) {
-  const button = el('button', {class: 'primary', onclick: async () => {
-    button.disabled = true;
-    try {
-      const made = await requestJson(withQuery('v1/jobs', {type: TYPES.join(), input: job.id}), {method: 'POST'});
-      navigate(`/jobs/${made.id}/sources`);
-    } catch (error) {
-      button.disabled = false;
-      button.after(errorState(error));
-    }
-  }}, 'Run remarks and loops');
-  return button;
-}
 
 /**
  * @param {string} path
@@ -78,24 +60,41 @@ function fileList({path, query}, files) {
     hasHotness ? 'The hottest come first.' : 'There is no profile, so the most remarks come first.')), list];
 }
 
+/**
+ * The file that a table's row means, by the row's spelling of its path, and its module if that
+ * tells namesakes apart. A doubt gives none.
+ * @param {SourceFile[]} files
+ * @param {URLSearchParams} query
+ */
+function fileNamed(files, query) {
+  const [name, module] = [query.get('named') ?? '', query.get('module')];
+  /** @type {((mention: import('./data.js').Row) => boolean)[]} */
+  const tests = [(mention) => mention.file === name && mention.module === module, (mention) => mention.file === name,
+    (mention) => name.endsWith(`/${mention.file}`) || mention.file.endsWith(`/${name}`)];
+  const found = tests.map((test) => files.filter((file) => file.mentions.some(test))).find(({length}) => length > 0);
+  return found?.length === 1 ? found[0] : undefined;
+}
+
 /** @type {import('../jobs/job.js').JobView} */
 export async function showSources(root, route, signal, job) {
-  if (!TYPES.some((type) => hasResult(job, type))) {
+  const runButton = () => joinButton('Run remarks and loops', [{id: job.id, types: TYPES}], signal);
+  if (!SOURCE_TYPES.some((type) => hasRows(job.results[type]))) {
     const cause = TYPES.map((type) => job.results[type]?.error).find(Boolean);
     fill(root, emptyState('This job has no remarks to show', cause ? cause.message
-      : ['If its inputs have optimization remarks, they need not be sent again.', el('br'), el('br'), runButton(job)]));
+      : ['If its inputs have optimization remarks, they need not be sent again.', el('br'), el('br'), runButton()]));
     return;
   }
   fill(root, loadingState('Finding the sources…'));
   const {files, refusal} = await loadFiles(job, signal);
   const address = ['path', 'file', 'from'];
-  const file = files.find((each) => address.every((key) => (each.address[key] ?? null) === route.query.get(key)));
-  const lacking = TYPES.find((type) => !job.results[type]);
+  const file = route.query.has('named') ? fileNamed(files, route.query)
+    : files.find((each) => address.every((key) => (each.address[key] ?? null) === route.query.get(key)));
+  const lacking = TYPES.some((type) => job.results[type]) && TYPES.find((type) => !job.results[type]);
   const body = el('div', {class: 'stack'}, loadingState());
   fill(root, refusal && notice('warn', 'The sources cannot be shown: ', refusal),
     lacking && notice('info', el('div', {class: 'toolbar'}, el('span', {class: 'grow'}, lacking === 'loops'
-      ? 'This job has no verdicts or advice on loops.' : 'This job has verdicts on loops, but not the other remarks.'), runButton(job))),
-    !file && address.some((key) => route.query.has(key)) && notice('warn', 'No remark of this job names that file.'), body);
+      ? 'This job has no verdicts or advice on loops.' : 'This job has verdicts on loops, but not the other remarks.'), runButton())),
+    !file && [...address, 'named'].some((key) => route.query.has(key)) && notice('warn', 'No remark of this job names that file, or several files have that name.'), body);
   if (file) await showFile(body, route, signal, job, file, files);
   else if (files.length > 0) fill(body, fileList(route, files));
   else fill(body, emptyState('No remark names a source file', 'Compile with ', el('code', {}, '-gline-tables-only'), '.'));

@@ -1,7 +1,7 @@
 // The remarks and loop verdicts that stand beside a line.
 import {el} from '../dom.js';
-import {formatCount, formatNumber} from '../format.js';
-import {groupBy, total} from './data.js';
+import {formatCount, formatNumber, formatSize} from '../format.js';
+import {groupBy, isRoutine, isScalarLoop, total} from './data.js';
 
 /**
  * @typedef {import('./data.js').Note} Note
@@ -90,9 +90,24 @@ function loopNote(note) {
   ], () => [el('p', {}, places(note.rows))]);
 }
 
-/** @param {Note[]} notes With the loops first. */
-export function drawNotes(notes) {
+/** @param {Note} note */
+function costNote({rows}) {
+  const [bytes, flops] = [total(rows, 'bytes_moved'), total(rows, 'flops')];
+  return el('div', {class: 'note cost'}, el('span', {class: 'kind'}, formatCount(total(rows, 'ops'), 'operation')), ' ',
+    el('small', {}, [bytes && `${formatSize(bytes)} moved`, flops && formatCount(flops, 'flop')].filter(Boolean).join(' · ')));
+}
+
+/**
+ * A loop that did not vectorize is never folded away.
+ * @param {Note[]} notes
+ * @param {boolean} foldsRoutine
+ */
+export function drawNotes(notes, foldsRoutine) {
   const loops = notes.filter((note) => note.type === 'loop');
-  return el('div', {class: 'notes'},
-    firstOf(loops, REMARKS_SHOWN, loopNote), firstOf(notes.slice(loops.length), REMARKS_SHOWN, remarkNote));
+  const remarks = notes.filter((note) => note.type !== 'loop' && note.type !== 'cost');
+  const routine = foldsRoutine ? remarks.filter(isRoutine) : [];
+  return el('div', {class: 'notes'}, notes.filter((note) => note.type === 'cost').map(costNote),
+    loops.filter(isScalarLoop).map(loopNote), firstOf(loops.filter((note) => !isScalarLoop(note)), REMARKS_SHOWN, loopNote),
+    firstOf(remarks.filter((note) => !routine.includes(note)), REMARKS_SHOWN, remarkNote),
+    routine.length > 0 && foldable('note routine', [el('small', {}, formatCount(total(routine, 'count'), 'routine remark'))], () => routine.map(remarkNote)));
 }

@@ -7,11 +7,12 @@ import {el, field, fill, select} from '../dom.js';
 /** @type {Record<string, {title: string, help: string, usual: string[]}>} */
 const KINDS = {
   remarks: {title: 'Optimization remarks', help: 'What the optimizer did, from -fsave-optimization-record',
-    usual: ['loops', 'remarks', 'remark_passes', 'inline_summary']},
+    usual: ['loops', 'remarks', 'function_size', 'remark_passes', 'inline_summary']},
   bitcode: {title: 'Bitcode', help: 'What is in modules, objects and libraries',
     usual: ['module_size', 'module_properties', 'module_instruction_distribution', 'instantiations']},
   profile: {title: 'Profiles', help: 'What an instrumented program did',
-    usual: ['bytes_flops', 'executed_instructions']},
+    usual: ['hotspots', 'bytes_flops', 'line_costs', 'allocation_sites']},
+  objects: {title: 'Machine code', help: 'What is in objects, libraries and programs', usual: ['machine_code']},
   bitstream: {title: 'Bitstream layout', help: 'Where the bits of a file go', usual: ['bitstream_blocks']},
 };
 
@@ -63,7 +64,7 @@ export function analysisChooser(analyses) {
       el('details', {}, el('summary', {}, `Choose among ${members.length}`),
         el('div', {class: 'columns'}, members.map(({name, help: purpose}) => el('label', {class: 'choice'},
           boxes.get(name), el('span', {}, el('code', {}, name), el('br'), el('small', {}, purpose)))))));
-    return {kind, usual, element, all, badges, set};
+    return {kind, usual, element, all, badges};
   }
 
   function chosen() {
@@ -86,10 +87,5 @@ export function analysisChooser(analyses) {
   return {
     element: el('div', {class: 'stack'}, groups.map(({element}) => element), parameters),
     types: () => chosen().map(({name}) => name),
-    /** @param {string[]} kinds */
-    propose(kinds) {
-      for (const group of groups) group.set(kinds.includes(group.kind));
-      update();
-    },
   };
 }

@@ -1,9 +1,11 @@
-// The form that starts a job. With ?input=ID it takes that job's inputs.
-import {catalogue, requestJson, withQuery} from '../api.js';
-import {el, errorState, field, fill, notice, select} from '../dom.js';
+// The form that starts a job. With ?input=ID it adds analyses to that job.
+import {catalogue, getJson, jobPath, requestJson, withQuery} from '../api.js';
+import {el, errorState, field, fill, loadingState, notice} from '../dom.js';
 import {formatDuration, formatSize} from '../format.js';
+import {waitForEnd} from '../jobs/joining.js';
+import {filtersText, sourceText} from '../jobs/summary.js';
 import {labelsAsText, parseLabels} from '../labels.js';
-import {guessKinds} from './picking.js';
+import {checkUnchanged} from './picking.js';
 import {href, navigate} from '../router.js';
 import {analysisChooser} from './analyses.js';
 import {inputChooser} from './inputs.js';
@@ -18,7 +20,7 @@ function readParameters(form) {
   const parts = new FormData();
   for (const [name, value] of new FormData(form)) {
     if (typeof value === 'string') {
-      for (const line of value.split(/\r?\n/).filter((text) => text.trim())) query.append(name, line);
+      for (const line of value.split(/\r?\n/).map((text) => text.trim()).filter(Boolean)) query.append(name, line);
     } else if (value.name) {
       parts.append(name, value);
     }
@@ -27,18 +29,19 @@ function readParameters(form) {
 }
 
 /**
+ * @param {string} path
  * @param {ReturnType<typeof readParameters>} parameters
  * @param {File | null} input
  * @param {import('../api.js').Options} options
  * @returns {Promise<import('../api.js').Job>}
  */
-function send({query, parts}, input, options) {
+function send(path, {query, parts}, input, options) {
   const hasParts = !parts.keys().next().done;
   if (input && hasParts) parts.append('file', input);
   else if (input) query.set('filename', input.name);
   // A file's own type must not go along: application/json would mean parameters.
   const body = hasParts ? parts : input?.slice();
-  return requestJson(withQuery('v1/jobs', query), {...options, method: 'POST', body});
+  return requestJson(withQuery(path, query), {...options, method: 'POST', body});
 }
 
 /** @param {() => void} cancel */
@@ -68,25 +71,22 @@ function step(title, ...children) {
 }
 
 function corpusFilters() {
-  const languages = Object.entries({'': 'Any', c: 'C', cpp: 'C++'});
   return el('details', {}, el('summary', {}, 'Read only a part'),
     el('div', {class: 'columns'},
       field('Projects whose name holds', el('input', {name: 'project_filter', spellcheck: 'false'})),
       field('At most this many projects', el('input', {name: 'max_projects', type: 'number', min: '1'})),
-      field('Language', select(languages, '', {name: 'language_filter'}))));
+      field('Language', el('input', {name: 'language_filter', placeholder: 'c, cpp, rust, swift or julia'})),
+      field('A sample of this fraction', el('input', {name: 'sample', type: 'number', min: '0', max: '1', step: 'any'}))));
 }
 
 /** @type {import('../router.js').View} */
 export async function show(root, route, signal) {
-  const earlier = route.query.get('input');
+  const id = route.query.get('input');
+  /** @type {import('../api.js').Job | null} */
+  const earlier = id ? await getJson(jobPath(id), {}, signal) : null;
   const analyses = analysisChooser(await catalogue());
-  const hint = el('p', {class: 'muted'}, 'Tick what the input holds. Each file is read once for all analyses.');
-  const inputs = earlier ? null : inputChooser(async (picked) => {
-    const kinds = await guessKinds(picked);
-    if (kinds.length) analyses.propose(kinds);
-    fill(hint, kinds.length ? 'Chosen from the names of the files. Change them as you like.'
-      : 'The names of the files do not say what they hold, so check this choice.');
-  }, signal);
+  const hint = el('p', {class: 'muted'}, 'With nothing ticked, the daemon chooses from what the input holds.');
+  const inputs = earlier ? null : inputChooser(signal);
   const labels = el('input', {placeholder: 'project=app, branch=main', value: labelsAsText(route.query)});
   const status = el('div');
   const start = el('button', {class: 'primary'}, 'Start the job');
@@ -97,15 +97,25 @@ export async function show(root, route, signal) {
     if (!earlier && !picked.length && !parameters.query.has('corpus_dir')) {
       throw new Error('Drop some files, or type a path on the server.');
     }
-    if (!analyses.types().length) throw new Error('Choose at least one analysis.');
-    const more = {type: analyses.types().join(), ...parseLabels(labels.value), ...earlier ? {input: earlier} : {}};
+    const types = analyses.types();
+    const had = types.filter((type) => earlier?.results[type] && !earlier.results[type].job);
+    if (had.length && had.length === types.length) throw new Error(`The job has ${had.join(', ')} already.`);
+    const more = {type: types.join() || 'auto', ...earlier ? {} : parseLabels(labels.value)};
     for (const [name, value] of Object.entries(more)) parameters.query.set(name, value);
     const upload = new AbortController();
     signal.addEventListener('abort', () => upload.abort());
     const {element, transport} = uploadMeter(() => upload.abort());
     fill(status, element);
-    const job = await send(parameters, picked.length ? asOneFile(picked) : null, {transport, signal: upload.signal});
-    navigate(`/jobs/${job.id}`);
+    const job = await send(earlier ? `${jobPath(earlier.id)}/analyses` : 'v1/jobs', parameters, picked.length ? asOneFile(picked) : null,
+      {transport, signal: upload.signal}).catch(async (error) => {
+      if (error.status === 0) await checkUnchanged(picked);
+      throw error;
+    });
+    if (earlier) {
+      fill(status, loadingState('Running…'));
+      await waitForEnd(job.id, signal);
+    }
+    navigate(earlier ? `/jobs/${earlier.id}/${types.find((type) => !had.includes(type)) ?? 'overview'}` : `/jobs/${job.id}`);
   }
 
   /** @param {SubmitEvent} event */
@@ -119,13 +129,14 @@ export async function show(root, route, signal) {
   }
 
   const form = el('form', {class: 'submit', onsubmit},
-    el('div', {class: 'stack'},
-      step('Input', inputs?.element ?? el('p', {}, 'The inputs of job ', el('a', {href: href(`/jobs/${earlier}`)}, earlier), '.'),
-        corpusFilters()),
-      el('div', {class: 'card'}, field('Labels', labels, 'Optional. They find the job again, for comparisons and trends.'))),
+    el('div', {class: 'stack'}, earlier ? step('Input', el('p', {}, 'The inputs of job ', el('a', {href: href(`/jobs/${earlier.id}`)}, earlier.id),
+      ': ', el('code', {}, sourceText(earlier)), filtersText(earlier) && `, with ${filtersText(earlier)}`, '. The results join that job.'))
+      : [step('Input', inputs?.element, corpusFilters()),
+        el('div', {class: 'card'}, field('Labels', labels, 'Optional. They find the job again, for comparisons and trends.'))]),
     step('Analyses', hint, analyses.element),
     el('div', {class: 'stack finish'}, status, el('div', {}, start)));
-  analyses.propose(['bitcode']);
-  fill(root, el('div', {}, el('h1', {}, 'New job'),
+  // A browser cannot point at a field that is folded away.
+  form.addEventListener('invalid', (event) => /** @type {Element} */ (event.target).closest('details')?.toggleAttribute('open', true), true);
+  fill(root, el('div', {}, el('h1', {}, earlier ? 'Other analyses' : 'New job'),
     el('p', {class: 'muted'}, 'See what is in your bitcode, and what the optimizer did to your code.')), form);
 }

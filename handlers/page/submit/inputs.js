@@ -30,11 +30,8 @@ function acceptDrops(zone, onDrop, signal) {
   }
 }
 
-/**
- * @param {(picked: Picked[]) => void} onPick
- * @param {AbortSignal} signal
- */
-export function inputChooser(onPick, signal) {
+/** @param {AbortSignal} signal */
+export function inputChooser(signal) {
   /** @type {Picked[]} */
   let picked = [];
   const summary = el('div', {role: 'status'});
@@ -43,12 +40,24 @@ export function inputChooser(onPick, signal) {
   /** @param {Picked[]} files */
   function take(files) {
     picked = files;
-    fill(summary, files.length ? describe(files) : [
+    fill(summary, files.length ? [...describe(files), el('button', {type: 'button', class: 'quiet', onclick: () => take([])}, 'Remove all')] : [
       el('h2', {}, 'Drop files, a folder or an archive here'),
       el('p', {class: 'muted'}, 'Include the sources to see remarks beside their lines.')]);
-    if (!files.length) return;
-    path.value = '';
-    onPick(files);
+    if (files.length) path.value = '';
+  }
+
+  /** @param {Picked[]} files They join those that were picked before, and replace their namesakes. */
+  function add(files) {
+    take([...new Map([...picked, ...files].map((each) => [each.path, each])).values()]);
+  }
+
+  /** @param {DataTransfer} transfer */
+  function drop(transfer) {
+    fill(summary, el('h2', {}, 'Reading the folder…'));
+    droppedFiles(transfer).then(add, (error) => {
+      take(picked);
+      summary.append(errorState(error, 'The files could not be read'));
+    });
   }
 
   /**
@@ -57,7 +66,7 @@ export function inputChooser(onPick, signal) {
    */
   function picker(text, attributes) {
     const input = el('input', {type: 'file', hidden: true, ...attributes, onchange: () => {
-      take(chosenFiles(input.files));
+      add(chosenFiles(input.files));
       input.value = '';
     }});
     return [input, el('button', {type: 'button', onclick: () => input.click()}, text)];
@@ -65,10 +74,7 @@ export function inputChooser(onPick, signal) {
 
   const zone = el('div', {class: 'drop stack'}, summary, el('div', {class: 'toolbar'},
     picker('Choose files', {multiple: true}), picker('Choose a folder', {webkitdirectory: true})));
-  acceptDrops(zone, (transfer) => droppedFiles(transfer).then(take, (error) => {
-    picked = [];
-    fill(summary, errorState(error, 'The files could not be read'));
-  }), signal);
+  acceptDrops(zone, drop, signal);
   take([]);
   return {
     element: el('div', {class: 'stack'}, zone,

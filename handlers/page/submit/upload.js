@@ -42,7 +42,7 @@ export function asOneFile(picked) {
     const longName = name.length > NAME_SIZE ? tarMember(encoder.encode('././@LongLink'), new Blob([name, '\0']), 'L') : [];
     return [...longName, ...tarMember(name, file, '0')];
   });
-  return new File([...parts, new Uint8Array(2 * BLOCK)], 'upload.tar');
+  return new File([...parts, new Uint8Array(2 * BLOCK)], `${picked[0].path.includes('/') ? picked[0].path.split('/')[0] : 'upload'}.tar`);
 }
 
 /**

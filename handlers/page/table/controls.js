@@ -1,22 +1,35 @@
 // What stands above a table's rows: filters, the rollup, columns, sharing and pages.
-import {curlLine, download, isNumeric, withQuery} from '../api.js';
+import {curlLine, download, isAmount, isNumeric, withQuery} from '../api.js';
 import {el, errorState, field, fill, select} from '../dom.js';
 import {formatCount, formatNumber} from '../format.js';
-import {condition, describeCondition, OPERATORS, PAGE_SIZES, rowConditions, wholeQuery} from './shape.js';
-import {wrappable} from './grid.js';
+import {describeCondition, OPERATORS, PAGE_SIZES, rowConditions, wholeQuery} from './shape.js';
+import {withCondition, wrappable} from './grid.js';
 
 /** @typedef {import('./table.js').Model} Model */
 
+const FORMATS = ['csv', 'json'];
+// What a rollup is sorted by, where the table has one of them and was not sorted by a sum.
+const MAIN_FIGURES = ['wasted_instructions', 'TotalInstructionCount', 'ops', 'bytes', 'instructions', 'size', 'bits'];
+
 /** @type {(model: Model, extension: string) => string} */
 const wholeUrl = ({source, shape}, extension) => withQuery(`${source.path}.${extension}`, wholeQuery(shape, source.fixed));
+
+/**
+ * People copy numbers as the table shows them, and write 1e6.
+ * @param {string} text
+ */
+function plainNumber(text) {
+  const plain = text.trim().replace(/^\+|,(?=\d{3}\b)/g, '');
+  return /e/i.test(plain) && Number.isInteger(Number(plain)) ? String(BigInt(Number(plain))) : plain;
+}
 
 /** @param {Model} model */
 function filterForm(model) {
   const column = select([], null, {'aria-label': 'Column to filter', onchange: offerOperators});
   const operator = select([], null, {'aria-label': 'Test'});
   const value = el('input', {'aria-label': 'Value', placeholder: 'Value', spellcheck: 'false', autocomplete: 'off'});
-  const choices = () => [...model.stored, ...model.shape.rollup ? model.offered.filter(
-    ({name}) => name === 'rows' && !model.stored.some((own) => own.name === name)) : []];
+  // Beside the rollup's own columns come those that it drops, which choose the rows beneath.
+  const choices = () => [...model.offered, ...model.stored.filter((own) => !model.offered.some(({name}) => name === own.name))];
 
   function offerOperators() {
     const chosen = choices().find(({name}) => name === column.value);
@@ -38,9 +51,7 @@ function filterForm(model) {
   function submit(event) {
     event.preventDefault();
     const numeric = choices().some((choice) => choice.name === column.value && isNumeric(choice));
-    // People copy numbers as the table shows them.
-    const text = numeric ? value.value.trim().replace(/^\+|,(?=\d{3}\b)/g, '') : value.value;
-    model.change({where: [...new Set([...model.shape.where, condition(column.value, operator.value, text)])]});
+    model.change(withCondition(model, column.value, operator.value, numeric ? plainNumber(value.value) : value.value));
     value.value = '';
   }
 
@@ -65,7 +76,9 @@ export function checkbox(name, checked, toggle) {
  */
 function rollUp(model, rollup) {
   const where = rollup ? model.shape.where : rowConditions(model.shape);
-  model.change({rollup, where, columns: [], sort: rollup?.length ? [{name: 'rows', descending: true}] : []});
+  const sums = model.stored.filter((column) => isAmount(column) && column.merge === 'sum' && !rollup?.includes(column.name));
+  const figure = [model.shape.sort[0]?.name, ...MAIN_FIGURES].find((name) => sums.some((column) => column.name === name)) ?? sums[0]?.name ?? 'rows';
+  model.change({rollup, where, having: [], columns: [], sort: rollup?.length ? [{name: figure, descending: true}] : []}, true);
 }
 
 /** @param {Model} model */
@@ -87,8 +100,8 @@ function rollupPanel(model) {
 function columnsPanel(model) {
   const all = model.offered.map(({name}) => name);
   const shown = () => (model.shape.columns.length ? model.shape.columns : all);
-  /** @param {string[]} names With none, all are shown. */
-  const choose = (names) => model.change({columns: names.length === all.length ? [] : names, offset: model.shape.offset});
+  /** @param {string[]} names The last column cannot be taken away. */
+  const choose = (names) => model.change({columns: names.length === all.length ? [] : names.length ? names : shown(), offset: model.shape.offset});
   const texts = model.offered.filter((column) => !isNumeric(column)).map(({name}) => name);
   return [
     el('div', {class: 'toolbar'},
@@ -145,17 +158,21 @@ export function toolbar(model) {
     open = open === name ? '' : name;
     update();
   }}, name));
-  const downloads = ['csv', 'json'].map((extension) => (
+  const top = el('input', {type: 'number', min: 1, class: 'top', placeholder: 'Top N', 'aria-label': 'Only the first rows',
+    onchange: (event) => model.change({top: Math.max(Math.floor(Number(event.target.value)), 0)})});
+  const downloads = FORMATS.map((extension) => (
     downloadButton(extension.toUpperCase(), () => wholeUrl(model, extension), `${model.source.name}.${extension}`, trouble)));
 
   function update() {
     filter.update();
+    top.value = String(model.shape.top || '');
+    downloads.forEach((button, i) => fill(button, FORMATS[i].toUpperCase(), el('small', {}, model.shape.top ? ` top ${model.shape.top}` : ' all rows')));
     for (const opener of openers) opener.ariaExpanded = String(opener.textContent === open);
     fill(panel, panels.get(open)?.(model));
   }
 
   const element = el('div', {class: 'stack'},
-    el('div', {class: 'toolbar'}, filter.element, el('div', {class: 'toolbar'}, openers, downloads)),
+    el('div', {class: 'toolbar'}, filter.element, el('div', {class: 'toolbar'}, top, openers, downloads)),
     panel, trouble);
   return {element, update};
 }
@@ -165,11 +182,12 @@ export function toolbar(model) {
  * @param {Model} model
  */
 export function chips(model) {
-  const {where, rollup} = model.shape;
+  const {where, having, rollup} = model.shape;
   /** @type {(text: string, remove: () => void) => HTMLElement} */
   const chip = (text, remove) => el('button', {class: 'chip', title: text, 'aria-label': `Remove: ${text}`, onclick: remove}, el('span', {}, text));
-  return (where.length > 0 || rollup) && el('div', {class: 'toolbar'},
+  return (where.length > 0 || having.length > 0 || rollup) && el('div', {class: 'toolbar'},
     where.map((spelt) => chip(describeCondition(spelt), () => model.change({where: model.shape.where.filter((other) => other !== spelt)}))),
+    having.map((spelt) => chip(`total ${describeCondition(spelt)}`, () => model.change({having: having.filter((other) => other !== spelt)}))),
     rollup && chip(rollup.length ? `Rolled up by ${rollup.join(', ')}` : 'One total', () => rollUp(model, null)));
 }
 

@@ -120,26 +120,38 @@ function heading(model, column) {
 }
 
 /**
+ * The change that adds a filter. It tests what is on the screen, so of a total it tests the total.
+ * @param {Model} model
+ * @param {string} name
+ * @param {string} operator
+ * @param {string} value
+ */
+export function withCondition({shape, source, offered}, name, operator, value) {
+  const isTotal = source.isTotalled || (shape.rollup && !shape.rollup.includes(name) && offered.some((column) => column.name === name));
+  const list = isTotal ? 'having' : 'where';
+  return {[list]: [...new Set([...shape[list], condition(name, operator, value)])]};
+}
+
+/**
  * @param {Model} model
  * @param {Column[]} columns
  * @param {Row} row
  * @param {number} number
  */
 function showRow(model, columns, row, number) {
-  const {where, rollup} = model.shape;
+  const {rollup} = model.shape;
   /** @type {(name: string, operator: string) => string} */
   const test = (name, operator) => condition(name, operator, String(row[name] ?? ''));
   /** @type {(text: string, label: string, changes: Partial<import('./shape.js').Shape>) => HTMLElement} */
   const action = (text, label, changes) => el('button', {'aria-label': label, onclick() {
     dialog.close();
-    model.change(changes);
+    model.change(changes, true);
   }}, text);
-  // A condition applies before the rollup, so it cannot test a total.
-  const filters = (/** @type {string} */ name) => (!rollup || rollup.includes(name)) && [
-    action('Only', `Only this ${name}`, {where: [...where, test(name, 'eq')]}),
-    action('Hide', `Hide this ${name}`, {where: [...where, test(name, 'ne')]})];
+  const filters = (/** @type {string} */ name) => [
+    action('Only', `Only this ${name}`, withCondition(model, name, 'eq', String(row[name] ?? ''))),
+    action('Hide', `Hide this ${name}`, withCondition(model, name, 'ne', String(row[name] ?? '')))];
   const members = rollup?.every((name) => name in row) && action('Show its rows', 'Show its rows', {
-    where: [...rowConditions(model.shape), ...rollup.map((name) => test(name, 'eq'))], rollup: null, sort: [], columns: [],
+    where: [...rowConditions(model.shape), ...rollup.map((name) => test(name, 'eq'))], having: [], rollup: null, sort: [], columns: [], top: 0,
   });
   const title = `Row ${formatNumber(number)}`;
   /** @type {HTMLDialogElement} */
@@ -160,16 +172,18 @@ function showRow(model, columns, row, number) {
  */
 export function grid(model, page) {
   const described = page.columns.map((column) => model.offered.find(({name}) => name === column.name) ?? column);
-  // An upload has no projects.
-  const columns = described.filter(({meaning}) => meaning !== 'project' || described.length === 1 || page.rows.some((row) => row.project));
+  // Columns that the user chose stay, even if they are empty.
+  const empty = described.filter(({name}) => !model.shape.columns.length && page.rows.every((row) => (row[name] ?? '') === ''));
+  const columns = described.filter((column) => !empty.includes(column) || empty.length === described.length);
   const rows = page.rows.map((row, index) => {
     const number = model.shape.offset + index + 1;
     const open = () => showRow(model, described, row, number);
-    return el('tr', {onclick: (event) => (event.target.closest('button') || !String(getSelection())) && open()},
+    return el('tr', {onclick: (event) => !event.target.closest('a') && (event.target.closest('button') || !String(getSelection())) && open()},
       el('th', {scope: 'row'}, el('button', {'aria-label': `Open row ${number}`}, formatNumber(number))),
-      columns.map((column) => cell(column, row[column.name])));
+      columns.map((column) => model.source.cell?.(column.name, row) ?? cell(column, row[column.name])));
   });
-  return el('div', {class: 'scroll'}, el('table', {class: columns.length >= WIDE_COLUMNS ? 'data wide' : 'data'},
+  return [el('div', {class: 'scroll'}, el('table', {class: columns.length >= WIDE_COLUMNS ? 'data wide' : 'data'},
     el('thead', {}, el('tr', {}, el('th', {scope: 'col', 'aria-label': 'Row'}, '#'), columns.map((column) => heading(model, column)))),
-    el('tbody', {}, rows)));
+    el('tbody', {}, rows))),
+  columns.length < described.length && el('small', {}, `Empty on this page, and so left out: ${empty.map(({name}) => name).join(', ')}.`)];
 }

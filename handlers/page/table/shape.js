@@ -1,9 +1,12 @@
 // What is asked of a table. It is kept in the API's own parameters, so that the page's URL, the
 // downloads and the curl line all say the same thing.
+import {currentQuery} from '../router.js';
 
 /**
  * @typedef {object} Shape
  * @property {string[]} where Conditions, as the API spells them.
+ * @property {string[]} having Those that test the rows of a rollup or a trend, as they are shown.
+ * @property {number} top If not 0, the view is only so many of the first rows.
  * @property {string[] | null} rollup The columns to group by. With none, there is one total row.
  * @property {{name: string, descending: boolean}[]} sort
  * @property {string[]} columns With none, all are shown.
@@ -15,7 +18,7 @@
 export const PAGE_SIZES = [25, 50, 100, 500];
 const DEFAULT_PAGE_SIZE = 50;
 const MOST_ROWS = 1000;
-const SHAPE_PARAMETERS = ['where', 'rollup', 'sort', 'columns', 'demangle', 'offset', 'limit'];
+const SHAPE_PARAMETERS = ['where', 'having', 'top', 'rollup', 'sort', 'columns', 'demangle', 'offset', 'limit'];
 
 /** @type {Record<string, string>} */
 export const OPERATORS = {
@@ -44,6 +47,8 @@ function readCount(text) {
 export function readShape(query) {
   return {
     where: query.getAll('where'),
+    having: query.getAll('having'),
+    top: readCount(query.get('top')),
     rollup: query.has('rollup') ? splitNames(query.get('rollup')) : null,
     sort: splitNames(query.get('sort')).map((key) => ({
       name: key.replace(/^-/, ''),
@@ -65,16 +70,13 @@ export function wholeQuery(shape, fixed) {
   const query = new URLSearchParams(fixed);
   const keys = shape.sort.map((key) => (key.descending ? '-' : '') + key.name);
   for (const condition of shape.where) query.append('where', condition);
+  for (const condition of shape.having) query.append('having', condition);
+  if (shape.top) query.set('limit', String(shape.top));
   if (shape.rollup) query.set('rollup', joinNames(shape.rollup));
   if (keys.length) query.set('sort', joinNames(keys));
   if (shape.columns.length) query.set('columns', joinNames(shape.columns));
   if (shape.demangle) query.set('demangle', '1');
   return query;
-}
-
-/** The route's query as it is now, after any `remember`. */
-export function currentQuery() {
-  return new URLSearchParams(location.hash.replace(/^[^?]*/, ''));
 }
 
 /**
@@ -83,7 +85,8 @@ export function currentQuery() {
  */
 export function routeQuery(shape) {
   const others = [...currentQuery()].filter(([name]) => !SHAPE_PARAMETERS.includes(name));
-  const query = wholeQuery({...shape, demangle: false}, new URLSearchParams(others));
+  const query = wholeQuery({...shape, demangle: false, top: 0}, new URLSearchParams(others));
+  if (shape.top) query.set('top', String(shape.top));
   if (!shape.demangle) query.set('demangle', '0');
   if (shape.offset) query.set('offset', String(shape.offset));
   if (shape.limit !== DEFAULT_PAGE_SIZE) query.set('limit', String(shape.limit));

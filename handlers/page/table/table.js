@@ -16,14 +16,17 @@ import {grid} from './grid.js';
  * @property {URLSearchParams} [fixed] Parameters of every request, such as partial=1.
  * @property {Column[]} [described] From the catalogue, for each column's help and merge rule.
  * @property {string} [empty] What it means that there is no row at all.
- * @property {(shape: Shape, columns: Column[]) => void} [onShown] Called after each new page.
+ * @property {(column: string, row: Record<string, any>) => HTMLElement | null} [cell] Draws a cell in its own way.
+ * @property {boolean} [isTotalled] Its rows are totals already, which is what a filter then tests.
+ * @property {(model: Model) => void} [onShown] Called after each new page.
  *
  * @typedef {object} Model What the controls show, and how they change it.
  * @property {Source} source
  * @property {Shape} shape
  * @property {Column[]} stored The table's own columns.
  * @property {Column[]} offered The columns after the rollup.
- * @property {(changes: Partial<Shape>) => void} change Starts from the first row, unless told.
+ * @property {(changes: Partial<Shape>, isStep?: boolean) => void} change Starts from the first row,
+ *   unless told. Back returns from a step.
  */
 
 /**
@@ -55,8 +58,8 @@ function rowsOrAdvice(model, page) {
   if (page.total_rows) {
     return emptyState('The table ends before this page', el('button', {onclick: () => model.change({})}, 'Go to the first page'));
   }
-  if (model.shape.where.length) {
-    return emptyState('No row meets the filters', el('button', {onclick: () => model.change({where: []})}, 'Clear the filters'));
+  if (model.shape.where.length || model.shape.having.length) {
+    return emptyState('No row meets the filters', el('button', {onclick: () => model.change({where: [], having: []})}, 'Clear the filters'));
   }
   return emptyState('No rows', model.source.empty ?? 'The inputs have nothing that this table lists.');
 }
@@ -94,10 +97,10 @@ export async function showTable(container, source, route, signal) {
   const model = {source, shape: readShape(route.query), stored: [], offered: [], change};
   const bar = toolbar(model);
 
-  /** @param {Partial<Shape>} changes */
-  function change(changes) {
+  /** @type {Model['change']} */
+  function change(changes, isStep = false) {
     model.shape = {...model.shape, offset: 0, ...changes};
-    remember(route.path, routeQuery(model.shape));
+    remember(route.path, routeQuery(model.shape), isStep);
     refresh();
   }
 
@@ -106,14 +109,14 @@ export async function showTable(container, source, route, signal) {
     const {shape} = model;
     const query = wholeQuery(shape, source.fixed);
     query.set('offset', String(shape.offset));
-    query.set('limit', String(shape.limit));
+    query.set('limit', String(shape.top ? Math.max(Math.min(shape.limit, shape.top - shape.offset), 0) : shape.limit));
     /** @type {import('../api.js').Table} */
     const page = await getJson(`${source.path}.json`, query, wanted);
     const offered = await findColumns(shape.rollup, !shape.columns.length && page.columns, wanted);
     const stored = await findColumns(null, false, wanted);
     wanted.throwIfAborted();
     Object.assign(model, {offered, stored});
-    return page;
+    return {...page, total_rows: Math.min(page.total_rows, shape.top || Infinity)};
   }
 
   /** @param {unknown} error */
@@ -139,7 +142,7 @@ export async function showTable(container, source, route, signal) {
       fill(pages, page && page.rows.length > 0 && pager(model, page));
     });
     root.ariaBusy = 'false';
-    if (page) source.onShown?.(model.shape, model.stored);
+    if (page) source.onShown?.(model);
   }
 
   controls.hidden = true;
