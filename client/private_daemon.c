@@ -60,6 +60,8 @@ static void remove_folder(int folder, const char *path) {
 
 // The daemon holds a lock on its log for as long as it lives. This takes it if the daemon is gone.
 static int lock_log(int folder) {
+  if (folder < 0)
+    return -1;
   SCOPED(file_close)
   int log = openat(folder, "log", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, S_IRUSR | S_IWUSR);
   return log >= 0 && flock(log, LOCK_EX | LOCK_NB) == 0 ? file_take(&log) : -1;
@@ -122,8 +124,9 @@ static _Noreturn void become_daemon(char *const *command, pid_t keeper) {
 // wait until a command's pipes are closed.
 static _Noreturn void become_keeper(const char *path, int log, char *const *command, bool lingers) {
   int nothing = open("/dev/null", O_RDWR);
-  if (setsid() < 0 || dup2(log, STDERR_FILENO) < 0 || dup2(nothing, STDIN_FILENO) < 0 ||
-      dup2(nothing, STDOUT_FILENO) < 0 || chdir(path) != 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+  if (nothing < 0 || setsid() < 0 || dup2(log, STDERR_FILENO) < 0 ||
+      dup2(nothing, STDIN_FILENO) < 0 || dup2(nothing, STDOUT_FILENO) < 0 || chdir(path) != 0 ||
+      prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
     _exit(EXIT_FAILURE);
   closefrom(STDERR_FILENO + 1);
   int folder = open_folder(".");

@@ -39,11 +39,11 @@ def test_a_joined_result_is_the_jobs_own(own):
     assert made["id"] not in [each["id"] for each in own.get("/v1/jobs").json()["jobs"]]
     own.request("DELETE", f"/v1/jobs/{job['id']}").expect(204)
     own.get(f"/v1/jobs/{made['id']}").problem(404, "not_found")
-    assert not list(own.state.rglob(f"{made['id']}*"))
+    assert not list(own.state_dir.rglob(f"{made['id']}*"))
 
 
 def test_a_joined_job_expires_with_its_job(start_daemon):
-    daemon = start_daemon("--retention", "2s")
+    daemon = start_daemon("--max-age", "2s")
     job = daemon.run_job("remark_count", BASE)
     made = join(daemon, job, "loops")
     wait_until(lambda: daemon.get(f"/v1/jobs/{made['id']}").status == 404, "it is removed")
@@ -94,3 +94,12 @@ def test_a_comparison_warns_of_other_parameters(daemon):
     for head, is_warned in (plain, False), (narrow, True):
         reply = daemon.get("/v1/compare/remark_count", base=plain, head=head).expect(200)
         assert ("different parameters" in reply.headers.get("Irstat-Warning", "")) == is_warned
+
+
+@pytest.mark.parametrize("source, types", [
+    ("parquet", ["instantiations", "module_properties", "modules"]),
+    ("gate/base/k.opt.yaml", ["function_size", "inlining", "loops", "remarks"])])
+def test_auto_runs_what_the_inputs_call_for(daemon, source, types):
+    job = daemon.run_job("auto", corpus_dir=CASES / source, cache=0)
+    assert (job["state"], job["types"]) == ("succeeded", types)
+    assert job["inputs"]["direct"] == 5 * (source == "parquet")

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import signal
 import subprocess
 from collections import Counter, OrderedDict
@@ -242,14 +243,15 @@ def reading(daemon, tmp_path_factory):
 
 
 def test_allocation_stacks_agree_with_dhat(daemon, reading, tmp_path):
-    run(f"{CLANG}++", "-O2", "-gdwarf-4", CASES / "profile-reading/app.cpp", "-o", tmp_path / "app")
+    run(f"{CLANG}++", "-O2", "-gdwarf-4", shutil.copy(CASES / "profile-reading/app.cpp", tmp_path),
+        "-o", "app", cwd=tmp_path)
     run("valgrind", "--tool=dhat", "--dhat-out-file=d.json", "./app", cwd=tmp_path)
     dhat = json.loads((tmp_path / "d.json").read_text())
     theirs = Counter()
     for point in dhat["pps"]:
         frames = [dhat["ftbl"][index] for index in reversed(point["fs"])]
         if not any("_IO_" in frame or "_dl_" in frame or "call_init" in frame for frame in frames):
-            lines = tuple(re.findall(r"\(app\.cpp:(\d+)\)", " ".join(frames)))
+            lines = tuple(re.findall(r"\bapp\.cpp:(\d+)\)", " ".join(frames)))
             theirs.update({(lines, "objects"): point["tbk"], (lines, "bytes"): point["tb"]})
     ours = Counter()
     for row in daemon.analyze("allocation_stacks", reading):

@@ -83,7 +83,7 @@ static bool table_grow(CacheModel *model) {
   registry_lock();
   model->buckets = buckets;
   model->bucket_count = count;
-  for (size_t i = 0; i < old_count; i++) {
+  for (size_t i = 0; old && i < old_count; i++) {
     for (Entry *entry = old[i], *next; entry; entry = next) {
       next = entry->next_in_bucket;
       entry_link(model, entry);

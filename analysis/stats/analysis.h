@@ -20,6 +20,9 @@ typedef struct {
   // Kinds that only add to what the others tell. With none of `reads`, the analysis has no input.
   // The map step must not fail on one, and calls map_tally with CONSULTED_TALLY for each.
   InputKinds consults;
+  // Those of `reads` that it leaves alone unless the job names it, as they mean little by
+  // themselves.
+  InputKinds if_named;
   // Roughly the nanoseconds that mapping takes per byte of input. It sizes the shards.
   unsigned cost;
   // Set where the analysis can do without LLVM's module. `cost` is still that of going through

@@ -28,6 +28,14 @@ bool job_read(const json_t *document, Arena *arena, Job *job, Error *error) {
         !(entry->activity = arena_printf(arena, error, "running %s", name)))
       return false;
     entry->is_optional = json_is_true(json_object_get(item, "optional"));
+    if (entry->is_optional && entry->analysis->plan.if_named) {
+      Analysis *narrowed = ARENA_NEW(arena, Analysis, 1, error);
+      if (!narrowed)
+        return false;
+      *narrowed = *entry->analysis;
+      narrowed->plan.reads &= ~narrowed->plan.if_named;
+      entry->analysis = narrowed;
+    }
     job->reads |= entry->analysis->plan.reads;
   }
   return true;

@@ -15,7 +15,17 @@
 
 enum { LISTED_CANDIDATES = 10 };
 
-enum { NAMED = ORIGIN_COLUMN_COUNT, STATE, PATH, CANDIDATES, REMARKS, LOOPS, HOTNESS, WIDTH };
+enum {
+  NAMED = ORIGIN_COLUMN_COUNT,
+  STATE,
+  PATH,
+  CANDIDATES,
+  REMARKS,
+  LOOPS,
+  HOTNESS,
+  COSTS,
+  WIDTH
+};
 static const Column columns[WIDTH] = {ORIGIN_COLUMNS,
                                       COLUMN("file", TEXT, KEY, NULL),
                                       COLUMN("state", TEXT, KEY, NULL),

@@ -24,6 +24,8 @@ void plan_free(Plan *plan) {
 // With a `transcript`, what the command prints goes there, and it reads nothing.
 static bool run_child(const Words *command, int transcript, const char *scratch, int *status,
                       Error *error) {
+  if (!command->items)
+    return FAIL(error, ERROR_INTERNAL, "a step of the compiler has no command");
   pid_t child = fork();
   if (child == 0) {
     if (signal(SIGPIPE, SIG_DFL) != SIG_ERR &&

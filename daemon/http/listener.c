@@ -71,7 +71,7 @@ const char *listener_socket_path(const char *address) {
 static void remove_if_stale(const struct sockaddr_un *address) {
   struct stat status;
   SCOPED(file_close) int probe = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-  if (lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
+  if (probe >= 0 && lstat(address->sun_path, &status) == 0 && S_ISSOCK(status.st_mode) &&
       connect(probe, (const struct sockaddr *)address, sizeof *address) != 0 &&
       errno == ECONNREFUSED)
     (void)unlink(address->sun_path); // If it stays, bind says so.

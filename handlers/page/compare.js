@@ -49,8 +49,10 @@ function differentParameters(base, head) {
   /** @param {Job} job */
   const settingsOf = (job) => [...Object.entries(job.filters), ...head.types.filter((type) => base.results[type]).flatMap((type) => (
     Object.entries(job.results[type].arguments ?? {}).map(([name, values]) => [`${type}.${name}`, values])))]
-    .map(([name, value]) => `${name}=${[value].flat().map((each) => (typeof each === 'object' ? JSON.stringify(each) : each))}`).sort().join(', ');
-  const [before, after] = [settingsOf(base), settingsOf(head)];
+    .map(([name, value]) => `${name}=${[value].flat().map((each) => (typeof each === 'object' ? JSON.stringify(each) : each))}`);
+  /** @type {(job: Job, other: Job) => string} */
+  const onlyIn = (job, other) => settingsOf(job).filter((setting) => !settingsOf(other).includes(setting)).join(', ');
+  const [before, after] = [onlyIn(base, head), onlyIn(head, base)];
   return before !== after && notice('warn', el('strong', {}, 'The jobs ran with different parameters. '),
     `The base has ${before || 'the defaults'}, and the head ${after || 'the defaults'}.`);
 }

@@ -58,6 +58,8 @@ def make_ended_jobs(daemon: Daemon) -> list[Job]:
     counted = daemon.submit("remark_count", CASES / "gate/base/k.opt.yaml", group_by="function")
     gate = daemon.post("/v1/gate", CASES / "gate/pr/k.opt.yaml", base=counted["id"],
                        **{"label.branch": "main"}).expect(409).json()
+    joined = daemon.post(f"/v1/jobs/{counted['id']}/analyses", type="loops").expect(202).json()
+    daemon.wait(joined)
     return [daemon.wait(job) for job in (
         labelled, cancelled, counted, {"id": gate["head"]},
         daemon.submit("module_properties", input=labelled["id"]),

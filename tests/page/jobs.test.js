@@ -7,6 +7,7 @@ import {CASES, TOP, eventually, test} from './harness.js';
 
 const SAMPLE = readFileSync(`${TOP}etc/sample.ll`);
 const MARKUP = '<img src=x onerror=alert(1)>"&amp;';
+const TYPED = MARKUP.replaceAll(' ', '\\ ');
 
 /** @param {import('playwright-core').Page} page */
 async function start(page) {
@@ -32,7 +33,7 @@ test('a folder keeps its paths, and failures and labels are text', async ({page,
   await open('/');
   await page.locator('[webkitdirectory]').setInputFiles(`${folder}/build`);
   await page.getByText('3 files').waitFor();
-  await page.getByLabel('Labels').fill(`note=${MARKUP}, list=a\\,b`);
+  await page.getByLabel('Labels').fill(`note=${TYPED}, list=a\\,b`);
   const id = await start(page);
   await reaches(page, 'partial');
   await page.getByRole('alert').getByText(`build/${MARKUP}.bc`, {exact: true}).first().waitFor();
@@ -135,7 +136,7 @@ test('the list filters, updates itself, and outlives the daemon', async ({page, 
   await page.getByLabel('State').selectOption('failed');
   await eventually(ids, [bad.id]);
   await page.getByLabel('State').selectOption('');
-  await page.getByLabel('Labels').fill(`branch=${MARKUP}`);
+  await page.getByLabel('Labels').fill(`branch=${TYPED}`);
   await page.keyboard.press('Enter');
   await eventually(ids, [good.id]);
   await page.reload();

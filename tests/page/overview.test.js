@@ -7,7 +7,7 @@ test('a loop that did not vectorize leads to its line', async ({page, open, runJ
   const job = await runJob({type: 'auto', corpus_dir: `${CASES}/forced-loop`});
   await open(`/jobs/${job.id}`);
   await page.getByRole('region', {name: 'Loops that did not vectorize'}).locator('a.mono').first().click();
-  await page.locator('.line.chosen').getByText('Loop not vectorized').waitFor();
+  await page.locator('.line.chosen').getByText('Loop not vectorized', {exact: true}).waitFor();
   await page.getByLabel('Only loops that did not vectorize').check();
   await eventually(() => page.locator('.note:not(.loop.warn)').count(), 0);
   assert(await page.locator('.note.loop.warn').count() > 0);

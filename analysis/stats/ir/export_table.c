@@ -121,7 +121,7 @@ static bool take_cell(Text *rest, Buffer *scratch, Text *cell, bool *is_last, Er
   for (Text byte; text_take(rest, 1, &byte);) {
     if (text_is(byte, "\"") && !(is_quoted && text_consume(rest, byte))) {
       is_quoted = !is_quoted;
-    } else if (is_quoted || !memchr(",\r\n", byte.data[0], 3)) {
+    } else if (is_quoted || !text_contains(TEXT(",\r\n"), byte)) {
       buffer_append(scratch, byte);
     } else {
       *is_last = byte.data[0] != ',';
@@ -129,7 +129,8 @@ static bool take_cell(Text *rest, Buffer *scratch, Text *cell, bool *is_last, Er
     }
   }
   *cell = buffer_text(scratch);
-  if (cell->size > 1 && cell->data[0] == '\'' && memchr("=+-@\t\r", cell->data[1], 6))
+  if (cell->size > 1 && cell->data[0] == '\'' &&
+      text_contains(TEXT("=+-@\t\r"), text_slice(*cell, 1, 2)))
     *cell = text_from(*cell, 1);
   return buffer_check(scratch, error) &&
          (!is_quoted || FAIL(error, ERROR_BAD_PARAMETER, "its CSV ends inside a quoted cell"));

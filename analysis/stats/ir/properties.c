@@ -17,7 +17,6 @@ static bool map(Mapping *mapping, Error *error) {
 ANALYSIS(properties) = {
     .name = "properties",
     .version = 1,
-    .is_automatic = true,
     .help = "LLVM's 49 properties of each function, as if it were alone in its module",
     .is_default = true,
     .columns = SCHEMA_OF(columns),

@@ -437,6 +437,7 @@ ANALYSIS(allocation_sites) = {
     .columns = SCHEMA_OF(columns),
     .mapped_columns = SCHEMA_OF(site_columns),
     .plan = {.reads = READS_PROFILES | KIND_BIT(KIND_SITE_COUNTS) | READS_IR,
+             .if_named = KIND_BIT(KIND_SITE_COUNTS) | READS_IR,
              .cost = COST_OF_READING_IR,
              .prepare = prepare},
     .map = map_sites,

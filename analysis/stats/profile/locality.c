@@ -142,7 +142,7 @@ static void append_strides(Buffer *out, Value **facts, size_t count, int64_t mea
           (!best || facts[i][AMOUNT].integer > best[AMOUNT].integer))
         best = facts[i];
     double percent = best ? (double)best[AMOUNT].integer * 100 / (double)measured : 0;
-    if (percent < 1)
+    if (!best || percent < 1)
       return;
     buffer_printf(out, "%s%" PRId64 " (%.0f%%)", named ? ", " : "", best[SUBJECT].integer,
                   floor(percent));

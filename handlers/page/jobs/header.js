@@ -2,7 +2,7 @@
 import {download, getJson, jobPath, request, requestJson} from '../api.js';
 import {el, errorState, fill, load, notice} from '../dom.js';
 import {formatCount, formatNumber, formatTime} from '../format.js';
-import {durationOf, filtersText, hasEnded, inputsText, labelLinks, sourceText, stateBadges} from './summary.js';
+import {durationOf, hasEnded, inputsText, labelLinks, stateBadges} from './summary.js';
 import {href, navigate} from '../router.js';
 
 /** @typedef {import('../api.js').Job} Job */
@@ -37,7 +37,7 @@ export function jobHeader(job) {
     navigate('/jobs');
   }
 
-  const facts = [sourceText(job), filtersText(job), formatTime(job.created_at), hasEnded(job) && inputsText(job),
+  const facts = [formatTime(job.created_at), hasEnded(job) && inputsText(job),
     durationOf(job) && `took ${durationOf(job)}`, `LLVM ${job.llvm_version}`];
   return el('header', {class: 'job-header'},
     el('div', {class: 'toolbar'},

@@ -12,7 +12,7 @@ import {filtersText, inputsText, sourceText} from './summary.js';
 /** @import {Finding, Item} from './findings.js' */
 
 const ITEMS_SHOWN = 5;
-const SKIPPED_SHOWN = 5;
+const SKIPPED_SHOWN = 3;
 
 /**
  * @param {string} title
@@ -45,9 +45,9 @@ function whatWasRead(job, signal) {
         el('li', {}, el('div', {}, 'Skipped ', el('code', {}, [project, module].filter(Boolean).join('/')), el('small', {}, `: ${reason}`))))));
     });
   }
-  return card('What was read',
-    el('p', {}, el('code', {}, sourceText(job)), filtersText(job) && `, with ${filtersText(job)}`, `: ${inputsText(job)}.`),
-    skipped, el('p', {}, el('a', {href: href(`/jobs/${job.id}/inputs`)}, `All ${formatCount(job.inputs.total, 'file')}`)));
+  return el('section', {class: 'card', 'aria-label': 'What was read'},
+    el('p', {}, el('code', {}, sourceText(job)), filtersText(job) && `, with ${filtersText(job)}`, `: ${inputsText(job)}. `,
+      el('a', {href: href(`/jobs/${job.id}/inputs`)}, `List the ${formatCount(job.inputs.total, 'file')}`)), skipped);
 }
 
 /**
@@ -87,7 +87,6 @@ export async function showOverview(root, _route, signal, job) {
   const found = FINDINGS.filter(({type}) => hasRows(job.results[type]));
   const first = found.filter((finding) => found.find(({title}) => title === finding.title) === finding);
   const offered = FINDINGS.filter(({type, offeredWith}) => !job.results[type] && hasRows(job.results[offeredWith ?? '']));
-  fill(root, el('div', {class: 'overview'}, first.map((finding) => findingCard(job, finding, signal)),
-    offered.map(({title, type}) => card(title, el('p', {}, joinButton(`Run ${type}`, [{id: job.id, types: [type]}], signal)))),
-    whatWasRead(job, signal)));
+  fill(root, whatWasRead(job, signal), el('div', {class: 'overview'}, first.map((finding) => findingCard(job, finding, signal)),
+    offered.map(({title, type}) => card(title, el('p', {}, joinButton(`Run ${type}`, [{id: job.id, types: [type]}], signal))))));
 }
