@@ -475,4 +475,7 @@ reference: all
 	$(AM_V_GEN)$(run_python) -m harness.reference >analyses.md
 	@mv analyses.md '$(top_srcdir)/docs/analyses.md'
 
-.PHONY: reference
+bundle: all
+	@'$(top_srcdir)/etc/make-bundle' . "irstat-$(VERSION)-linux-$$(uname -m)"
+
+.PHONY: bundle reference

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.client import HTTPException
@@ -19,11 +19,12 @@ import pytest
 
 from harness import inputs, workloads
 from harness.stores import GOOD
-from harness.tools import PATIENCE_SECONDS, run, wait_until
+from harness.tools import CASES, PATIENCE_SECONDS, run, wait_until
 
 FULL = bool(os.environ.get("IRSTATD_ENDURE"))
-DAMAGED_INPUTS = 2000 if FULL else 60
-KILLS = 50 if FULL else 4
+DAMAGED_INPUTS = 100_000 if FULL else 300
+DAMAGED_IN_A_JOB = 200 if FULL else 15
+KILLS = 1000 if FULL else 4
 CLIENTS = 200
 ROUNDS_PER_CLIENT = 5 if FULL else 1
 JOBS = 10_000 if FULL else 200
@@ -42,33 +43,81 @@ def damaged(content, chance):
                           before + after, before])
 
 
-def test_damaged_inputs(start_daemon, cases):
-    module = cases / "rust-generics/v0.bc"
-    samples = [("properties,bitstream_records", module.read_bytes()),
-               ("properties", (cases / "multi-module/cat.bc").read_bytes()),
-               ("properties", (cases / "embedded/lib.a").read_bytes()),
-               ("properties", inputs.tar({"a.bc": module, "b.ll": GOOD})),
-               ("properties", inputs.zip_archive({"a.bc": module})),
-               ("properties", workloads.chains(4).encode()),
-               ("remark_count", (cases / "gate/base/k.opt.yaml").read_bytes()),
-               ("remark_count", (cases / "bitstream-versions/v22.opt.bitstream").read_bytes())]
-    daemon = start_daemon("--workers", 2, "--memory-limit", "512M", "--time-limit", 10)
+def samples_to_damage(folder):
+    """Each has its types, its name, its bytes, and whether a checksum covers all that matters."""
+    module = CASES / "rust-generics/v0.bc"
+    shard = CASES / "parquet/c/train-0.parquet"
+    native = inputs.compile_object(folder / "a.o", "int f(int x) { return x * x; }", "-O2", "-g")
+    plain = [("properties,bitstream_records,modules", module),
+             ("properties", CASES / "multi-module/cat.bc"),
+             ("properties", CASES / "embedded/lib.a"),
+             ("properties,modules", shard), ("machine_code", native),
+             ("remark_count,loops", CASES / "gate/base/k.opt.yaml"),
+             ("remark_count", CASES / "bitstream-versions/v22.opt.bitstream")]
+    profiles = [path for version in "12" for path in (CASES / f"profile-v{version}").glob("*.prof")]
+    return [*((types, path.name, path.read_bytes(), False) for types, path in plain),
+            ("properties", "a.ll", workloads.chains(4).encode(), False),
+            ("properties", "a.tar", inputs.tar({"a.bc": module, "b.ll": GOOD}), False),
+            ("properties", "a.zip", inputs.zip_archive({"a.bc": module}), True),
+            ("properties", "a.bc.gz", gzip.compress(module.read_bytes()), True),
+            *(("bytes_flops", "a.prof", path.read_bytes(), True) for path in profiles[::2])]
 
-    def try_one(seed):
-        types, content = samples[seed % len(samples)]
-        job = daemon.run_job(types, damaged(content, random.Random(seed)), filename="damaged")
+
+def by_copy(rows):
+    """Each damaged copy lies in a folder that has its number."""
+    found = defaultdict(list)
+    for row in rows:
+        number, _, module = row["module"].partition("/")
+        found[int(number)].append(row | {"module": module})
+    return found
+
+
+def check_tables(daemon, job, sample, whole_copies):
+    """What passes as whole has the sound file's rows if it has a checksum, and else LLVM's."""
+    types, name, content, has_checksum = sample
+    analysis = types.partition(",")[0]
+    if not whole_copies:
+        return
+    rows = daemon.result(job, analysis, partial=1)
+    if analysis == "bytes_flops":
+        sound, = daemon.analyze(analysis, content, rollup="")
+        assert sum(row["ops"] for row in rows) == sound["ops"] * len(whole_copies)
+    elif has_checksum:
+        sound = [row | {"module": ""} for row in daemon.analyze(analysis, content, filename=name)]
+        for number in whole_copies:
+            assert [row | {"module": ""} for row in by_copy(rows)[number]] == sound
+    elif analysis == "properties":
+        again = daemon.run_job(analysis, input=job["id"], verify=1, cache=0)
+        if again["state"] != "failed":
+            ours, theirs = by_copy(rows), by_copy(daemon.result(again, analysis, partial=1))
+            for number in whole_copies - set(by_copy(daemon.errors(again))):
+                assert ours[number] == theirs[number]
+
+
+def test_damaged_inputs(start_daemon, tmp_path):
+    daemon = start_daemon("--workers", 2, "--memory-limit", "512M", "--time-limit", 10)
+    samples = samples_to_damage(tmp_path)
+
+    def try_some(seed):
+        types, name, content, _ = sample = samples[seed % len(samples)]
+        chance = random.Random(seed)
+        job = daemon.run_job(types, inputs.tar({f"{number}/{name}": damaged(content, chance)
+                                                for number in range(DAMAGED_IN_A_JOB)}), cache=0)
         codes = {row["code"] for row in daemon.errors(job)}
         assert not codes & {"internal", "io_error", "store_damaged"}, f"seed {seed}"
-        assert job["state"] == "succeeded" or codes or job["error"], f"seed {seed}"
-        for result in job["results"].values():
-            assert daemon.get(result["url"], partial=1).status in (200, 422), f"seed {seed}"
-        return job["state"]
+        files = by_copy(daemon.get(f"/v1/jobs/{job['id']}/inputs").rows())
+        assert len(files) == DAMAGED_IN_A_JOB, f"seed {seed}: {job}"
+        outcomes = {number: min(row["outcome"] for row in files[number]) for number in files}
+        check_tables(daemon, job, sample,
+                     {number for number in outcomes if outcomes[number] == "succeeded"})
+        daemon.request("DELETE", f"/v1/jobs/{job['id']}").expect(204)
+        return Counter(outcomes.values())
 
-    with ThreadPoolExecutor(4) as pool:
-        states = Counter(pool.map(try_one, range(DAMAGED_INPUTS)))
-    assert states["failed"] > DAMAGED_INPUTS / 4
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = sum(pool.map(try_some, range(DAMAGED_INPUTS // DAMAGED_IN_A_JOB)), Counter())
+    assert outcomes["failed"] > DAMAGED_INPUTS / 4
     assert len(daemon.analyze("properties", GOOD)) == 1
-    report(f"{DAMAGED_INPUTS} damaged inputs: {dict(states)}")
+    report(f"{DAMAGED_INPUTS} damaged inputs: {dict(outcomes)}")
 
 
 def outcome_of(daemon, job):
@@ -101,6 +150,12 @@ def test_kills_under_load(start_daemon, cases, tmp_path):
     expected = [outcome_of(calm, calm.post("/v1/jobs", body, **query).expect(202).json())
                 for body, query in requests]
     accepted, numbers, enough = {}, count(), threading.Event()
+    base = daemon.run_job("gate", cases / "gate/base/k.opt.yaml")["id"]
+    worse = (cases / "gate/pr/k.opt.yaml").read_bytes()
+    findings = daemon.post("/v1/gate", worse, base=base).expect(409).json()["findings"]
+    sql = "SELECT count(*), median(copies) FROM loops"
+    answer = daemon.get("/v1/query", job=base, sql=sql).rows()
+    others = Counter()
 
     def despite_kills(request):
         def attempt():
@@ -116,25 +171,36 @@ def test_kills_under_load(start_daemon, cases, tmp_path):
         accepted[number] = reply.expect(202).json()
         despite_kills(lambda: daemon.wait(accepted[number]))
 
+    def gate_query_and_delete(number):
+        key = {"Idempotency-Key": str(number)}
+        verdict = despite_kills(lambda: daemon.post("/v1/gate", worse, key, base=base))
+        assert verdict.expect(409).json()["findings"] == findings
+        assert despite_kills(lambda: daemon.get("/v1/query", job=base, sql=sql)).rows() == answer
+        head = f"/v1/jobs/{verdict.json()['head']}"
+        assert despite_kills(lambda: daemon.request("DELETE", head)).status in (204, 404)
+        others[number] += 1
+
     def keep_busy():
         while not enough.is_set():
-            run_one(next(numbers))
+            number = next(numbers)
+            (gate_query_and_delete if number % 5 == 4 else run_one)(number)
 
     chance, victims = random.Random(1), Counter()
     with ThreadPoolExecutor(4) as pool:
         clients = [pool.submit(keep_busy) for _ in range(4)]
         try:
             for _ in range(KILLS):
-                time.sleep(chance.uniform(0, 0.4))  # The moment of the kill, not a wait.
+                time.sleep(chance.uniform(0, 0.25))  # The moment of the kill, not a wait.
                 victims[kill_something(daemon, chance)] += 1
         finally:
             enough.set()
         for client in clients:
             client.result()
-    assert daemon.get("/v1/jobs").json()["total"] == len(accepted) > 0
+    assert daemon.get("/v1/jobs").json()["total"] - 2 == len(accepted) > 0
     for number, job in accepted.items():
         assert outcome_of(daemon, job) == expected[number % len(requests)], f"job {number}"
-    report(f"{KILLS} kills {dict(victims)}: all {len(accepted)} jobs are as in an undisturbed run")
+    report(f"{KILLS} kills {dict(victims)}: all {len(accepted)} jobs, and {len(others)} rounds "
+           "of a gate, a query and a deletion, are as in an undisturbed run")
 
 
 def test_concurrent_clients(start_daemon):

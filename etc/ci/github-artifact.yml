@@ -2,8 +2,8 @@
 # that it would be merged into. It builds once, and needs no server and no secret: the token that
 # GitHub gives every run, a fork's too, may read artifacts.
 #
-# Put your own build in place of the two lines of CMake. The repository variable BUILD_IMAGE names a
-# container image that has git, gh, clang and irstat.
+# Put your own build in place of the two lines of CMake. The repository variable IRSTAT_BUNDLE is
+# the address of the archive that `make bundle` gives. The hosted runner has the rest.
 name: Optimization gate
 on:
   push:
@@ -15,7 +15,6 @@ permissions:
 jobs:
   gate:
     runs-on: ubuntu-latest
-    container: ${{ vars.BUILD_IMAGE }}
     defaults:
       run:
         shell: bash
@@ -26,6 +25,13 @@ jobs:
       CXXFLAGS: -gline-tables-only -fsave-optimization-record
     steps:
       - uses: actions/checkout@v4
+      - name: Install irstat
+        env:
+          BUNDLE: ${{ vars.IRSTAT_BUNDLE }}
+        run: |
+          curl --fail --silent --show-error --location "$BUNDLE" -o "$RUNNER_TEMP/irstat.tar.gz"
+          tar -C "$RUNNER_TEMP" -xf "$RUNNER_TEMP/irstat.tar.gz"
+          echo "$RUNNER_TEMP"/irstat-*/bin >>"$GITHUB_PATH"
       - name: Build
         run: |
           cmake -S . -B out -DCMAKE_BUILD_TYPE=Release

@@ -49,7 +49,7 @@ function changeCard({title, type, column, unit, isLoss}, base, head, signal) {
     /** @type {Table} */
     const {rows, total_rows: total} = await getJson(`v1/compare/${type}.json`, {...view, demangle: 1, partial: 1, limit: ITEMS_SHOWN}, signal);
     return [el('p', {}, total ? `${formatCount(total, isLoss ? 'loop' : 'function')}, by ${unit}.` : `None, by ${unit}.`,
-      ' What only one build has is in the table below.'),
+      ' Added and removed ones are in the table below.'),
     el('ul', {class: 'items'}, rows.map((row) => changeLine(row, column, head))),
     total > rows.length && el('p', {}, el('a', {href: href('/compare', {...view, type})}, 'All of them'))];
   });

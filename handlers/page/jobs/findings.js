@@ -35,8 +35,9 @@ export const FINDINGS = [
     summary: (totals, rows) => `${formatNumber(rows)} of ${formatCount(totals.rows, 'loop')}.`,
     item: (row) => ({figure: row.hotness === null ? `×${row.copies}` : row.hotness, name: row.function, place: row, note: row.advice ?? row.reasons})},
   {title: 'Largest functions', type: 'machine_code', shape: {sort: '-bytes'},
-    summary: (totals) => `${size(totals.bytes)} of machine code in ${formatCount(totals.rows, 'function')}.`,
-    item: (row) => ({figure: size(row.bytes), name: row.function, place: row})},
+    summary: (totals) => `${size(totals.bytes)} of machine code in ${formatCount(totals.rows, 'function')}. ` +
+      'What is in both an object and a program counts twice.',
+    item: (row) => ({figure: size(row.bytes), name: row.function, place: row, note: row.module})},
   {title: 'Largest functions', type: 'function_size', shape: {where: 'instructions:ne:', sort: '-instructions'},
     summary: (totals) => `${formatCount(totals.instructions ?? 0, 'machine instruction')} in ${formatCount(totals.rows, 'function')}.`,
     item: (row) => ({figure: row.instructions, name: row.function, place: row})},

@@ -87,6 +87,6 @@ async function drawIntensity(source) {
  * @returns {Picture[]}
  */
 export function intensityPictures(source) {
-  return source.has('function', 'ops', ...COUNTS) && source.type !== 'line_costs'
+  return ['bytes_flops', 'static_counts'].includes(source.type)
     ? [{name: 'Bytes and flops', draw: () => drawIntensity(source)}] : [];
 }

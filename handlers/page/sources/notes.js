@@ -93,8 +93,8 @@ function loopNote(note) {
 /** @param {Note} note */
 function costNote({rows}) {
   const [bytes, flops] = [total(rows, 'bytes_moved'), total(rows, 'flops')];
-  return el('div', {class: 'note cost'}, el('span', {class: 'kind'}, formatCount(total(rows, 'ops'), 'operation')), ' ',
-    el('small', {}, [bytes && `${formatSize(bytes)} moved`, flops && formatCount(flops, 'flop')].filter(Boolean).join(' · ')));
+  return el('div', {class: 'note cost'}, el('span', {}, el('span', {class: 'kind'}, formatCount(total(rows, 'ops'), 'operation')), ' ',
+    el('small', {}, [bytes && `${formatSize(bytes)} moved`, flops && formatCount(flops, 'flop')].filter(Boolean).join(' · '))));
 }
 
 /**
