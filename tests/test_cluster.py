@@ -400,11 +400,16 @@ def test_message_that_lacks_a_member_is_refused(cluster):
     lacking = {name: value for name, value in hello.items() if name != "workers"}
     with socket.create_connection(("127.0.0.1", cluster.nats.port)) as server:
         server.sendall(b"CONNECT {}\r\n")
-        for message in lacking | {"runner": "a"}, hello | {"runner": "b", "busy": -1}, hello:
-            text = json.dumps(message).encode()
-            server.sendall(b"PUB irstat.default.hello %d\r\n%s\r\n" % (len(text), text))
-        assert list(wait_until(cluster.listed, "the whole hello is heard")) == ["whole"]
-    assert re.findall(r"no valid '(\w+)'", cluster.coordinator.log()) == ["workers", "busy"]
+
+        def greet():
+            """A message that comes before the coordinator has subscribed is lost."""
+            for message in lacking | {"runner": "a"}, hello | {"runner": "b", "busy": -1}, hello:
+                text = json.dumps(message).encode()
+                server.sendall(b"PUB irstat.default.hello %d\r\n%s\r\n" % (len(text), text))
+            refused = set(re.findall(r"no valid '(\w+)'", cluster.coordinator.log()))
+            return refused == {"workers", "busy"} and cluster.listed()
+
+        assert list(wait_until(greet, "only the whole hello is heard")) == ["whole"]
 
 
 def test_credentials_file(new_cluster, tmp_path):

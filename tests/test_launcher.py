@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from harness import inputs
-from harness.tools import TOP
+from harness.tools import BUILD, TOP
 
 SOURCES = {
     "n.h": "#define N 100\n",
@@ -134,10 +134,22 @@ def recipe_scripts(name: str, event: str) -> tuple[list[str], dict[str, str]]:
         [job] = recipe.values()
         return ["\n".join(job["script"])], job["variables"]
     job = recipe["jobs"]["gate"]
-    on_push = {"Build", "Pack the baseline"}
+    on_push = {"Install irstat", "Build", "Pack the baseline"}
     return [step["run"] for step in job["steps"] if "run" in step and (
         step["name"] in on_push if event == "push" else "'push'" not in step.get("if", ""))
     ], job["env"]
+
+
+def use_only_the_bundle(irstat, folder):
+    """A link stands for the programs, as tests/check-bundle runs the real archive."""
+    (folder / "bundle/irstat-1/bin").mkdir(parents=True)
+    (folder / "bundle/irstat-1/bin/irstat").symlink_to(BUILD / "irstat")
+    (folder / "path").write_text("/nonexistent\n")
+    irstat.program("tar", "-C", folder / "bundle", "-czf", folder / "b.tgz", "irstat-1").expect()
+    address = (folder / "b.tgz").as_uri()
+    irstat.environment |= {"PATH": irstat.environment["PATH"].replace(f"{BUILD}:", ""),
+                           "BUNDLE": address, "IRSTAT_BUNDLE": address,
+                           "GITHUB_PATH": str(folder / "path")}
 
 
 @pytest.mark.parametrize("body, status", [("a[i] *= 3;", 0), ("a[i + 1] = a[i] * a[i] + 2;", 1)])
@@ -149,7 +161,8 @@ def test_the_recipes_gate_a_pull_request(irstat, tmp_path, name, report, body, s
         (irstat.folder / "a.c").write_text(LOOP % source)
         irstat.shell("git add a.c *.txt; git -c user.name=a -c user.email=a commit -qmc").expect()
         scripts, variables = recipe_scripts(name, event) if event else ([], {})
-        return max([irstat.shell(script, **variables).status for script in scripts], default=0)
+        return max([irstat.shell(f'PATH=$(tail -1 "$GITHUB_PATH"):$PATH\n{script}', **variables
+                                 ).status for script in scripts], default=0)
 
     inputs.write_tree(tmp_path, {"bin/gh": GH, "repo/CMakeLists.txt":
                                  "cmake_minimum_required(VERSION 3.21)\nproject(p C)\n"
@@ -161,6 +174,7 @@ def test_the_recipes_gate_a_pull_request(irstat, tmp_path, name, report, body, s
         "TMPDIR": str(tmp_path), "GITHUB_STEP_SUMMARY": "summary", "GITHUB_WORKFLOW": "w",
         "BASE": "abc", "CI_MERGE_REQUEST_DIFF_BASE_SHA": "HEAD^"}
     irstat.shell("git init -q").expect()
+    use_only_the_bundle(irstat, tmp_path)
     assert commit_and_run("a[i] *= 2;", "push" if "artifact" in name else None) == 0
     irstat.shell("rm -rf out; [ ! -e baseline.tar.zst ] || mv baseline.tar.zst ..").expect()
     assert commit_and_run(body, "pull_request") == status

@@ -1,9 +1,9 @@
-"""The manual's pages can be found, and its links lead somewhere."""
+"""The manual's pages can be found, its links lead somewhere, and its guide is true."""
 
 import re
 from pathlib import Path
 
-from harness.tools import TOP
+from harness.tools import CASES, TOP
 
 README = TOP / "README.md"
 PAGES = sorted((TOP / "docs").glob("*.md"))
@@ -34,3 +34,17 @@ def test_the_manual_has_no_dead_link():
              for link in re.findall(r"\]\((?!https:)(.*?)\)", prose(page))]
     assert len(links) > len(PAGES)
     assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
+
+
+def test_the_guide_shows_what_its_commands_print(irstat):
+    """The sizes of the standard library's templates differ between its versions."""
+    blocks = re.findall(r"```console\n(.*?)```", (TOP / "docs/guide.md").read_text(), re.DOTALL)
+    steps = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks), re.MULTILINE)
+    assert len(blocks) == 4 and len(steps) > 10
+    for command, shown in steps:
+        printed = irstat.on_terminal("-c", command, program="bash", CASES=str(CASES),
+                                     NO_COLOR="1").expect().out
+        printed = re.sub(r"[^\n]*\r(\x1b\[K)?", "", printed)  # A line of progress is written over.
+        if " big." in command:
+            printed, shown = (text.split()[:2] for text in (printed, shown))
+        assert printed == shown, command

@@ -54,12 +54,13 @@ class Command:
     def shell(self, script: str, **variables: str) -> Ended:
         return self.program("bash", "-euo", "pipefail", "-c", script, **variables)
 
-    def on_terminal(self, *words: object, width: int = 100, **variables: str) -> Ended:
+    def on_terminal(self, *words: object, width: int = 100, program: str = "irstat",
+                    **variables: str) -> Ended:
         """Both streams go to the terminal, and so to `out`."""
         ours, theirs = pty.openpty()
         fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
         shown = b""
-        with self.start("irstat", *words, stdout=theirs, stderr=theirs, **variables) as process:
+        with self.start(program, *words, stdout=theirs, stderr=theirs, **variables) as process:
             os.close(theirs)
             try:
                 while chunk := os.read(ours, 65536):
