@@ -107,6 +107,13 @@ def test_an_export_of_functions_as_text(daemon, tmp_path):
     assert (whole.count("define "), warnings) == (2, 0)
 
 
+@pytest.mark.parametrize("separator", [b";", b"\t", b", "])
+def test_a_table_as_a_spreadsheet_saves_it(daemon, separator):
+    table = b"project,module\nc,train-0.parquet/1\n,\n  \ncpp,train-0.parquet/0\n"
+    assert export(daemon, table.replace(b",", separator)).expect(200).body == export(
+        daemon, b"module,project\ntrain-0.parquet/1,c\ntrain-0.parquet/0,cpp").expect(200).body
+
+
 @pytest.mark.parametrize("table, status, cause", [
     (b"name\na.bc\n", 400, "no column 'module'"), (b"module\n", 400, "no rows"),
     (b'module\n"a', 400, "quoted"), (b"module\nother.bc\n", 422, "other.bc")])

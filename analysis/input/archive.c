@@ -90,6 +90,8 @@ bool list_archive(Walk *walk, const Place *place, const Source *source, Content 
     return error_check(&unpacked.damage, error) &&
            list_member(walk, &inner, &unpacked.members.items[0], error);
   }
+  if (unpacked.members.count == 0 && unpacked.damage.code == ERROR_NONE)
+    return walk_skip(walk, place, CONTENT_FOREIGN_ARCHIVE, "the archive has no files", error);
   SCOPED(interner_free) Interner described = {0};
   for (size_t i = 0, number = 0; i < unpacked.members.count; i++) {
     const Member *member = &unpacked.members.items[i];

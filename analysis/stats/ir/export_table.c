@@ -14,6 +14,7 @@ typedef struct {
   Buffer cells[WIDTH]; // The current row.
   Buffer key;
   Buffer scratch;
+  Text separator; // Of CSV.
 } Reader;
 
 static void reader_free(Reader *reader) {
@@ -114,19 +115,18 @@ static bool read_json(Reader *reader, Text rest, Error *error) {
 
 // Takes a cell off `rest`, without the ' that guards it from a spreadsheet. `*is_last` tells
 // whether it ends its line.
-static bool take_cell(Text *rest, Buffer *scratch, Text *cell, bool *is_last, Error *error) {
+static bool take_cell(Reader *reader, Text *rest, Text *cell, bool *is_last, Error *error) {
+  Buffer *scratch = &reader->scratch;
   bool is_quoted = false;
   scratch->size = 0;
-  *is_last = true;
-  for (Text byte; text_take(rest, 1, &byte);) {
-    if (text_is(byte, "\"") && !(is_quoted && text_consume(rest, byte))) {
+  for (Text byte; (*is_last = is_quoted || !text_consume(rest, reader->separator)) &&
+                  text_take(rest, 1, &byte);) {
+    if (text_is(byte, "\"") && !(is_quoted && text_consume(rest, byte)))
       is_quoted = !is_quoted;
-    } else if (is_quoted || !text_contains(TEXT(",\r\n"), byte)) {
+    else if (is_quoted || !text_contains(TEXT("\r\n"), byte))
       buffer_append(scratch, byte);
-    } else {
-      *is_last = byte.data[0] != ',';
+    else
       break;
-    }
   }
   *cell = buffer_text(scratch);
   if (cell->size > 1 && cell->data[0] == '\'' &&
@@ -136,35 +136,54 @@ static bool take_cell(Text *rest, Buffer *scratch, Text *cell, bool *is_last, Er
          (!is_quoted || FAIL(error, ERROR_BAD_PARAMETER, "its CSV ends inside a quoted cell"));
 }
 
+// A line with nothing in any cell is passed over.
+static bool read_line(Reader *reader, Text *rest, const size_t *places, Error *error) {
+  bool is_last = false;
+  bool is_blank = true;
+  for (size_t place = 1; !is_last; place++) {
+    Text cell;
+    if (!take_cell(reader, rest, &cell, &is_last, error))
+      return false;
+    is_blank &= text_trim(cell).size == 0;
+    for (size_t i = 0; i < WIDTH; i++)
+      if (places[i] == place && text_trim(cell).size > 0)
+        unescape_bytes(&reader->cells[i], cell);
+  }
+  return is_blank || end_row(reader, error);
+}
+
+// A spreadsheet may have saved the table with another separator, which its header shows.
+static Text separator_of(Text csv) {
+  size_t at = 0;
+  while (at < csv.size && !text_contains(TEXT(",;\t\r\n"), text_slice(csv, at, at + 1)))
+    at++;
+  Text found = text_slice(csv, at, at + 2);
+  if (found.size == 0 || found.data[0] == '\r' || found.data[0] == '\n')
+    return TEXT(",");
+  return text_slice(found, 0, text_ends_with(found, TEXT(" ")) ? 2 : 1);
+}
+
 static bool read_csv(Reader *reader, Text rest, Error *error) {
+  reader->separator = separator_of(rest);
   size_t places[WIDTH] = {0}; // Counted from 1.
   Text cell;
   bool is_last = false;
   for (size_t place = 1; !is_last; place++) {
-    if (!take_cell(&rest, &reader->scratch, &cell, &is_last, error))
+    if (!take_cell(reader, &rest, &cell, &is_last, error))
       return false;
     for (size_t i = 0; i < reader->width; i++)
       if (text_equal_in_any_case(text_trim(cell), text_of(column_names[i])))
         places[i] = place;
   }
   if (!places[MODULE])
-    return FAIL(error, ERROR_BAD_PARAMETER,
-                "it has no column 'module'; send CSV in UTF-8 with commas and a header, or JSON, "
-                "NDJSON or Parquet");
+    return FAIL(
+        error, ERROR_BAD_PARAMETER,
+        "it has no column 'module'; send CSV in UTF-8 whose first line is its header, or JSON, "
+        "NDJSON or Parquet");
   reader->table->has_projects = places[PROJECT] != 0;
-  while (text_trim(rest).size > 0) {
-    if (text_consume(&rest, TEXT("\r")) || text_consume(&rest, TEXT("\n")))
-      continue;
-    is_last = false;
-    for (size_t place = 1; !is_last; place++) {
-      if (!take_cell(&rest, &reader->scratch, &cell, &is_last, error))
-        return false;
-      for (size_t i = 0; i < WIDTH; i++)
-        unescape_bytes(&reader->cells[i], places[i] == place ? cell : TEXT(""));
-    }
-    if (!end_row(reader, error))
+  while (rest.size > 0)
+    if (!read_line(reader, &rest, places, error))
       return false;
-  }
   return true;
 }
 
