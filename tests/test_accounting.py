@@ -206,6 +206,6 @@ def test_a_source_is_found_under_the_second_of_its_names(daemon, tmp_path):
 
 
 def test_an_archive_with_no_files_is_listed(daemon):
-    job = daemon.run_job("modules", inputs.tar({"a.ll": "; ModuleID = 'a'", "b.a": "!<arch>\n"}))
+    job = daemon.run_job("modules", tar({"a.ll": "; ModuleID = 'a'", "b.a": "!<arch>\n"}))
     assert daemon.get(f"/v1/jobs/{job['id']}/inputs", columns="module,reason").rows() == [
         {"module": "a.ll", "reason": None}, {"module": "b.a", "reason": "the archive has no files"}]

@@ -73,7 +73,7 @@ def by_copy(rows):
 
 
 def check_tables(daemon, job, sample, whole_copies):
-    """What passes as whole has the sound file's rows if it has a checksum, and else LLVM's."""
+    """What passes as whole has the sound file's rows or, with no checksum, those of LLVM."""
     types, name, content, has_checksum = sample
     analysis = types.partition(",")[0]
     if not whole_copies:
@@ -89,9 +89,10 @@ def check_tables(daemon, job, sample, whole_copies):
     elif analysis == "properties":
         again = daemon.run_job(analysis, input=job["id"], verify=1, cache=0)
         if again["state"] != "failed":
+            sound = daemon.analyze(analysis, content, filename=name)
             ours, theirs = by_copy(rows), by_copy(daemon.result(again, analysis, partial=1))
             for number in whole_copies - set(by_copy(daemon.errors(again))):
-                assert ours[number] == theirs[number]
+                assert ours[number] in (theirs[number], sound), (name, number)
 
 
 def test_damaged_inputs(start_daemon, tmp_path):

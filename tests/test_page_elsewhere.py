@@ -35,7 +35,7 @@ class Firefox:
         return result.get("value")
 
     def find(self, xpath):
-        self.call("SetTimeouts", implicit=PATIENCE_SECONDS * 500)
+        self.call("SetTimeouts", implicit=int(os.environ.get("IRSTATD_PAGE_PATIENCE", 60)) * 1000)
         element, = self.call("FindElement", using="xpath", value=xpath).values()
         return element
 
@@ -49,19 +49,20 @@ def started(cleanup, *command, **options):
 
 
 def start_proxy(cleanup, folder, daemon):
-    """nginx takes over a socket that is open already, if its variable names it."""
-    listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
-    listener.setblocking(False)
-    port = listener.getsockname()[1]
+    """A socket that is bound, and does not listen, keeps the port free for nginx."""
+    holder = cleanup.enter_context(socket.socket())
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
     temporary = " ".join(f"{name}_temp_path .;" for name in (
         "client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(f"""
         daemon off; master_process off; pid pid; events {{}}
-        http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port};
+        http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port} reuseport;
           location /tools/irstat/ {{ proxy_pass {daemon.url}/; proxy_http_version 1.1;
                                      proxy_set_header Host $http_host; }} }} }}""")
-    started(cleanup, "/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr",
-            env={"NGINX": f"{listener.fileno()};"}, pass_fds=[listener.fileno()])
+    started(cleanup, "/usr/sbin/nginx", "-p", folder, "-c", "nginx.conf", "-e", "stderr")
+    wait_until((folder / "pid").exists, "nginx listens")
     return f"http://127.0.0.1:{port}/tools/irstat/"
 
 
@@ -82,7 +83,8 @@ def start_firefox(cleanup, folder):
 
 def test_a_job_in_firefox_behind_a_prefix(daemon, tmp_path):
     with ExitStack() as cleanup:
-        url = start_proxy(cleanup, tmp_path, daemon)
+        (tmp_path / "nginx").mkdir()  # It gives this folder to another user.
+        url = start_proxy(cleanup, tmp_path / "nginx", daemon)
         browser = start_firefox(cleanup, tmp_path)
         browser.call("Navigate", url=url)
         browser.call("ElementSendKeys", id=browser.find("//input[@multiple]"),

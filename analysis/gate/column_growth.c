@@ -15,20 +15,14 @@ typedef struct {
 
 typedef struct {
   Check *check;
-  Table tables[SIDE_COUNT];
-  Identities identities;
-  RowSubjects subjects[SIDE_COUNT];
+  TablePair pair;
   Interner keys;
   ARRAY(Figure) figures;
   Buffer key;
 } Growth;
 
 static void growth_free(Growth *growth) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    table_free(&growth->tables[side]);
-    array_free(&growth->subjects[side]);
-  }
-  identities_free(&growth->identities);
+  table_pair_free(&growth->pair);
   interner_free(&growth->keys);
   array_free(&growth->figures);
   buffer_free(&growth->key);
@@ -76,10 +70,10 @@ static void merge(Figure *figure, Side side, const Column *column, const Value *
 }
 
 static bool add_row(Growth *growth, Side side, size_t index, size_t column, Error *error) {
-  const Table *table = &growth->tables[side];
+  const Table *table = &growth->pair.tables[side];
   const Value *row = table->rows.items[index];
-  const Pairs *pairs = &growth->identities.pairs;
-  size_t subject = growth->subjects[side].items[index];
+  const Pairs *pairs = &growth->pair.identities.pairs;
+  size_t subject = growth->pair.subjects[side].items[index];
   bool on_total = growth->check->rule->on_total;
   if (!scope_covers(growth->check, side, location_of(table, row)))
     return true;
@@ -109,11 +103,11 @@ static bool add_row(Growth *growth, Side side, size_t index, size_t column, Erro
 }
 
 static bool gather(Growth *growth, Error *error) {
-  if (!tables_pair(growth->tables, &growth->identities, growth->subjects, error))
+  if (!tables_pair(&growth->pair, error))
     return false;
   for (Side side = 0; side < SIDE_COUNT; side++) {
-    size_t column = table_column(&growth->tables[side], growth->check->rule->column);
-    for (size_t i = 0; i < growth->tables[side].rows.count; i++)
+    size_t column = table_column(&growth->pair.tables[side], growth->check->rule->column);
+    for (size_t i = 0; i < growth->pair.tables[side].rows.count; i++)
       if (!add_row(growth, side, i, column, error))
         return false;
   }
@@ -122,7 +116,7 @@ static bool gather(Growth *growth, Error *error) {
 
 static bool report(Growth *growth, const Figure *figure, Error *error) {
   const Rule *rule = growth->check->rule;
-  const Table *table = &growth->tables[SIDE_HEAD];
+  const Table *table = &growth->pair.tables[SIDE_HEAD];
   Finding finding = {rule, .weight = figure->value[SIDE_HEAD] - figure->value[SIDE_BASE]};
   Buffer *subject = &growth->key;
   subject->size = 0;
@@ -144,7 +138,8 @@ static bool report(Growth *growth, const Figure *figure, Error *error) {
 
 static bool judge(Growth *growth, Error *error) {
   Check *check = growth->check;
-  bool went_missing = growth->tables[SIDE_BASE].rows.count && !growth->tables[SIDE_HEAD].rows.count;
+  bool went_missing =
+      growth->pair.tables[SIDE_BASE].rows.count && !growth->pair.tables[SIDE_HEAD].rows.count;
   for (size_t i = 0; i < growth->figures.count; i++) {
     const Figure *figure = &growth->figures.items[i];
     if (!figure->head_row || figure->is_new)
@@ -167,9 +162,9 @@ static bool judge(Growth *growth, Error *error) {
 
 bool check_column_growth(Check *check, Error *error) {
   SCOPED(growth_free) Growth growth = {.check = check};
-  const Table *tables = growth.tables;
+  const Table *tables = growth.pair.tables;
   for (Side side = 0; side < SIDE_COUNT; side++)
-    if (!table_load(check->sides[side], check->rule->type, &growth.tables[side],
+    if (!table_load(check->sides[side], check->rule->type, &growth.pair.tables[side],
                     &check->verdict->failure))
       return error_check(&check->verdict->failure, error);
   // Why a result is missing has been said already.

@@ -10,30 +10,24 @@
 
 typedef struct {
   Check *check;
-  Table tables[SIDE_COUNT];
-  Identities identities;
+  TablePair pair;
   Interner keys;                  // A kernel, as both builds know it, and its architecture.
   ARRAY(const Value *) base_rows; // For each of the keys; NULL once it has been compared.
-  RowSubjects subjects[SIDE_COUNT];
   Buffer key;
 } Kernels;
 
 static void kernels_free(Kernels *kernels) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    table_free(&kernels->tables[side]);
-    array_free(&kernels->subjects[side]);
-  }
-  identities_free(&kernels->identities);
+  table_pair_free(&kernels->pair);
   interner_free(&kernels->keys);
   array_free(&kernels->base_rows);
   buffer_free(&kernels->key);
 }
 
 static Text key_of(Kernels *kernels, Side side, size_t index) {
-  const Table *table = &kernels->tables[side];
+  const Table *table = &kernels->pair.tables[side];
   kernels->key.size = 0;
-  key_append_number(&kernels->key, pairs_shared_number(&kernels->identities.pairs, side,
-                                                       kernels->subjects[side].items[index]));
+  key_append_number(&kernels->key, pairs_shared_number(&kernels->pair.identities.pairs, side,
+                                                       kernels->pair.subjects[side].items[index]));
   buffer_append(&kernels->key, table_text(table, table->rows.items[index], "architecture"));
   return buffer_text(&kernels->key);
 }
@@ -44,8 +38,8 @@ static int64_t spills_of(const Table *table, const Value *row) {
 
 static void compare(Kernels *kernels, Location location, const Value *base_row,
                     const Value *head_row) {
-  const Table *base = &kernels->tables[SIDE_BASE];
-  const Table *head = &kernels->tables[SIDE_HEAD];
+  const Table *base = &kernels->pair.tables[SIDE_BASE];
+  const Table *head = &kernels->pair.tables[SIDE_HEAD];
   Check *check = kernels->check;
   Text gpu = table_text(head, head_row, "architecture");
   gpu = gpu.size ? gpu : TEXT("the GPU");
@@ -72,8 +66,8 @@ static void compare(Kernels *kernels, Location location, const Value *base_row,
 }
 
 static bool judge(Kernels *kernels, Error *error) {
-  const Table *base = &kernels->tables[SIDE_BASE];
-  const Table *head = &kernels->tables[SIDE_HEAD];
+  const Table *base = &kernels->pair.tables[SIDE_BASE];
+  const Table *head = &kernels->pair.tables[SIDE_HEAD];
   for (size_t i = 0, number = 0; i < base->rows.count; i++)
     if (!interner_add(&kernels->keys, key_of(kernels, SIDE_BASE, i), &number, error) ||
         (number == kernels->base_rows.count &&
@@ -121,14 +115,13 @@ bool check_gpu_resources(Check *check, Error *error) {
   SCOPED(kernels_free) Kernels kernels = {.check = check};
   Error *failure = &check->verdict->failure;
   for (Side side = 0; side < SIDE_COUNT; side++)
-    if (!table_load(check->sides[side], GPU_TABLE_TYPE, &kernels.tables[side], failure))
+    if (!table_load(check->sides[side], GPU_TABLE_TYPE, &kernels.pair.tables[side], failure))
       return error_check(failure, error);
-  if (kernels.tables[SIDE_HEAD].rows.count > 0) {
-    if (!tables_pair(kernels.tables, &kernels.identities, kernels.subjects, error) ||
-        !judge(&kernels, error))
+  if (kernels.pair.tables[SIDE_HEAD].rows.count > 0) {
+    if (!tables_pair(&kernels.pair, error) || !judge(&kernels, error))
       return false;
     scope_report(check, "kernel");
-  } else if (check->rule->label || kernels.tables[SIDE_BASE].rows.count > 0) {
+  } else if (check->rule->label || kernels.pair.tables[SIDE_BASE].rows.count > 0) {
     verdict_problem(check->verdict, check->rule, "the head has no remarks on GPU kernels; " ADVICE);
   } else {
     check->outcome = RULE_LEFT_OUT;

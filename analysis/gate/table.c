@@ -113,14 +113,22 @@ int64_t table_integer(const Table *table, const Value *row, const char *name) {
   return cell.is_null ? 0 : cell.integer;
 }
 
-bool tables_pair(const Table tables[SIDE_COUNT], Identities *identities,
-                 RowSubjects subjects[SIDE_COUNT], Error *error) {
+void table_pair_free(TablePair *pair) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Table *table = &tables[side];
+    table_free(&pair->tables[side]);
+    array_free(&pair->subjects[side]);
+  }
+  identities_free(&pair->identities);
+}
+
+bool tables_pair(TablePair *pair, Error *error) {
+  Identities *identities = &pair->identities;
+  for (Side side = 0; side < SIDE_COUNT; side++) {
+    const Table *table = &pair->tables[side];
     for (size_t i = 0, number = 0; i < table->rows.count; i++)
       if (!identities_add(identities, side, table_identity(table, table->rows.items[i]), 0, &number,
                           error) ||
-          !ARRAY_PUSH(&subjects[side], number, error))
+          !ARRAY_PUSH(&pair->subjects[side], number, error))
         return false;
   }
   return identities_pair(identities, error);

@@ -53,6 +53,14 @@ int64_t table_integer(const Table *table, const Value *row, const char *name);
 
 // For each row of a table, its number among the identities.
 typedef ARRAY(size_t) RowSubjects;
-// Adds what each row of the two tables is about to `identities`, and pairs those.
-MUST_CHECK bool tables_pair(const Table tables[SIDE_COUNT], Identities *identities,
-                            RowSubjects subjects[SIDE_COUNT], Error *error);
+
+// One type's table in each build, and what their rows are about.
+typedef struct {
+  Table tables[SIDE_COUNT];
+  Identities identities;
+  RowSubjects subjects[SIDE_COUNT];
+} TablePair;
+
+void table_pair_free(TablePair *pair);
+// Fills in the rest from the two tables.
+MUST_CHECK bool tables_pair(TablePair *pair, Error *error);

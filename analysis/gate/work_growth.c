@@ -20,34 +20,28 @@ typedef struct {
 
 typedef struct {
   Check *check;
-  Table tables[SIDE_COUNT];
-  Identities identities;
-  RowSubjects subjects[SIDE_COUNT];
+  TablePair pair;
   Interner keys;
   ARRAY(Work) functions;
   Work total;
 } Runs;
 
 static void runs_free(Runs *runs) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    table_free(&runs->tables[side]);
-    array_free(&runs->subjects[side]);
-  }
-  identities_free(&runs->identities);
+  table_pair_free(&runs->pair);
   interner_free(&runs->keys);
   array_free(&runs->functions);
 }
 
 static bool add_row(Runs *runs, Side side, size_t index, Error *error) {
-  const Table *table = &runs->tables[side];
+  const Table *table = &runs->pair.tables[side];
   const Value *row = table->rows.items[index];
   Identity identity = table_identity(table, row);
   Location location = {identity.function, identity.file, table_line(table, row), identity.file,
                        TEXT("")};
   if (!scope_covers(runs->check, side, location))
     return true;
-  size_t key =
-      pairs_shared_number(&runs->identities.pairs, side, runs->subjects[side].items[index]);
+  size_t key = pairs_shared_number(&runs->pair.identities.pairs, side,
+                                   runs->pair.subjects[side].items[index]);
   size_t number = 0;
   if (!interner_add(&runs->keys, KEY_OF(key), &number, error) ||
       (number == runs->functions.count && !ARRAY_PUSH(&runs->functions, (Work){0}, error)))
@@ -153,16 +147,16 @@ bool check_work_growth(Check *check, Error *error) {
   SCOPED(runs_free) Runs runs = {.check = check};
   Error *failure = &check->verdict->failure;
   for (Side side = 0; side < SIDE_COUNT && rules_need_work(check->verdict->rules); side++)
-    if (!table_load(check->sides[side], WORK_TABLE_TYPE, &runs.tables[side], failure))
+    if (!table_load(check->sides[side], WORK_TABLE_TYPE, &runs.pair.tables[side], failure))
       return error_check(failure, error);
-  if (runs.tables[SIDE_BASE].rows.count == 0 || runs.tables[SIDE_HEAD].rows.count == 0) {
-    report_absence(check, runs.tables);
+  if (runs.pair.tables[SIDE_BASE].rows.count == 0 || runs.pair.tables[SIDE_HEAD].rows.count == 0) {
+    report_absence(check, runs.pair.tables);
     return true;
   }
-  if (!tables_pair(runs.tables, &runs.identities, runs.subjects, error))
+  if (!tables_pair(&runs.pair, error))
     return false;
   for (Side side = 0; side < SIDE_COUNT; side++)
-    for (size_t i = 0; i < runs.tables[side].rows.count; i++)
+    for (size_t i = 0; i < runs.pair.tables[side].rows.count; i++)
       if (!add_row(&runs, side, i, error))
         return false;
   size_t findings_before = check->verdict->findings.count;

@@ -81,6 +81,7 @@ class Client:
             path += ("&" if "?" in path else "?") + urlencode(query, doseq=True, quote_via=quote)
         connection = http.client.HTTPConnection(self.host, self.port, PATIENCE_SECONDS)
         try:
+            connection.connect()
             try:
                 connection.request(method, path, body, dict(headers or {}))
             except (BrokenPipeError, ConnectionResetError):
