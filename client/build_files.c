@@ -1,6 +1,7 @@
 #include "client/build_files.h"
 
 #include "analysis/base/file.h"
+#include "analysis/read/dataset.h"
 #include "analysis/read/kind.h"
 #include "analysis/read/promise.h"
 #include "analysis/read/remark.h"
@@ -201,7 +202,8 @@ static bool take_sources(Search *search, const FTSENT *entry, Input remarks, Err
 // A file that should be read and cannot be, such as a zeroed a.bc, goes along to be reported.
 static bool is_wanted(Text name, Content content) {
   return !content_is_meaningless(content) || promise_of(name, ANY_KIND) ||
-         text_is(name, "corpus_description.json") || text_is(name, "build_manifest.json") ||
+         text_is(name, DESCRIPTION_NAME) || text_is(name, MANIFEST_NAME) ||
+         text_is(name, LICENSES_NAME) ||
          (text_ends_with(name, TEXT(".cmd")) && !text_starts_with(name, TEXT(".")));
 }
 

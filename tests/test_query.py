@@ -34,8 +34,8 @@ def test_a_join(ask, join):
 
 def test_a_whole_table_is_the_result(daemon, job):
     for table in ("modules", "module_properties"):
-        assert daemon.get("/v1/query", job=job, sql=f"select * from {table};").json() == daemon.get(
-            f"/v1/jobs/{job}/results/{table}").json()
+        assert daemon.get("/v1/query", job=job, sql=f"/**/; select * from {table};"
+                          ).json() == daemon.get(f"/v1/jobs/{job}/results/{table}").json()
 
 
 def test_a_join_of_large_tables_ends(daemon, tmp_path):
@@ -83,6 +83,7 @@ def test_numbers_past_63_bits_keep_their_digits(daemon):
     ("SELECT * FROM properties", "there are modules, module_properties"),
     ("SELECT 1; SELECT 2", "one SELECT"), ("", "one SELECT"), ("SELECT ?", "parameter"),
     ("DELETE FROM modules", "one SELECT"), ("ATTACH 'x.db' AS x", "one SELECT"),
+    ("SELECT * FROM pragma_database_list", "not authorized"),
     ("PRAGMA database_list", "one SELECT"), ("VACUUM INTO 'x.db'", "one SELECT"),
     ("SELECT load_extension('x')", "not authorized"), ("SELECT matches(1, 2)", "not authorized"),
     ("SELECT median(license) FROM modules", "text"), ("SELECT quantile(1, 2)", "fraction"),

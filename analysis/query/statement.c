@@ -200,13 +200,16 @@ static bool fill_table(Statement *statement, size_t number, Error *error) {
 static bool check_plan(Statement *statement, bool *needs_indexes, Error *error) {
   static const Column plan[] = {
       {.name = "id"}, {.name = "parent"}, {.name = "unused"}, {.name = "detail"}};
-  const char *sql = statement->request->sql.data;
-  const char *explain = arena_printf(&statement->arena, error, "EXPLAIN QUERY PLAN %s",
-                                     sql + strspn(sql, "; \t\r\n"));
+  const char *explain =
+      arena_printf(&statement->arena, error, "EXPLAIN QUERY PLAN %s", statement->request->sql.data);
   QueryRows steps;
-  if (!explain || !query_rows_open(statement->engine, explain, (Schema)SCHEMA_OF(plan),
-                                   &statement->arena, &steps, error))
+  if (!explain)
     return false;
+  // SQL that starts with a semicolon runs, but cannot be explained.
+  *needs_indexes = !query_rows_open(statement->engine, explain, (Schema)SCHEMA_OF(plan),
+                                    &statement->arena, &steps, &(Error){0});
+  if (*needs_indexes)
+    return true;
   for (const Value *step = NULL; (step = query_rows_next(&steps));)
     *needs_indexes |= text_starts_with(step[3].text, TEXT("CORRELATED")) ||
                       text_starts_with(step[3].text, TEXT("RIGHT-JOIN"));
