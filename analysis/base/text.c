@@ -152,3 +152,7 @@ Text text_from_part(Text text, Text part) {
   const char *found = text.size ? memmem(text.data, text.size, part.data, part.size) : NULL;
   return found ? text_from(text, (size_t)(found - text.data)) : TEXT("");
 }
+
+Text text_before_part(Text text, Text part) {
+  return text_slice(text, 0, text.size - text_from_part(text, part).size);
+}

@@ -72,6 +72,8 @@ bool text_is_among(Text text, const char *const *words);
 bool text_contains(Text text, Text part);
 // From the first `part` on, or empty if there is none.
 Text text_from_part(Text text, Text part);
+// Up to the first `part`, or all of the text if there is none.
+Text text_before_part(Text text, Text part);
 // Without spaces, tabs and line ends on either side.
 Text text_trim(Text text);
 Text text_without_bom(Text text);

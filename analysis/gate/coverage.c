@@ -120,19 +120,18 @@ static ThinFiles count_thin_files(const Table *passes) {
   uint64_t highest = 0;
   for (size_t i = 0; i < passes->rows.count; i++) {
     Text name = table_identity(passes, passes->rows.items[i]).module;
-    const char *mark = memmem(name.data, name.size, ".thin.", strlen(".thin."));
     if (text_equal(name, last))
       continue;
     last = name;
     Text digits = TEXT("");
-    Text rest = mark ? text_from(name, (size_t)(mark - name.data) + strlen(".thin.")) : TEXT("");
+    Text rest = text_from_part(name, TEXT(".thin."));
     uint64_t number = 0;
-    if (!mark || !text_next(&rest, '.', &digits) || !text_to_unsigned(digits, &number) ||
-        number > INT32_MAX) {
+    if (!text_consume(&rest, TEXT(".thin.")) || !text_next(&rest, '.', &digits) ||
+        !text_to_unsigned(digits, &number) || number > INT32_MAX) {
       files.others++;
       continue;
     }
-    Text stem = text_slice(name, 0, (size_t)(mark - name.data));
+    Text stem = text_before_part(name, TEXT(".thin."));
     highest = text_equal(stem, link) ? highest : 0;
     link = stem;
     files.written++;

@@ -65,10 +65,7 @@ void verdict_warning(Verdict *verdict, const char *format, ...) {
 Text verdict_readable(Verdict *verdict, Text symbol) {
   verdict->scratch.size = 0;
   // ThinLTO adds a hash to a static function that another module calls.
-  const char *hash =
-      symbol.size ? memmem(symbol.data, symbol.size, ".llvm.", strlen(".llvm.")) : NULL;
-  demangle_append(&verdict->scratch,
-                  hash ? text_slice(symbol, 0, (size_t)(hash - symbol.data)) : symbol);
+  demangle_append(&verdict->scratch, text_before_part(symbol, TEXT(".llvm.")));
   Text name = buffer_text(&verdict->scratch);
   return buffer_check(&verdict->scratch, &verdict->failure) &&
                  arena_keep(&verdict->arena, &name, &verdict->failure)

@@ -15,9 +15,9 @@ typedef enum { BY_MODULE, BY_LINK, BY_FILE, BY_SYMBOL, WAY_COUNT } Way;
 static Text module_stem(Text name) {
   static const char *const endings[] = {".opt.", "-opt.ld."};
   for (size_t i = 0; i < COUNT_OF(endings); i++) {
-    const char *found = memmem(name.data, name.size, endings[i], strlen(endings[i]));
-    if (found)
-      return text_slice(name, 0, (size_t)(found - name.data));
+    Text stem = text_before_part(name, text_of(endings[i]));
+    if (stem.size < name.size)
+      return stem;
   }
   name.size -= text_ends_with(name, TEXT(".o")) ? 2 : text_ends_with(name, TEXT(".obj")) ? 4 : 0;
   return name;

@@ -56,13 +56,12 @@ static const Allocator *find_operator(Text name) {
 
 // Newer versions of rustc put their allocator in a crate: _RNvCs1234_7___rustc12___rust_alloc.
 static Text without_rust_mangling(Text name) {
-  static const char crate[] = "7___rustc";
-  const char *found = text_starts_with(name, TEXT("_RNvC"))
-                          ? memmem(name.data, name.size, crate, sizeof crate - 1)
-                          : NULL;
-  Text rest = found ? text_from(name, (size_t)(found - name.data) + sizeof crate - 1) : name;
+  if (!text_starts_with(name, TEXT("_RNvC")))
+    return name;
+  Text crate = TEXT("7___rustc");
+  Text rest = text_from_part(name, crate);
   Text length;
-  return found && text_next(&rest, '_', &length) ? rest : name;
+  return text_consume(&rest, crate) && text_next(&rest, '_', &length) ? rest : name;
 }
 
 static const Allocator *find_allocator(Text name) {

@@ -53,12 +53,6 @@ Multipart *multipart_new(Arena *arena, Text content_type, Spool *spool, Error *e
   return multipart;
 }
 
-// The offset of `part` in `text`, or the text's size.
-static size_t find(Text text, Text part) {
-  const char *found = text.size ? memmem(text.data, text.size, part.data, part.size) : NULL;
-  return found ? (size_t)(found - text.data) : text.size;
-}
-
 static bool charge_memory(Multipart *multipart, size_t size, Error *error) {
   multipart->memory += size;
   return multipart->memory <= MEMORY_ALLOWANCE ||
@@ -130,7 +124,7 @@ static bool end_part(Multipart *multipart, Error *error) {
 // These two take what they can off `rest`, and change the state if they come to its end.
 
 static bool read_content(Multipart *multipart, Text *rest, Error *error) {
-  size_t end = find(*rest, multipart->delimiter);
+  size_t end = text_before_part(*rest, multipart->delimiter).size;
   bool found = end < rest->size;
   if (!found) // The last bytes may be the start of a delimiter.
     end -= smaller(end, multipart->delimiter.size - 1);
@@ -149,7 +143,7 @@ static bool read_head(Multipart *multipart, Text *rest, Error *error) {
     return true;
   }
   const Text blank_line = TEXT("\r\n\r\n");
-  size_t end = find(*rest, blank_line);
+  size_t end = text_before_part(*rest, blank_line).size;
   uint64_t offset = multipart->fed - rest->size;
   if (end > MAX_HEAD_SIZE)
     return FAIL(error, ERROR_BAD_MULTIPART,
