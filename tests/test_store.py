@@ -36,6 +36,13 @@ def restore(daemon, fixture):
     return json.loads((daemon.folder / "replies.json").read_text())
 
 
+def without_new_members(now, earlier):
+    """A later release may add members to an object, at any depth, but may lose or change none."""
+    if not (isinstance(now, dict) and isinstance(earlier, dict)):
+        return now
+    return {name: without_new_members(now[name], earlier[name]) for name in earlier}
+
+
 @pytest.mark.parametrize("fixture", sorted(stores.FIXTURES.iterdir()), ids=lambda path: path.name)
 def test_stored_directory_opens_whole(start_daemon, fixture):
     daemon = start_daemon()
@@ -46,7 +53,7 @@ def test_stored_directory_opens_whole(start_daemon, fixture):
         now = stores.replies_about(daemon, earlier["job"])
         assert now["tables"] == earlier["tables"]
         earlier["job"]["inputs"].setdefault("direct", 0)
-        assert {name: now["job"][name] for name in earlier["job"]} == earlier["job"]
+        assert without_new_members(now["job"], earlier["job"]) == earlier["job"]
     assert daemon.analyze("properties", input="latest:branch=main")[0]["function"] == "good"
     assert daemon.wait(then["unfinished"])["state"] == "succeeded"
     [total] = daemon.result(then["unfinished"], "properties", rollup="")
