@@ -128,7 +128,8 @@ static bool take_member(Submission *submission, Request *request, const char *na
   if (!json_is_array(value))
     return take_scalar(submission, request, name, value, error);
   if (job_parameters_takes_list(text_of(name)) ||
-      (is_for_download(submission, text_of(name)) && strcmp(name, "where") != 0 && strcmp(name, "having") != 0))
+      (is_for_download(submission, text_of(name)) && strcmp(name, "where") != 0 &&
+       strcmp(name, "having") != 0))
     return take_as_comma_list(submission, request, name, value, error);
   JSON_EACH(item, value) {
     if (!take_scalar(submission, request, name, item, error))
