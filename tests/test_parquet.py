@@ -48,7 +48,7 @@ def expected(contents):
 
 
 def test_compile_as_it_is_published(daemon):
-    job = daemon.run_job("modules,module_properties", corpus_dir=COMPILE)
+    job = daemon.run_job("modules,module_properties", corpus_dir=COMPILE, cache=0)
     assert job["inputs"]["direct"] == 5
     assert [row["rows"] for row in daemon.result(job, "module_properties", rollup="project,module")
             ] == [2, 3, 4, 5, 6]
