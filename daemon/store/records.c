@@ -299,6 +299,13 @@ bool records_delete(JobId id, Error *error) {
                  id.text);
 }
 
+// Runs a DELETE that returns the id of at most one job.
+static bool read_deleted_id(sqlite3_stmt *row, JobId *id, bool *found, Error *error) {
+  if (!row || !statement_step(row, found, error))
+    return false;
+  return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));
+}
+
 // One statement chooses and deletes, so a pin either comes in time or finds no job.
 bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *error) {
   SCOPED(connection_release) Connection *connection = connection_acquire(CONNECTION_MAIN);
@@ -311,9 +318,7 @@ bool records_delete_oldest(int64_t ended_before, JobId *id, bool *found, Error *
                      "  ORDER BY finished_at LIMIT 1) "
                      "RETURNING id",
                      "i", ended_before);
-  if (!row || !statement_step(row, found, error))
-    return false;
-  return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));
+  return read_deleted_id(row, id, found, error);
 }
 
 bool records_delete_orphan(JobId *id, bool *found, Error *error) {
@@ -326,9 +331,7 @@ bool records_delete_orphan(JobId *id, bool *found, Error *error) {
                      "    AND NOT EXISTS (SELECT 1 FROM jobs WHERE id = joined.joins) LIMIT 1) "
                      "RETURNING id",
                      "");
-  if (!row || !statement_step(row, found, error))
-    return false;
-  return !*found || (job_id_parse(column_text(row, 0), id, error) && statement_finish(row, error));
+  return read_deleted_id(row, id, found, error);
 }
 
 int64_t records_change_count(void) {
